@@ -1,0 +1,1 @@
+"""The content-addressed store and the spending ledger. Knows nothing of what values mean."""

@@ -1,0 +1,2 @@
+export * from "./invoices";
+export { pool } from "./pool";

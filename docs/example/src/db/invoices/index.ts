@@ -1,0 +1,1 @@
+export { listInvoices, searchInvoices } from "./queries";

@@ -1,0 +1,198 @@
+"""One file's text and body facts, with the questions that can be answered from that file alone."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+from crossguard.resolver.body import (
+    Assign,
+    Binding,
+    Block,
+    Body,
+    Call,
+    Class,
+    Declare,
+    DeclareKind,
+    Function,
+    Literal,
+    Loop,
+    Member,
+    Name,
+    Node,
+    Parameter,
+    Property,
+    Switch,
+    Type,
+    children,
+)
+from crossguard.resolver.source import Source
+
+_N = TypeVar("_N", bound=Node)
+_SCOPES = frozenset({Block, Function, Class, Loop, Switch})
+
+
+@dataclass
+class _Outline:
+    nodes: list[Node] = field(default_factory=list)
+    parents: dict[Node, Node] = field(default_factory=dict)
+    declared: dict[tuple[Node, str], list[Binding]] = field(default_factory=dict)
+
+
+class ParsedFile:
+    """Never changes, so it may be read from any thread. An edit makes a new one."""
+
+    def __init__(self, source: Source, body: Body) -> None:
+        self.source = source
+        self.body = body
+        self.path = source.path
+        self._bindings: dict[Name, Binding | None] = {}
+
+    def __repr__(self) -> str:
+        return f"ParsedFile({self.path!r})"
+
+    @property
+    def nodes(self) -> Sequence[Node]:
+        """Every node, each parent before its children."""
+        return self._outline.nodes
+
+    def text(self, node: Node) -> str:
+        return self.source.text(node.start, node.end)
+
+    def lines(self, node: Node) -> tuple[int, int]:
+        return self.source.line_of(node.start), self.source.line_of(max(node.start, node.end - 1))
+
+    def parent(self, node: Node) -> Node | None:
+        return self._outline.parents.get(node)
+
+    def ancestors(self, node: Node) -> Iterator[Node]:
+        """From the parent outward, ending with the module."""
+        parents = self._outline.parents
+        while (parent := parents.get(node)) is not None:
+            yield (node := parent)
+
+    def enclosing(self, node: Node, kind: type[_N]) -> _N | None:
+        return next((outer for outer in self.ancestors(node) if isinstance(outer, kind)), None)
+
+    def node_at(self, offset: int) -> Node:
+        """The innermost node that covers `offset`."""
+        node: Node = self.body.module
+        while inner := [child for child in children(node) if child.start <= offset < child.end]:
+            node = inner[-1]
+        return node
+
+    def binding(self, name: Name) -> Binding | None:
+        """The declaration that `name` refers to; None for a global, `this` and `super`."""
+        try:
+            return self._bindings[name]
+        except KeyError:
+            found = self._bindings[name] = self._look_up(name)
+            return found
+
+    def uses(self, binding: Binding) -> list[Name]:
+        return [name for name in self._names.get(binding.name, ()) if self.binding(name) is binding]
+
+    def assignments(self, binding: Binding) -> list[Assign]:
+        """Where the variable is given a value after its declaration."""
+        return [
+            assign
+            for use in self.uses(binding)
+            if isinstance(assign := self.parent(use), Assign) and assign.target is use
+        ]
+
+    def accesses(self, member: str) -> Sequence[Member]:
+        """Every `something.member` in the file."""
+        return self._members.get(member, ())
+
+    def symbol(self, node: Node) -> str:
+        """A name for the declaration at or around `node` that survives moving it: `Orders.find`."""
+        names: list[str] = []
+        for outer in (node, *self.ancestors(node)):
+            if isinstance(outer, Declare) and outer.kind is not DeclareKind.IMPORT:
+                is_local = self.enclosing(outer, Function) is not None
+                if not is_local or isinstance(outer.value, Function | Class):
+                    names.append(outer.bindings[0].name if outer.bindings else outer.exported_as or "default")
+            elif isinstance(outer, Property) and outer.name:
+                if isinstance(outer.value, Function) or self.enclosing(outer, Function) is None:
+                    names.append(outer.name)
+            elif isinstance(outer, Assign) and isinstance(outer.target, Member):
+                if isinstance(outer.value, Function):
+                    names.append(outer.target.name)
+            elif isinstance(outer, Call) and self.parent(outer) is self.body.module:
+                names.append(self._statement_name(outer))
+        return ".".join(reversed(names)) or "(module)"
+
+    def _statement_name(self, call: Call) -> str:
+        """`router.get("/orders")` for a route, `app.use` for other calls."""
+        words: list[str] = []
+        callee: Node = call.callee
+        while isinstance(callee, Member):
+            words.append(callee.name)
+            callee = callee.owner
+        words += [callee.name] if isinstance(callee, Name) else []
+        first = call.arguments[0] if call.arguments else None
+        return ".".join(reversed(words)) + (f'("{first.text}")' if isinstance(first, Literal) else "")
+
+    def _look_up(self, name: Name) -> Binding | None:
+        declared, parents = self._outline.declared, self._outline.parents
+        scope: Node | None = name
+        while (scope := parents.get(scope)) is not None:  # type: ignore[arg-type]
+            if type(scope) in _SCOPES and (candidates := declared.get((scope, name.name))):
+                return candidates[0] if len(candidates) == 1 else self._choose(name, candidates)
+        return None
+
+    def _choose(self, name: Name, candidates: list[Binding]) -> Binding:
+        """Tells apart a type and a value of one name, and a function from its overload signatures."""
+        user = self.parent(name)
+        wants_type = isinstance(user, Type) and not user.is_query
+
+        def fit(binding: Binding) -> tuple[bool, bool]:
+            declare = self.parent(binding)
+            if not isinstance(declare, Declare):
+                return not wants_type, True
+            is_signature = isinstance(declare.value, Function) and declare.value.body is None
+            return (declare.kind is DeclareKind.TYPE) == wants_type, not is_signature
+
+        return max(candidates, key=fit)
+
+    @cached_property
+    def _outline(self) -> _Outline:
+        outline = _Outline()
+        nodes, parents = outline.nodes, outline.parents
+        pending: list[Node] = [self.body.module]
+        while pending:
+            node = pending.pop()
+            nodes.append(node)
+            inner = children(node)
+            for child in inner:
+                parents[child] = node
+            pending += reversed(inner)
+            if type(node) is Declare or type(node) is Parameter:
+                scope = self._scope_of(node, parents)
+                for binding in node.bindings:
+                    outline.declared.setdefault((scope, binding.name), []).append(binding)
+        return outline
+
+    def _scope_of(self, declaration: Declare | Parameter, parents: dict[Node, Node]) -> Node:
+        is_hoisted = isinstance(declaration, Declare) and self.source.data.startswith(b"var ", declaration.start)
+        scope = parents[declaration]
+        while scope in parents and (type(scope) is not Function if is_hoisted else type(scope) not in _SCOPES):
+            scope = parents[scope]
+        return scope
+
+    @cached_property
+    def _names(self) -> dict[str, list[Name]]:
+        names = defaultdict(list)
+        for node in self.nodes:
+            if type(node) is Name:
+                names[node.name].append(node)
+        return names
+
+    @cached_property
+    def _members(self) -> dict[str, list[Member]]:
+        members = defaultdict(list)
+        for node in self.nodes:
+            if type(node) is Member:
+                members[node.name].append(node)
+        return members

@@ -1,0 +1,1 @@
+"""What a review sees, what it finds, and how far each finding can be trusted."""

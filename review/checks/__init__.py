@@ -1,0 +1,1 @@
+"""The built-in checks: deterministic findings that need no model."""

@@ -1,0 +1,128 @@
+"""A finding, and the table that turns its severity and reliability into the level that editors show."""
+
+import hashlib
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Self
+
+from crossguard.resolver.source import Source
+
+
+class DefectClass(StrEnum):
+    AUTHN = "authn"
+    AUTHZ = "authz"
+    TENANT = "tenant"
+    WEBHOOK = "webhook"
+    SQLI = "sqli"
+    XSS = "xss"
+    SSRF = "ssrf"
+    RACE = "race"
+    PATH = "path"
+    COMMAND = "command"
+    REDIRECT = "redirect"
+    OTHER = "other"
+
+
+class Severity(StrEnum):
+    CRITICAL = "critical"
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+
+
+class Reliability(StrEnum):
+    CONFIRMED = "confirmed"
+    CROSS_FILE_UNVERIFIED = "cross-file-unverified"
+    UNVERIFIED = "unverified"
+    UNSUPPORTED = "unsupported"
+
+
+class Level(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    INFORMATION = "information"
+    HINT = "hint"
+
+    @property
+    def rank(self) -> int:
+        """0 for the most pressing."""
+        return list(Level).index(self)
+
+
+class Origin(StrEnum):
+    CHECK = "check"
+    MODEL = "model"
+
+
+@dataclass(frozen=True, order=True)
+class Place:
+    """A range of code. Lines and columns count from 1, columns in code points; `end_column` is excluded."""
+
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    note: str = ""
+
+    @classmethod
+    def of(cls, source: Source, start: int, end: int, note: str = "") -> Self:
+        return cls(source.path, *source.position(start), *source.position(end), note)
+
+
+@dataclass(frozen=True)
+class Quote:
+    """Code that was cited as evidence and found to exist."""
+
+    place: Place
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """One defect as one target reaches it. Other targets have rows of their own with the same id."""
+
+    id: str
+    target: str
+    title: str
+    explanation: str
+    remedy: str = ""
+    defect_class: DefectClass
+    cwe: int | None
+    severity: Severity
+    reliability: Reliability
+    reliability_reason: str = ""
+    origin: Origin
+    rolls: int = 1
+    of: int = 1
+    symbol: str
+    """The declaration around the location."""
+    location: Place
+    anchor: Place
+    """Where it shows in the target: the location if that lies there, else the call that leads to it."""
+    trace: tuple[Place, ...] = ()
+    guard: Place | None = None
+    """The check that should have prevented it, or the code that shows the rule it breaks."""
+    evidence: tuple[Quote, ...] = ()
+    hinges_on: tuple[str, ...] = ()
+    """The symbols of the unseen items that could change the verdict."""
+    is_stale: bool = False
+    dismissal: str | None = None
+    """The reason given in a `crossguard-ignore` comment."""
+
+    @property
+    def level(self) -> Level:
+        if self.reliability is Reliability.UNSUPPORTED:
+            return Level.HINT
+        is_grave = self.severity in (Severity.CRITICAL, Severity.HIGH)
+        if self.reliability is not Reliability.CONFIRMED:
+            return Level.WARNING if is_grave else Level.INFORMATION
+        if is_grave:
+            return Level.ERROR
+        return Level.WARNING if self.severity is Severity.MEDIUM else Level.INFORMATION
+
+
+def finding_id(defect_class: DefectClass, path: str, symbol: str, flagged_code: str) -> str:
+    """Stays the same when wording, layout or line numbers change."""
+    recipe = "\0".join((defect_class, path, symbol, "".join(flagged_code.split())))
+    return hashlib.sha256(recipe.encode("utf-8", "replace")).hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""Review by a language model: rolls, merging, verification, cost and caching."""

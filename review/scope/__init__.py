@@ -1,0 +1,1 @@
+"""Chooses the code that a review of one file gets to see."""

@@ -1,0 +1,1 @@
+"""The two fronts, LSP and command line, with their settings and scheduling."""
