@@ -1,0 +1,41 @@
+"""What each command loads before it starts, with a warning for whatever is wrong in it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from crossguard.resolver.workspace import Workspace
+from crossguard.review.pipeline import Inspector
+from crossguard.review.project import Project
+from crossguard.server.assembly import open_workspace
+from crossguard.server.cli.terminal import progress, warn
+from crossguard.server.project_file import load_project
+from crossguard.server.settings import Settings, load_settings
+
+
+def user_settings() -> Settings:
+    settings, problems = load_settings()
+    for problem in problems:
+        warn(problem)
+    return settings
+
+
+def project_at(root: Path) -> Project:
+    project, problems = load_project(root)
+    for problem in problems:
+        warn(problem)
+    return project
+
+
+@contextmanager
+def inspecting(root: Path) -> Iterator[Inspector]:
+    """An inspector of the workspace at `root`, fully indexed."""
+    project = project_at(root)
+    with open_workspace(root, project) as workspace:
+        index(workspace)
+        yield Inspector(workspace, project)
+
+
+def index(workspace: Workspace) -> None:
+    with progress("Indexing") as advance:
+        workspace.index(progress=advance)

@@ -1,0 +1,79 @@
+"""From the paths that a user types to a root and the files in it."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from crossguard.resolver.workspace import Workspace, find_root
+from crossguard.server.cli.failure import Failure
+
+SOURCE_SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
+
+
+def locate(arguments: Sequence[str | Path]) -> tuple[Path, list[str]]:
+    """The root, and each argument relative to it. No argument means the current folder; the root is empty."""
+    places = [Path(os.path.abspath(argument)) for argument in arguments or ["."]]
+    for argument, place in zip(arguments, places, strict=False):
+        if not os.path.exists(place):
+            raise Failure(f"There is no file or folder {argument}.")
+    root = _root_of(places)
+    return root, [_inside(root, place) for place in places]
+
+
+def locate_file(argument: str | Path) -> tuple[Path, str]:
+    """For a command that takes one TypeScript or JavaScript file."""
+    root, (path,) = locate([argument])
+    if (root / path).is_dir():
+        raise Failure(f"{argument} is a folder. Name one file.")
+    _require_source(path)
+    return root, path
+
+
+def source_files(workspace: Workspace, paths: Sequence[str]) -> list[str]:
+    """The files that are named, and those in the folders that are not ignored."""
+    folders = [path for path in paths if (workspace.root / path).is_dir()]
+    files = set(paths).difference(folders)
+    for path in sorted(files):
+        _require_source(path)
+    return sorted(files.union(under(folders, workspace.paths()) if folders else ()))
+
+
+def under(places: Sequence[str], paths: Iterable[str]) -> list[str]:
+    """Those of `paths` that are one of the `places` or lie in one."""
+    prefixes = tuple(f"{place}/" if place else "" for place in places)
+    return [path for path in paths if f"{path}/".startswith(prefixes)]
+
+
+def _root_of(places: Sequence[Path]) -> Path:
+    here = find_root(Path.cwd()).resolve()
+    common = Path(os.path.commonpath(places))
+    is_within = common.is_relative_to(here)
+    # A link in a repository must not lead the review into another folder.
+    if is_within and _is_repository(here) and not common.resolve().is_relative_to(here):
+        return here
+    found = _root_around(common)
+    if _is_repository(found):
+        return found
+    if len(places) > 1 and any(_is_repository(_root_around(place)) for place in places):
+        raise Failure("The paths are not all in one repository. Review each in a run of its own.")
+    return here if is_within else found
+
+
+def _root_around(place: Path) -> Path:
+    return find_root(place if place.is_dir() else place.parent).resolve()
+
+
+def _is_repository(folder: Path) -> bool:
+    return (folder / ".git").exists()
+
+
+def _inside(root: Path, place: Path) -> str:
+    real = place.resolve()
+    if not real.is_relative_to(root):
+        raise Failure(f"{place} leads outside the workspace, {root}.")
+    return "/".join(real.relative_to(root).parts)
+
+
+def _require_source(path: str) -> None:
+    if not path.endswith(SOURCE_SUFFIXES):
+        raise Failure(f"{path} is not a TypeScript or JavaScript file.")

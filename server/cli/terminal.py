@@ -1,0 +1,60 @@
+"""Writes to the terminal. Text from code, paths or a model must never act on it."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import click
+
+# Control characters, the marks that reorder or break a line, and the surrogates of undecodable file names.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Spells out every character that a terminal would obey. Tabs and line feeds stay."""
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def one_line(text: str) -> str:
+    """For a path or a title, which could otherwise forge a line of the report."""
+    return printable(text).replace("\n", "\\n").replace("\t", " ")
+
+
+def say(text: str = "") -> None:
+    click.echo(printable(text))
+
+
+def say_styled(text: str) -> None:
+    """For text whose parts were made printable before `click.style`. The colour shows only on a terminal."""
+    click.echo(text, color=False if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" else None)
+
+
+def warn(text: str) -> None:
+    click.echo(f"crossguard: {printable(text)}", err=True)
+
+
+def print_json(value: object) -> None:
+    """In ASCII, so that it is the same in every locale and holds no control character."""
+    click.echo(json.dumps(value, indent=2 if sys.stdout.isatty() else None).replace("\x7f", "\\u007f"))
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function of (done, total) that draws a bar on stderr, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = (title, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
