@@ -7,12 +7,18 @@ every destructuring is a flat list of `Binding`s, and `require`, `import()` and 
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from enum import StrEnum
 
 from msgspec import Struct
 
 from crossguard.resolver.source import Span
+
+MAX_NESTING = 500
+
+# Trees are read by recursion, and a call that is followed stacks one tree upon another.
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 40 * MAX_NESTING))
 
 ELEMENT = "[]"
 """The step in a binding's path that stands for any element: `for (const x of xs)`."""

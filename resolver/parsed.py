@@ -175,9 +175,13 @@ class ParsedFile:
         return outline
 
     def _scope_of(self, declaration: Declare | Parameter, parents: dict[Node, Node]) -> Node:
-        is_hoisted = isinstance(declaration, Declare) and self.source.data.startswith(b"var ", declaration.start)
+        is_hoisted = isinstance(declaration, Declare) and self.source.data.startswith(
+            b"var ", declaration.start
+        )
         scope = parents[declaration]
-        while scope in parents and (type(scope) is not Function if is_hoisted else type(scope) not in _SCOPES):
+        while scope in parents and (
+            type(scope) is not Function if is_hoisted else type(scope) not in _SCOPES
+        ):
             scope = parents[scope]
         return scope
 
