@@ -1,0 +1,35 @@
+"""Puts the layers together with the user's stores, in the same way for both fronts."""
+
+from pathlib import Path
+
+from crossguard.cache.ledger import Ledger
+from crossguard.cache.store import Store
+from crossguard.resolver.workspace import Workspace
+from crossguard.review.model.reviewer import ModelReviewer
+from crossguard.review.project import Project
+from crossguard.server import home
+from crossguard.server.settings import Settings
+
+_MEGABYTE = 1_000_000
+_FACTS_LIMIT = 512 * _MEGABYTE
+
+
+def open_workspace(root: Path, project: Project) -> Workspace:
+    return Workspace(root, open_facts(), project.aliases)
+
+
+def open_reviewer(settings: Settings, max_cost: float | None = None, cached: bool = True) -> ModelReviewer:
+    return ModelReviewer(settings.model, open_reviews(settings) if cached else None, open_ledger(), max_cost)
+
+
+def open_facts() -> Store:
+    """Apart from the reviews, so that indexing can never push out what was paid for."""
+    return Store(home.facts_folder(), _FACTS_LIMIT)
+
+
+def open_reviews(settings: Settings) -> Store:
+    return Store(home.reviews_folder(), settings.cache_megabytes * _MEGABYTE)
+
+
+def open_ledger() -> Ledger:
+    return Ledger(home.ledger_folder())

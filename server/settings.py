@@ -1,0 +1,185 @@
+"""The settings: what each may hold, who may set it, and which source wins."""
+
+import operator
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec import Meta
+
+from crossguard.review.model.settings import ModelSettings, Price
+from crossguard.review.scope.scope import DEFAULT_BUDGET
+from crossguard.server import home
+from crossguard.server.toml_file import closest_name, parse_table, quoted, read_source
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    model: ModelSettings = field(default_factory=ModelSettings)
+    scope_budget: int = DEFAULT_BUDGET
+    """Bytes."""
+    review_on_save: bool = True
+    review_interval: float = 120.0
+    """The least number of seconds between two automatic reviews of one file."""
+    debounce: float = 1.0
+    """Seconds between a save and its automatic review."""
+    concurrency: int = 2
+    cache_megabytes: int = 256
+
+
+def load_settings(machine: object = None, editor: object = None) -> tuple[Settings, tuple[str, ...]]:
+    """The user's file, then the environment, then `machine`: flags, or an editor's own settings.
+
+    `editor` is what a workspace could have influenced, so it can only make Crossguard do less.
+    Each problem names one wrong setting, and never its value. The others stand.
+    """
+    file = home.settings_file()
+    table = parse_table(read_source(file, str(file)))
+    reading = _Reading(list(table.problems))
+    reading.is_endpoint_in_doubt = table.lost is None or any(map(_means_endpoint, table.lost))
+    reading.take(str(file), table.values)
+    for variable, name in _VARIABLES.items():
+        reading.take(variable, {name: os.environ.get(variable)})
+    reading.take("Editor settings or flags", machine)
+    reading.take_from_workspace(editor)
+    if reading.is_endpoint_in_doubt and reading.values.pop("api_key", None):
+        # The default endpoint must not get the code or the key that was meant for another.
+        reading.problems.append("Model reviews are off until it is clear which 'base_url' is meant.")
+    return _build(reading.values), tuple(reading.problems)
+
+
+@dataclass(frozen=True)
+class _Rule:
+    kind: object
+    expectation: str
+    workspace_may_change: Callable[[Any, Any], bool] | None = None
+    """Takes the workspace's value and the user's."""
+
+
+def _whole(least: int, most: int, workspace_may_change: Callable[[int, int], bool] | None = None) -> _Rule:
+    expectation = f"a whole number from {least:,} to {most:,}"
+    return _Rule(Annotated[int, Meta(ge=least, le=most)], expectation, workspace_may_change)
+
+
+def _number(
+    unit: str, least: int, most: int, workspace_may_change: Callable[[float, float], bool] | None = None
+) -> _Rule:
+    expectation = f"a number of {unit} from {least:,} to {most:,}"
+    return _Rule(Annotated[float, Meta(ge=least, le=most)], expectation, workspace_may_change)
+
+
+class _PriceEntry(msgspec.Struct, forbid_unknown_fields=True):
+    input: Annotated[float, Meta(ge=0, le=1_000_000)]
+    output: Annotated[float, Meta(ge=0, le=1_000_000)]
+
+
+# An HTTP library quotes an illegal header in its error, so a key that is not one word never gets that far.
+_WORD = Annotated[str, Meta(pattern=r"\A[!-~]+\Z")]
+_RULES = {
+    "api_key": _Rule(_WORD, "text without spaces or accents"),
+    "base_url": _Rule(_WORD, "an http or https address with no password or query"),
+    "model": _Rule(_WORD, "a model's name"),
+    "effort": _Rule(Literal["low", "medium", "high", "xhigh", "max"], "low, medium, high, xhigh or max"),
+    "rolls": _whole(1, 16, operator.le),
+    "daily_budget": _number("dollars", 0, 100_000),
+    "daily_tokens": _whole(0, 100_000_000_000),
+    "prices": _Rule(dict[str, _PriceEntry], "a table of models, each with an input and an output price"),
+    "context_tokens": _whole(1_000, 100_000_000),
+    "max_output_tokens": _whole(16, 1_000_000),
+    "timeout": _Rule(Annotated[float, Meta(gt=0, le=86_400)], "a number of seconds above 0, up to 86,400"),
+    "scope_budget": _whole(0, 10_000_000, operator.le),
+    "review_on_save": _Rule(bool, "true or false", operator.le),
+    "review_interval": _number("seconds", 0, 86_400, operator.ge),
+    "debounce": _number("seconds", 0, 600, lambda _theirs, _ours: True),
+    "concurrency": _whole(1, 32, operator.le),
+    "cache_megabytes": _whole(1, 1_000_000),
+}
+_VARIABLES = {"ANTHROPIC_API_KEY": "api_key", "ANTHROPIC_BASE_URL": "base_url"}
+_MODEL_NAMES = frozenset(entry.name for entry in fields(ModelSettings))
+
+
+@dataclass
+class _Reading:
+    problems: list[str]
+    values: dict[str, Any] = field(default_factory=dict, repr=False)
+    is_endpoint_in_doubt: bool = False
+
+    def take(self, origin: str, given: object) -> None:
+        accepted, rejected = self._check(origin, given)
+        self.values.update(accepted)
+        if "base_url" in accepted:
+            self.is_endpoint_in_doubt = False
+        elif any(map(_means_endpoint, rejected)):
+            self.is_endpoint_in_doubt = True
+
+    def take_from_workspace(self, given: object) -> None:
+        own = _build(self.values)
+        accepted, _ = self._check("Workspace settings", given)
+        for name, value in accepted.items():
+            current = getattr(own.model if name in _MODEL_NAMES else own, name)
+            may_change = _RULES[name].workspace_may_change
+            if may_change and may_change(value, current):
+                self.values[name] = value
+            elif value != current:
+                reason = "would spend more" if may_change else "is not for a workspace to set"
+                remedy = f"Set it in {home.settings_file()}."
+                self.problems.append(f"Workspace settings: '{name}' is ignored, as it {reason}. {remedy}")
+
+    def _check(self, origin: str, given: object) -> tuple[dict[str, Any], list[str]]:
+        accepted: dict[str, Any] = {}
+        rejected: list[str] = []
+        if not isinstance(given, Mapping):
+            # Lua sends an empty table as a list.
+            if given:
+                self.problems.append(f"{origin}: expected names with values.")
+            return accepted, rejected
+        for name, value in given.items():
+            if value is None or (isinstance(value, str) and not value.strip()):
+                continue
+            try:
+                accepted[name] = _convert(name, value)
+            except (KeyError, ValueError, msgspec.ValidationError):
+                rejected.extend([str(name), *(map(str, value) if isinstance(value, Mapping) else ())])
+                self.problems.append(f"{origin}: {_complaint(name, value)}")
+        return accepted, rejected
+
+
+def _convert(name: str, value: object) -> object:
+    converted = msgspec.convert(value.strip() if isinstance(value, str) else value, _RULES[name].kind)
+    if name == "prices":
+        return {model: Price(price.input, price.output) for model, price in converted.items()}
+    return _plain_endpoint(converted) if name == "base_url" else converted
+
+
+def _plain_endpoint(address: str) -> str:
+    parts = urlsplit(address)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise ValueError
+    # The SDK adds `/v1/messages`, and local servers print their address with part of that.
+    path = parts.path.rstrip("/").removesuffix("/v1/messages").removesuffix("/v1")
+    return f"{parts.scheme}://{parts.netloc.lower()}{path}"
+
+
+def _complaint(name: object, value: object) -> str:
+    if isinstance(value, Mapping) and name != "prices":
+        return f"{quoted(name)} is a section. Settings stand at the top of the file, under no heading."
+    if name in _RULES:
+        return f"'{name}' must be {_RULES[str(name)].expectation}."
+    meant = closest_name(str(name), _RULES)
+    return f"{quoted(name)} is not a setting." + (f" Did you mean '{meant}'?" if meant else "")
+
+
+def _means_endpoint(name: str) -> bool:
+    return "url" in name.lower() or "endpoint" in name.lower()
+
+
+def _build(values: Mapping[str, Any]) -> Settings:
+    model = ModelSettings(**{name: value for name, value in values.items() if name in _MODEL_NAMES})
+    return Settings(
+        model=model, **{name: value for name, value in values.items() if name not in _MODEL_NAMES}
+    )

@@ -1,0 +1,98 @@
+"""Reads a TOML file that a person wrote, and keeps what stands around a mistake."""
+
+import difflib
+import re
+import stat
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from crossguard.resolver.source import Obstacle, Source, Unreadable
+
+VERSION = 1
+SIZE_LIMIT = 256_000
+_MOST_BROKEN_LINES = 10
+_FAULT = re.compile(r"(?P<reason>.*) \(at (?:line (?P<line>\d+), column \d+|end of document)\)", re.DOTALL)
+_NAME = re.compile(r"[\s#]*[\"']?([\w-]*)")
+
+
+@dataclass(frozen=True)
+class Table:
+    values: dict[str, object] = field(default_factory=dict, repr=False)
+    problems: tuple[str, ...] = ()
+    """They name lines and never quote them, because a line can hold a key."""
+    lost: frozenset[str] | None = frozenset()
+    """The first word of each line that was left out. None if the whole file was."""
+
+
+def read_source(file: Path, label: str) -> Source | Unreadable | None:
+    """None if there is no such file. `label` is what messages call it."""
+    try:
+        status = file.stat()
+        if not stat.S_ISREG(status.st_mode):
+            return Unreadable(label, Obstacle.MISSING, "it is not a regular file")
+        if status.st_size > SIZE_LIMIT:
+            return Unreadable(label, Obstacle.LIMIT, f"it is larger than {SIZE_LIMIT // 1000} kB")
+        return Source.from_bytes(label, file.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        return Unreadable(label, Obstacle.MISSING, str(error.strerror).lower())
+
+
+def parse_table(source: Source | Unreadable | None) -> Table:
+    if source is None:
+        return Table()
+    if isinstance(source, Unreadable):
+        return _unread(source.path, source.detail)
+    lines = source.text().replace("\f", " ").split("\n")
+    problems: list[str] = []
+    lost: set[str] = set()
+    while len(problems) <= _MOST_BROKEN_LINES:
+        try:
+            values = tomllib.loads("\n".join(lines))
+        except (RecursionError, ValueError) as error:
+            fault = _FAULT.fullmatch(str(error))
+            if fault is None:
+                return _unread(source.path, "a value in it is too long or nested too deeply")
+            number = int(fault["line"] or max(n for n, line in enumerate(lines, 1) if line))
+            problems.append(f"{source.path}:{number}: this line is not valid TOML{_cause(fault['reason'])}.")
+            lost.update(_NAME.findall(lines[number - 1])[:1])
+            lines[number - 1] = ""
+        else:
+            problems.extend(_version_problems(source.path, values.pop("version", VERSION)))
+            return Table(values, tuple(problems), frozenset(lost))
+    return Table(
+        problems=(problems[0], *_unread(source.path, "it has too many mistakes").problems), lost=None
+    )
+
+
+def closest_name(name: str, known: Iterable[str]) -> str | None:
+    return next(iter(difflib.get_close_matches(name[:100].lower(), list(known), n=1, cutoff=0.7)), None)
+
+
+def quoted(name: object) -> str:
+    """A name from a file, made short and safe to print."""
+    text = str(name)
+    return ascii(text if len(text) <= 32 else f"{text[:12]}...")
+
+
+def _unread(label: str, reason: str) -> Table:
+    return Table(problems=(f"{label} was not read: {reason}.",), lost=None)
+
+
+def _cause(reason: str) -> str:
+    if reason == "Invalid value":
+        return " (text needs double quotes around it)"
+    if reason.startswith(("Cannot overwrite", "Cannot declare")):
+        return " (it sets a name for the second time)"
+    return ""
+
+
+def _version_problems(label: str, version: object) -> list[str]:
+    if type(version) is not int or version < 1:
+        return [f"{label}: 'version' must be {VERSION}."]
+    if version > VERSION:
+        return [f"{label} was written for a later release. What this one knows of it applies."]
+    return []
