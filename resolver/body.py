@@ -27,7 +27,7 @@ REST = "..."
 """The step in a binding's path that stands for all that is left: `{ a, ...rest }`."""
 
 
-class Node(Struct, array_like=True, tag=True, frozen=True, eq=False, gc=False):
+class Node(Struct, array_like=True, tag=True, tag_field="node", frozen=True, eq=False, gc=False):
     start: int
     end: int
 
