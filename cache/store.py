@@ -147,7 +147,7 @@ class Store:
 
 
 class _BytesOnly(diskcache.Disk):
-    """Keeps every value in its row, so that a write is all or nothing, and never unpickles or opens a file."""
+    """Keeps each value in its row, so that a write is all or nothing. Never unpickles or opens a file."""
 
     def store(self, value: bytes, read: bool, key: object = None) -> tuple[int, int, None, bytes]:
         return 0, MODE_RAW, None, value
