@@ -157,9 +157,10 @@ class Markup(Node, frozen=True):
 class Type(Node, frozen=True):
     """A type, reduced to the names in it.
 
-    `Repo<User>` has a `name` and `arguments`; `User[]` is `Array<User>`; `typeof x` has `is_query` set.
+    `Repo<User>` has a `name` and `arguments`; `User[]` is `Array<User>`; `typeof x` and `T["k"]` are queries.
     A union, an intersection or any other composition has only `arguments`. An object type has `fields`, and
-    an interface has what it extends as `arguments`. The name of a literal type is a `Literal`.
+    an interface has what it extends as `arguments`. The name of a literal type is a `Literal`, and that of
+    a function type is a `Function`.
     """
 
     name: AnyNode | None
@@ -301,7 +302,7 @@ class Body(Struct, array_like=True, frozen=True, eq=False):
     strings: list[Span]
     """Text in which white space matters: strings, the fixed parts of templates, regexes and JSX text."""
     hidden: list[Span]
-    """Syntax errors that may hide statements. Those inside a type or JSX text hide nothing and are left out."""
+    """Syntax errors that may hide statements, which those inside a type or JSX text do not."""
 
 
 _CHILD_FIELDS: dict[type[Node], tuple[str, ...]] = {

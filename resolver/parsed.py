@@ -12,6 +12,7 @@ from crossguard.resolver.body import (
     Block,
     Body,
     Call,
+    Cast,
     Class,
     Declare,
     DeclareKind,
@@ -23,6 +24,7 @@ from crossguard.resolver.body import (
     Node,
     Parameter,
     Property,
+    Return,
     Switch,
     Type,
     children,
@@ -90,6 +92,17 @@ class ParsedFile:
             found = self._bindings[name] = self._look_up(name)
             return found
 
+    def names_type(self, reference: Node) -> bool:
+        user = self.parent(reference)
+        return isinstance(user, Type) and not user.is_query
+
+    def sibling(self, binding: Binding, *, as_type: bool) -> Binding:
+        """Of the declarations that share this one's name and scope, the one that a type or a value means."""
+        declaration = self.parent(binding)
+        scope = self.parent(declaration) if declaration else None
+        candidates = self._outline.declared.get((scope, binding.name)) if scope else None
+        return self._choose(candidates, as_type) if candidates else binding
+
     def uses(self, binding: Binding) -> list[Name]:
         return [name for name in self._names.get(binding.name, ()) if self.binding(name) is binding]
 
@@ -104,6 +117,15 @@ class ParsedFile:
     def accesses(self, member: str) -> Sequence[Member]:
         """Every `something.member` in the file."""
         return self._members.get(member, ())
+
+    def results(self, function: Function) -> Sequence[Node]:
+        """The expressions that a function returns."""
+        return self._results.get(function, ())
+
+    @cached_property
+    def heirs(self) -> Sequence[Node]:
+        """What may extend or implement a type: classes, interfaces, and annotated constants and functions."""
+        return [node for node in self.nodes if _may_inherit(node)]
 
     def symbol(self, node: Node) -> str:
         """A name for the declaration at or around `node` that survives moving it: `Orders.find`."""
@@ -139,13 +161,13 @@ class ParsedFile:
         scope: Node | None = name
         while (scope := parents.get(scope)) is not None:  # type: ignore[arg-type]
             if type(scope) in _SCOPES and (candidates := declared.get((scope, name.name))):
-                return candidates[0] if len(candidates) == 1 else self._choose(name, candidates)
+                return (
+                    candidates[0] if len(candidates) == 1 else self._choose(candidates, self.names_type(name))
+                )
         return None
 
-    def _choose(self, name: Name, candidates: list[Binding]) -> Binding:
+    def _choose(self, candidates: list[Binding], wants_type: bool) -> Binding:
         """Tells apart a type and a value of one name, and a function from its overload signatures."""
-        user = self.parent(name)
-        wants_type = isinstance(user, Type) and not user.is_query
 
         def fit(binding: Binding) -> tuple[bool, bool]:
             declare = self.parent(binding)
@@ -186,6 +208,14 @@ class ParsedFile:
         return scope
 
     @cached_property
+    def _results(self) -> dict[Function | None, list[Node]]:
+        results: dict[Function | None, list[Node]] = defaultdict(list)
+        for node in self.nodes:
+            if type(node) is Return and node.value is not None:
+                results[self.enclosing(node, Function)].append(node.value)
+        return results
+
+    @cached_property
     def _names(self) -> dict[str, list[Name]]:
         names = defaultdict(list)
         for node in self.nodes:
@@ -200,3 +230,11 @@ class ParsedFile:
             if type(node) is Member:
                 members[node.name].append(node)
         return members
+
+
+def _may_inherit(node: Node) -> bool:
+    if type(node) is Declare:
+        return node.kind is DeclareKind.TYPE or (node.type is not None and node.value is not None)
+    if type(node) is Function:
+        return node.returns is not None and node.body is not None
+    return type(node) is Class or type(node) is Cast

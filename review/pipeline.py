@@ -4,12 +4,15 @@
 its time over the inspection's scope, on any thread, and `conclude` puts the two together.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from crossguard.resolver.linking.linker import Linker
-from crossguard.resolver.source import Unreadable
+from crossguard.resolver.linking.values import Gap
+from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.checks.checker import Checker
+from crossguard.review.dismissals import apply_dismissals
 from crossguard.review.project import Project
 from crossguard.review.report import FileReport, Outcome, Stage, Status
 from crossguard.review.scope.builder import ScopeBuilder
@@ -20,6 +23,8 @@ from crossguard.review.scope.scope import DEFAULT_BUDGET, Scope
 class Inspection:
     scope: Scope
     checks: Outcome
+    files: Mapping[str, ParsedFile]
+    """Those of the scope, and those that the checks' findings point into."""
 
 
 @dataclass(frozen=True)
@@ -41,8 +46,8 @@ class Inspector:
             self._start_afresh()
         if self.project.excludes(path):
             return Skipped(path, "it is excluded in .crossguard.toml")
-        target = self.workspace.parsed(path)
-        if isinstance(target, Unreadable):
+        target = self._linker.file(path)
+        if isinstance(target, Gap):
             return Skipped(path, target.detail)
         return self._scopes.build(target, budget)
 
@@ -50,13 +55,21 @@ class Inspector:
         scope = self.scope(path, budget)
         if isinstance(scope, Skipped):
             return scope
-        return Inspection(scope, self._checker.check(scope.target))
+        checks = self._checker.check(scope.target)
+        named = {
+            place.path
+            for each in checks.findings
+            for place in (each.location, each.guard, *each.trace)
+            if place
+        }
+        files = {path: file for path in named if isinstance(file := self._linker.file(path), ParsedFile)}
+        return Inspection(scope, checks, {**files, **scope.files})
 
     def _start_afresh(self) -> None:
         self._revision = self.workspace.revision
-        linker = Linker(self.workspace)
-        self._scopes = ScopeBuilder(linker, self.project)
-        self._checker = Checker(linker)
+        self._linker = Linker(self.workspace)
+        self._scopes = ScopeBuilder(self._linker, self.project)
+        self._checker = Checker(self._linker)
 
 
 def conclude(inspection: Inspection | Skipped, model: Outcome | None = None) -> FileReport:
@@ -64,7 +77,12 @@ def conclude(inspection: Inspection | Skipped, model: Outcome | None = None) -> 
     if isinstance(inspection, Skipped):
         return FileReport(inspection.path, Status.SKIPPED, problems=(f"Not reviewed: {inspection.reason}.",))
     scope, checks, model = inspection.scope, inspection.checks, model or Outcome()
-    findings = (*checks.findings, *model.findings)
+    findings, unused = apply_dismissals(
+        (*checks.findings, *model.findings),
+        scope.target,
+        inspection.files,
+        has_model=Stage.MODEL in model.stages,
+    )
     problems = (*checks.problems, *model.problems)
     if model.has_failed:
         status = Status.ERROR
@@ -73,4 +91,4 @@ def conclude(inspection: Inspection | Skipped, model: Outcome | None = None) -> 
     else:
         status = Status.COMPLETE
     stages = (Stage.SCOPE, *checks.stages, *model.stages)
-    return FileReport(scope.target.path, status, stages, findings, problems, scope, spending=model.spending)
+    return FileReport(scope.target.path, status, stages, findings, problems, scope, unused, model.spending)

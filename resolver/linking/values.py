@@ -9,7 +9,11 @@ from crossguard.resolver.parsed import ParsedFile
 
 
 class Code(NamedTuple):
-    """A node in its file. As a value it is a `Function`, `Class`, `Object`, `Array` or `Literal` itself."""
+    """A node in its file.
+
+    As a value it is a `Function`, `Class`, `Object`, `Array` or `Literal` itself, the `Block` of a namespace,
+    or the `Call` that makes a `Map` or a `Set`.
+    """
 
     file: ParsedFile
     node: Node
@@ -20,6 +24,8 @@ class Instance:
     """Something of a `Class`, or of an interface or object `Type`, or of any subtype of these."""
 
     of: Code
+    is_exact: bool = False
+    """Made by `new`, so no subclass need be considered."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +37,11 @@ class Namespace:
 
 CALLED = "()"
 """The step in an `External` path that stands for the result of a call, with or without `new`."""
+
+HANDED = "=>"
+"""The step for what a function hands to its callback: in `db.transaction(tx => ...)`, to `tx`."""
+
+_LONGEST_PATH = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +55,13 @@ class External:
 
     package: str
     path: tuple[str, ...] = ()
+
+    def then(self, *steps: str) -> "External":
+        """A long chain keeps its start and its end, which are what tell APIs apart."""
+        path = self.path + steps
+        return External(
+            self.package, path if len(path) <= _LONGEST_PATH else path[:4] + path[4 - _LONGEST_PATH :]
+        )
 
 
 class GapKind(StrEnum):

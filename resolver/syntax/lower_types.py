@@ -11,6 +11,8 @@ from crossguard.resolver.body import (
     Declare,
     DeclareKind,
     Function,
+    Index,
+    Literal,
     Member,
     Name,
     Property,
@@ -128,6 +130,11 @@ class TypeLowering(ABC):
             return Type(start, end, self.lower(inner[0]), [], [], is_query=kind == "type_query")
         if kind == "generic_type":
             return Type(start, end, self.dotted_name(inner[0]), list(map(self.type, parts(inner[-1]))), [])
+        if kind == "lookup_type":
+            owner, key = self.type(inner[0]), self.type(inner[-1])
+            if isinstance(key.name, Literal):
+                return Type(start, end, Member(start, end, owner, key.name.text), [], [], is_query=True)
+            return Type(start, end, Index(start, end, owner, key), [], [], is_query=True)
         name = Name(start, start, "Array") if kind in ("array_type", "tuple_type") else None
         return Type(start, end, name, list(map(self.type, inner)), [])
 
