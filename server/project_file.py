@@ -48,8 +48,9 @@ def _source_in(root: Path) -> Source | Unreadable | None:
 
 def _has_misplaced_exclusions(table: Table) -> bool:
     names = [name for name in table.values if name != "exclude"]
-    names += [name for section in table.values.values() if isinstance(section, dict) for name in section]
-    return any(name.lower().startswith(("exclu", "ignore")) for name in names)
+    sections = [section for section in table.values.values() if isinstance(section, dict)]
+    is_misspelt = any(closest_name(name, ("exclude", "exclusions", "ignore")) for name in names)
+    return is_misspelt or any("exclude" in section for section in sections)
 
 
 def _unknown(name: str) -> str:

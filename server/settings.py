@@ -15,6 +15,8 @@ from crossguard.review.scope.scope import DEFAULT_BUDGET
 from crossguard.server import home
 from crossguard.server.toml_file import closest_name, parse_table, quoted, read_source
 
+ENDPOINT_FORM = "an http or https address with no password or query"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
@@ -51,6 +53,18 @@ def load_settings(machine: object = None, editor: object = None) -> tuple[Settin
     return _build(reading.values), tuple(reading.problems)
 
 
+def plain_endpoint(address: str) -> str:
+    """One spelling for one endpoint. Raises `ValueError` if the address is not in `ENDPOINT_FORM`."""
+    parts = urlsplit(address)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise ValueError
+    # The SDK adds `/v1/messages`, and local servers print their address with part of that.
+    path = parts.path.rstrip("/").removesuffix("/v1/messages").removesuffix("/v1")
+    return f"{parts.scheme}://{parts.netloc.lower()}{path}"
+
+
 @dataclass(frozen=True)
 class _Rule:
     kind: object
@@ -80,7 +94,7 @@ class _PriceEntry(msgspec.Struct, forbid_unknown_fields=True):
 _WORD = Annotated[str, Meta(pattern=r"\A[!-~]+\Z")]
 _RULES = {
     "api_key": _Rule(_WORD, "text without spaces or accents"),
-    "base_url": _Rule(_WORD, "an http or https address with no password or query"),
+    "base_url": _Rule(_WORD, ENDPOINT_FORM),
     "model": _Rule(_WORD, "a model's name"),
     "effort": _Rule(Literal["low", "medium", "high", "xhigh", "max"], "low, medium, high, xhigh or max"),
     "rolls": _whole(1, 16, operator.le),
@@ -151,18 +165,7 @@ def _convert(name: str, value: object) -> object:
     converted = msgspec.convert(value.strip() if isinstance(value, str) else value, _RULES[name].kind)
     if name == "prices":
         return {model: Price(price.input, price.output) for model, price in converted.items()}
-    return _plain_endpoint(converted) if name == "base_url" else converted
-
-
-def _plain_endpoint(address: str) -> str:
-    parts = urlsplit(address)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError
-    if "@" in parts.netloc or parts.query or parts.fragment:
-        raise ValueError
-    # The SDK adds `/v1/messages`, and local servers print their address with part of that.
-    path = parts.path.rstrip("/").removesuffix("/v1/messages").removesuffix("/v1")
-    return f"{parts.scheme}://{parts.netloc.lower()}{path}"
+    return plain_endpoint(converted) if name == "base_url" else converted
 
 
 def _complaint(name: object, value: object) -> str:

@@ -1,0 +1,231 @@
+"""`crossguard doctor`: looks at each thing that a review depends on, and gives each fault its remedy."""
+
+import ipaddress
+import json
+import os
+import platform
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from importlib.metadata import version
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import click
+
+from crossguard.cache.ledger import LedgerUnusable, Unit
+from crossguard.resolver.imports import ImportStatus
+from crossguard.resolver.workspace import Workspace
+from crossguard.review.model.prices import price_of
+from crossguard.review.model.settings import ModelSettings
+from crossguard.review.project import Project
+from crossguard.server import assembly, home
+from crossguard.server.cli.cache import describe_usage
+from crossguard.server.cli.failure import Failure
+from crossguard.server.cli.opening import index
+from crossguard.server.cli.paths import locate
+from crossguard.server.cli.terminal import counted, one_line, say_styled
+from crossguard.server.consent import has_consent, has_refused
+from crossguard.server.project_file import PROJECT_FILE, exclusions_are_known, load_project
+from crossguard.server.settings import Settings, load_settings
+
+_EXAMPLES = 3
+_CAUSES = 8
+
+
+class Grade(Enum):
+    """The values are colours."""
+
+    OK = "green"
+    NOTE = "yellow"
+    """Crossguard works, but sees or does less than it could."""
+    FAULT = "red"
+
+
+@dataclass(frozen=True)
+class Observation:
+    grade: Grade
+    topic: str
+    text: str
+    remedy: str | None = None
+    details: Sequence[str] = ()
+
+
+@click.command("doctor")
+@click.argument("folder", default=".", type=click.Path(path_type=Path))
+@click.option("--settings-from-stdin", is_flag=True, hidden=True)
+def command(folder: Path, settings_from_stdin: bool) -> None:
+    """Check the set-up for the workspace around FOLDER.
+
+    If a key is set, this tries the endpoint; it sends no code and spends nothing. Exits with 1 on a fault.
+    """
+    has_fault = False
+    for observation in _examine(locate([folder])[0], _editor_settings() if settings_from_stdin else None):
+        _show(observation)
+        has_fault |= observation.grade is Grade.FAULT
+    click.get_current_context().exit(int(has_fault))
+
+
+def _editor_settings() -> object:
+    """An editor hands over its own settings in a way that keeps the key out of the list of processes."""
+    try:
+        return json.load(sys.stdin.buffer)
+    except ValueError:
+        raise Failure("The settings on standard input are not JSON.") from None
+
+
+def _examine(root: Path, machine: object) -> Iterator[Observation]:
+    release = f"crossguard {version('crossguard')}, Python {platform.python_version()}, {platform.system()}"
+    yield Observation(Grade.OK, "Version", release)
+    settings, problems = load_settings(machine)
+    yield from _settings(root, problems)
+    project, problems = load_project(root)
+    yield from _project_file(root, problems)
+    with assembly.open_workspace(root, project) as workspace:
+        index(workspace)
+        paths = [path for path in workspace.paths() if not project.excludes(path)]
+        yield _workspace(workspace, project, paths)
+        imports = list(_imports(workspace, paths))
+        yield from _configs(workspace)
+        yield from imports
+    yield _consent(root, settings.model)
+    yield from _model(settings)
+    yield _budget(settings.model)
+    yield from _caches(settings)
+
+
+def _show(observation: Observation) -> None:
+    grade = click.style(f"{observation.grade.name.lower():<6}", fg=observation.grade.value)
+    say_styled(f"{grade}{observation.topic:<11}{one_line(observation.text)}")
+    for line in (*observation.details, *([f"Remedy: {observation.remedy}"] if observation.remedy else [])):
+        say_styled(f"{'':<17}{one_line(line)}")
+
+
+def _settings(root: Path, problems: Sequence[str]) -> Iterator[Observation]:
+    file = home.settings_file()
+    for problem in problems:
+        yield Observation(Grade.FAULT, "Settings", problem, "Correct it or take it out. The others apply.")
+    if not problems:
+        text = str(file) if os.path.exists(file) else f"the defaults, as there is no {file}"
+        yield Observation(Grade.OK, "Settings", text)
+    if os.environ.get("CROSSGUARD_HOME") and Path(os.path.realpath(file.parent)).is_relative_to(root):
+        text = "CROSSGUARD_HOME is inside the workspace, so the repository could supply settings and consent."
+        yield Observation(Grade.FAULT, "Settings", text, "Set it to a folder outside the workspace.")
+
+
+def _project_file(root: Path, problems: Sequence[str]) -> Iterator[Observation]:
+    if not problems:
+        return
+    remedy = f"Correct {root / PROJECT_FILE}."
+    if not exclusions_are_known(root):
+        remedy += " Until then no code is sent to the model, as an exclusion may have been lost."
+    yield Observation(Grade.FAULT, "Project", problems[0], remedy, problems[1:])
+
+
+def _workspace(workspace: Workspace, project: Project, paths: Sequence[str]) -> Observation:
+    text = f"{workspace.root}: {counted(len(paths), 'TypeScript or JavaScript file')}"
+    if project.exclude:
+        text += f", and {len(workspace.paths()) - len(paths):,} excluded by {PROJECT_FILE}"
+    if paths:
+        return Observation(Grade.OK, "Workspace", text)
+    remedy = "Run this in your project's folder, and check that its code is not ignored or excluded."
+    return Observation(Grade.NOTE, "Workspace", text, remedy)
+
+
+def _configs(workspace: Workspace) -> Iterator[Observation]:
+    configs = sorted(workspace.configs(), key=lambda path: (path.count("/"), path))
+    yield Observation(Grade.OK, "Configs", _some_of(configs, 2 * _EXAMPLES) or "none found")
+    for problem in workspace.problems():
+        remedy = "Correct that file. Until then, imports that depend on it may not resolve."
+        yield Observation(Grade.FAULT, "Configs", problem, remedy)
+
+
+def _imports(workspace: Workspace, paths: Sequence[str]) -> Iterator[Observation]:
+    total = 0
+    places: defaultdict[tuple[str | None, str | None], list[str]] = defaultdict(list)
+    for path in paths:
+        for entry in workspace.imports(path):
+            total += 1
+            if entry.resolution.status is ImportStatus.UNRESOLVED:
+                cause = entry.resolution.reason, entry.resolution.remedy
+                places[cause].append(f"{path}:{entry.line} {entry.specifier}")
+    unresolved = sum(map(len, places.values()))
+    text = f"{counted(total, 'import')}, {unresolved:,} unresolved"
+    yield Observation(Grade.NOTE if unresolved else Grade.OK, "Imports", text)
+    causes = sorted(places.items(), key=lambda item: -len(item[1]))
+    for (reason, remedy), found in causes[:_CAUSES]:
+        yield Observation(Grade.NOTE, "", f"{len(found):,} because {reason}", remedy, found[:_EXAMPLES])
+    if rest := causes[_CAUSES:]:
+        text = f"{sum(len(found) for _, found in rest):,} for {counted(len(rest), 'other cause')}"
+        yield Observation(Grade.NOTE, "", text, "`crossguard graph` lists each with its reason.")
+
+
+def _consent(root: Path, model: ModelSettings) -> Observation:
+    if has_consent(root, model.base_url):
+        return Observation(Grade.OK, "Consent", f"this workspace's code may be sent to {model.base_url}")
+    state = "refused" if has_refused(root, model.base_url) else "not given"
+    text = f"{state} for {model.base_url}, so only the built-in checks run"
+    return Observation(Grade.NOTE, "Consent", text, "Run `crossguard trust` in this workspace.")
+
+
+def _model(settings: Settings) -> Iterator[Observation]:
+    model = settings.model
+    if not model.api_key:
+        remedy = f"Set ANTHROPIC_API_KEY, or api_key in {home.settings_file()}. A local server takes any key."
+        yield Observation(Grade.NOTE, "Model", "no key is set, so only the built-in checks run", remedy)
+        return
+    if halt := assembly.open_reviewer(settings, cached=False).probe():
+        yield Observation(Grade.FAULT, "Model", halt.message, halt.remedy)
+    else:
+        yield Observation(Grade.OK, "Model", f"{model.model} answers at {model.base_url}")
+    if _travels_in_the_clear(model.base_url):
+        text = "the key and the code leave this machine unencrypted"
+        yield Observation(Grade.NOTE, "Model", text, "Use an https address for base_url.")
+
+
+def _travels_in_the_clear(base_url: str) -> bool:
+    address = urlsplit(base_url)
+    if address.scheme == "https" or address.hostname == "localhost":
+        return False
+    try:
+        return not ipaddress.ip_address(address.hostname or "").is_loopback
+    except ValueError:
+        return True
+
+
+def _budget(model: ModelSettings) -> Observation:
+    ledger = assembly.open_ledger()
+    is_priced = price_of(model) is not None
+    try:
+        spent = ledger.total(Unit.MICRODOLLARS) / 1e6 if is_priced else ledger.total(Unit.TOKENS)
+    except LedgerUnusable as fault:
+        remedy = "Mend or delete that file. Until then, or until midnight, only the built-in checks run."
+        return Observation(Grade.FAULT, "Budget", str(fault), remedy)
+    if is_priced:
+        name, cap = "daily_budget", model.daily_budget
+        text = f"${spent:.2f} of ${cap:.2f} spent today"
+    else:
+        name, cap = "daily_tokens", model.daily_tokens
+        text = f"{spent:,} of {cap:,} tokens spent today ({model.model} has no known price)"
+    if spent < cap:
+        return Observation(Grade.OK, "Budget", text)
+    return Observation(Grade.FAULT, "Budget", text, f"Wait until midnight, or raise {name} in your settings.")
+
+
+def _caches(settings: Settings) -> Iterator[Observation]:
+    for name, store in (("reviews", assembly.open_reviews(settings)), ("facts", assembly.open_facts())):
+        with store:
+            usage = describe_usage(store)
+        if store.problem:
+            remedy = (
+                "If this goes on, check the disk's free space and the folder's permissions, or delete it."
+            )
+            yield Observation(Grade.FAULT, "Cache", store.problem, remedy)
+        else:
+            yield Observation(Grade.OK, "Cache", f"{name}: {usage}")
+
+
+def _some_of(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
