@@ -76,6 +76,8 @@ class Quote:
 
     place: Place
     text: str
+    is_removed: bool = False
+    """The change under review removed it. `place` is then the line that now stands where it stood."""
 
 
 @dataclass(frozen=True, kw_only=True)
