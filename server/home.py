@@ -28,6 +28,10 @@ def consent_folder() -> Path:
     return _state_folder() / "consent"
 
 
+def bench_folder() -> Path:
+    return _state_folder() / "bench"
+
+
 def _cache_folder() -> Path:
     home = _chosen_home()
     return home / "cache" if home else platformdirs.user_cache_path(_APPLICATION, appauthor=False)
