@@ -1,15 +1,30 @@
 """Builds the scope of one file."""
 
+from functools import cache
+
 from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.project import Project
+from crossguard.review.scope.blind_spots import blind_spots
+from crossguard.review.scope.downward import Downward
+from crossguard.review.scope.prisma_models import PrismaModels
 from crossguard.review.scope.scope import Scope
+from crossguard.review.scope.search import Search
+from crossguard.review.scope.selection import Selection
+from crossguard.review.scope.units import Units
 
 
 class ScopeBuilder:
+    """Serves one revision of the workspace, and shares what it learns between targets."""
+
     def __init__(self, linker: Linker, project: Project) -> None:
-        self._linker = linker
-        self._project = project
+        self._workspace = workspace = linker.workspace
+        self._is_excluded = cache(lambda path: project.excludes(path) or workspace.is_ignored(path))
+        self._units = Units()
+        self._downward = Downward(linker, self._units, PrismaModels(workspace, self._units))
 
     def build(self, target: ParsedFile, budget: int) -> Scope:
-        return Scope(target, (), (), {target.path: target})
+        selection = Selection(target, budget)
+        whole = self._units.at(target, target.body.module)
+        Search(selection, self._is_excluded).run(self._downward.leads(whole), ())
+        return selection.scope(blind_spots(self._workspace, target))

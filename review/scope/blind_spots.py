@@ -1,0 +1,85 @@
+"""What is unseen whatever the budget: the target's broken code, imports and configuration."""
+
+from collections.abc import Iterator
+
+from crossguard.resolver.body import Declare, Imported, Name, Node, Type
+from crossguard.resolver.imports import Import, ImportStatus
+from crossguard.resolver.linking.values import Code
+from crossguard.resolver.parsed import ParsedFile
+from crossguard.resolver.workspace import Workspace
+from crossguard.review.findings import Place
+from crossguard.review.scope.reading import import_behind
+from crossguard.review.scope.scope import Unseen, UnseenReason
+
+UNPARSED_REMEDY = "Part of it could not be parsed. If the code is valid, write that part another way."
+
+
+def blind_spots(workspace: Workspace, target: ParsedFile) -> Iterator[Unseen]:
+    yield from _hidden_code(target)
+    for problem in workspace.problems(target.path):
+        start = Place(target.path, 1, 1, 1, 1)
+        yield Unseen("the configuration", target.path, UnseenReason.UNPARSED, True, problem, start)
+    for each in workspace.imports(target.path):
+        if each.resolution.status is ImportStatus.UNRESOLVED:
+            yield from _unresolved(target, each)
+    if not workspace.is_indexed:
+        remedy = "The workspace is still being indexed. Review the file again when that is done."
+        yield Unseen("its callers", target.path, UnseenReason.UNRESOLVED, False, remedy, is_upstream=True)
+
+
+def import_place(target: ParsedFile, use: Node) -> Place | None:
+    """The name in the import through which the target reaches the code at `use`."""
+    while not isinstance(use, Name):
+        inner = getattr(use, "owner", None) or getattr(use, "callee", None)
+        if inner is None:
+            return None
+        use = inner
+    binding = target.binding(use)
+    if binding is None or import_behind(target.parent(binding)) is None:
+        return None
+    return Place.of(target.source, binding.start, binding.end)
+
+
+def _hidden_code(target: ParsedFile) -> Iterator[Unseen]:
+    first_errors: dict[str, Place] = {}
+    for start, end in target.body.hidden:
+        first_errors.setdefault(target.symbol(target.node_at(start)), Place.of(target.source, start, end))
+    for symbol, place in first_errors.items():
+        yield Unseen(symbol, target.path, UnseenReason.UNPARSED, True, UNPARSED_REMEDY, place)
+
+
+def _unresolved(target: ParsedFile, statement: Import) -> Iterator[Unseen]:
+    """One item for each name. An import of types alone leaves nothing out that runs, so it is not direct."""
+    place = Place.of(target.source, statement.start, statement.end)
+    remedy = statement.resolution.remedy or statement.resolution.reason or ""
+    names = dict(_imported_names(target, statement)) or {statement.specifier: []}
+    for name, uses in names.items():
+        is_type = statement.is_type_only or (bool(uses) and all(_is_erased(target, use) for use in uses))
+        sites = tuple(Code(target, use) for use in uses)
+        yield Unseen(
+            name, statement.specifier, UnseenReason.UNRESOLVED, not is_type, remedy, place, uses=sites
+        )
+
+
+def _imported_names(target: ParsedFile, statement: Import) -> Iterator[tuple[str, list[Node]]]:
+    for node in target.nodes:
+        if type(node) is not Imported or node.specifier != statement.specifier:
+            continue
+        declare = target.enclosing(node, Declare)
+        if declare is None or import_behind(declare) is not node:
+            if node.start <= statement.start < node.end:
+                yield statement.specifier, [node]
+        elif declare.start <= statement.start < declare.end:
+            for binding in declare.bindings:
+                yield (
+                    binding.name if node.name in (None, "default") else node.name or "",
+                    [*target.uses(binding)],
+                )
+
+
+def _is_erased(target: ParsedFile, use: Node) -> bool:
+    """It stands in a type, and not in that of a decorated parameter or field, which is read at run time."""
+    if target.enclosing(use, Type) is None:
+        return False
+    holder = next(outer for outer in target.ancestors(use) if target.enclosing(outer, Type) is None)
+    return not getattr(target.parent(holder), "decorators", None)

@@ -1,0 +1,280 @@
+"""Follows a piece of code to what it uses."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+
+from crossguard.resolver.body import (
+    Array,
+    Call,
+    CallKind,
+    Cast,
+    Class,
+    Declare,
+    DeclareKind,
+    Function,
+    Imported,
+    Member,
+    Name,
+    Node,
+    Object,
+    Property,
+    Type,
+    walk,
+)
+from crossguard.resolver.linking.calls import callees
+from crossguard.resolver.linking.linker import Linker
+from crossguard.resolver.linking.values import Code, Gap, GapKind, Namespace, Value
+from crossguard.resolver.parsed import ParsedFile
+from crossguard.review.scope import ranking
+from crossguard.review.scope.frameworks import CALLED_BY_FRAMEWORK
+from crossguard.review.scope.leads import Lead, Onward
+from crossguard.review.scope.prisma_models import PrismaModels
+from crossguard.review.scope.reading import Fate, Reference, Role, import_behind
+from crossguard.review.scope.units import Unit, Units, value_of
+
+_VERBS = {
+    Role.WRAPS: "applied",
+    Role.CALLS: "called",
+    Role.PASSES: "passed on",
+    Role.READS: "read",
+    Role.EXTENDS: "extended",
+    Role.RENDERS: "rendered",
+    Role.VALIDATES: "checks a parameter",
+    Role.ACCEPTS: "types a parameter",
+    Role.TYPES: "used as a type",
+}
+_TYPINGS = (Role.ACCEPTS, Role.TYPES)
+
+
+class Downward:
+    """The leads of a unit are the same for every target, so they are worked out once."""
+
+    def __init__(self, linker: Linker, units: Units, models: PrismaModels) -> None:
+        self._linker = linker
+        self._units = units
+        self._models = models
+        self._leads: dict[Unit, Sequence[Lead]] = {}
+        self._onwards: dict[Unit, Onward] = {}
+
+    def leads(self, unit: Unit) -> Sequence[Lead]:
+        if unit not in self._leads:
+            self._leads[unit] = [
+                *self.header(unit),
+                *(lead for each in unit.reading.references for lead in self.follow(unit, each)),
+            ]
+        return self._leads[unit]
+
+    def onward(self, unit: Unit) -> Onward:
+        if unit not in self._onwards:
+            self._onwards[unit] = partial(self.leads, unit)
+        return self._onwards[unit]
+
+    def header(self, unit: Unit) -> Iterator[Lead]:
+        if (header := self._units.header_of(unit)) and header is not unit:
+            yield Lead(
+                header,
+                1.0,
+                Code(unit.file, unit.node),
+                f"the class of {unit.symbol}",
+                is_wanted=False,
+                is_header=True,
+            )
+
+    def follow(self, user: Unit, reference: Reference, weight: float | None = None) -> Iterator[Lead]:
+        """Along a chain `a.b.c`, the last link that has code gets the weight, and its receivers a share."""
+        file, node = user.file, reference.node
+        weight = ranking.weight_of(reference) if weight is None else weight
+        if queries := self._models.leads(file, reference, weight):
+            yield from queries
+            while isinstance(node, Member):
+                node = node.owner
+            weight *= ranking.RECEIVER
+        is_receiver = bool(queries)
+        while True:
+            found = self._link(file, node, reference)
+            yield from self._leads_to(user, found, Code(file, node), reference, weight, is_receiver)
+            if found and not is_receiver and any(isinstance(each, Unit) for each in found):
+                weight, is_receiver = weight * ranking.RECEIVER, True
+            if reference.is_local or not isinstance(node, Member):
+                return
+            node = node.owner
+            while isinstance(node, Cast):
+                node = node.value
+
+    def parts(self, unit: Unit, role: Role, call: Call | None) -> Iterator[tuple[Unit, float]]:
+        """The members that come into play when a class, object or factory is used as a whole."""
+        if isinstance(unit.value, Class):
+            yield from self._class_parts(Code(unit.file, unit.value), role, call, ())
+        elif role in (Role.WRAPS, Role.PASSES):
+            yield from ((self._units.at(unit.file, each), ranking.POSSIBLE_PART) for each in unit.members)
+            if isinstance(unit.value, Call) and call is None:
+                yield from self._products(unit.file, unit.value)
+
+    def _link(self, file: ParsedFile, node: Node, reference: Reference) -> list[Unit | Gap]:
+        is_last = node is reference.node
+        declared: Iterable[Value] = ()
+        if isinstance(node, Name | Member) and not reference.is_local:
+            declared = self._linker.declarations(file, node)
+        values: Iterable[Value] = ()
+        if is_last and reference.call is not None:
+            values = callees(self._linker, file, reference.call)
+        elif isinstance(node, Imported) or (is_last and reference.role in (Role.WRAPS, Role.PASSES)):
+            values = self._as_required(self._linker.values(file, node))
+        found = [self._unit_of(each) for each in declared]
+        found += [self._unit_of(each) for each in values if isinstance(each, Gap) or _can_run(each)]
+        if reference.is_local and isinstance(node, Member) and reference.call is not None and not any(found):
+            found = [self._unit_of(each) for each in self._linker.declarations(file, node) if _is_made(each)]
+        return [each for each in dict.fromkeys(found) if each is not None]
+
+    def _as_required(self, values: Iterable[Value]) -> Iterator[Value]:
+        for each in values:
+            whole = self._linker.members([each], "default") if isinstance(each, Namespace) else None
+            yield from (each,) if whole is None else self._linker.evaluate(whole)
+
+    def _unit_of(self, value: Value) -> Unit | Gap | None:
+        if not isinstance(value, Code):
+            return value if isinstance(value, Gap) else None
+        file, node = value
+        is_signature = isinstance(node, Property) and isinstance(file.parent(node), Type)
+        return None if is_signature or import_behind(node) else self._units.declaring(file, node)
+
+    def _leads_to(
+        self,
+        user: Unit,
+        found: list[Unit | Gap],
+        site: Code,
+        reference: Reference,
+        weight: float,
+        is_receiver: bool,
+    ) -> Iterator[Lead]:
+        if not found:
+            return
+        why = "the receiver of a member" if is_receiver else _why(reference)
+        why = f"{why} in {site.file.symbol(site.node)}"
+        is_typing, is_report = reference.role in _TYPINGS, reference.fate is Fate.REPORTED
+        weight *= ranking.share_among(len(found))
+        role = Role.PASSES if reference.role is Role.CALLS and _is_handed_on(site) else reference.role
+        for each in found:
+            if (
+                isinstance(each, Unit)
+                and user.file.path == each.file.path
+                and user.node is user.file.body.module
+            ):
+                continue
+            if isinstance(each, Gap):
+                is_use = not is_typing and _is_own_gap(each, site, reference)
+                yield Lead(each, weight, site, why, is_use=is_use, is_wanted=not is_typing and not is_report)
+                continue
+            is_class, is_type = isinstance(each.value, Class), _is_type(each)
+            is_use = not is_type and (not is_typing or (reference.role is Role.ACCEPTS and _is_dto(each)))
+            strength = max(weight, ranking.POSSIBLE_PART) if is_typing and is_use else weight
+            is_leaf = is_report or (is_class and bool(each.members))
+            onward = None if is_leaf else partial(self._through_type, each) if is_type else self.onward(each)
+            is_wanted = is_use and not is_report and not is_receiver
+            yield Lead(each, strength, site, why, onward, is_wanted=is_wanted, is_use=is_use)
+            if is_receiver or is_report:
+                continue
+            for part, share in self.parts(each, role, reference.call):
+                is_sure = share == ranking.PART and is_use
+                note = f"part of {each.symbol}, {why}"
+                yield Lead(part, strength * share, site, note, self.onward(part), is_use, is_sure)
+
+    def _through_type(self, alias: Unit) -> Sequence[Lead]:
+        """`z.infer<typeof schema>` is as good as the schema."""
+        return [
+            lead
+            for each in alias.reading.references
+            for lead in self.follow(alias, each, None if alias.file.names_type(each.node) else 1.0)
+        ]
+
+    def _class_parts(
+        self, owner: Code, role: Role, call: Call | None, heirs: tuple[Node, ...]
+    ) -> Iterator[tuple[Unit, float]]:
+        file, node = owner
+        if not isinstance(node, Class) or node in heirs or role is Role.TYPES:
+            return
+        unit = self._units.declaring(file, node)
+        if unit and heirs:
+            yield unit, ranking.PART if role is Role.VALIDATES else ranking.POSSIBLE_PART
+        for member in node.members if unit and unit.members else ():
+            if share := _share_of_member(member, role, call):
+                yield self._units.at(file, member), share
+        for name in (each for each in walk(node.extends) if isinstance(each, Name)) if node.extends else ():
+            for base in self._linker.values(file, name):
+                if isinstance(base, Code):
+                    yield from self._class_parts(base, role, call, (*heirs, node))
+
+    def _products(self, file: ParsedFile, call: Call) -> Iterator[tuple[Unit, float]]:
+        for made in self._linker.values(file, call):
+            if isinstance(made, Code) and isinstance(made.node, Object):
+                for entry in made.node.properties:
+                    for method in filter(_can_run, self._linker.values(made.file, entry)):
+                        if isinstance(unit := self._unit_of(method), Unit):
+                            yield unit, ranking.POSSIBLE_PART
+
+
+def _why(reference: Reference) -> str:
+    if reference.fate is Fate.REPORTED:
+        return "goes into a log or an error"
+    if reference.fate >= Fate.SELECTS and reference.role not in (Role.WRAPS, Role.VALIDATES, *_TYPINGS):
+        return "decides a branch"
+    return (
+        "called with input" if reference.role is Role.CALLS and reference.is_fed else _VERBS[reference.role]
+    )
+
+
+def _is_handed_on(callee: Code) -> bool:
+    """The result of the call goes straight into another, which may run any of its methods."""
+    for outer in islice(callee.file.ancestors(callee.node), 1, None):
+        if not isinstance(outer, Property | Object | Array):
+            return isinstance(outer, Call)
+    return False
+
+
+def _can_run(value: Value) -> bool:
+    if not isinstance(value, Code):
+        return False
+    return isinstance(value.node, Class) or (isinstance(value.node, Function) and value.node.body is not None)
+
+
+def _is_made(value: Value) -> bool:
+    """A member whose function comes out of a call, such as `find: cached(query)`."""
+    return isinstance(value, Code) and isinstance(value_of(value.node), Call)
+
+
+def _is_type(unit: Unit) -> bool:
+    return isinstance(unit.node, Declare) and unit.node.kind is DeclareKind.TYPE
+
+
+def _is_dto(unit: Unit) -> bool:
+    owner = unit.value
+    return isinstance(owner, Class) and not unit.members and any(each.decorators for each in owner.members)
+
+
+def _is_own_gap(gap: Gap, site: Code, reference: Reference) -> bool:
+    """The code names the missing thing itself, and does not merely touch a value that came from it."""
+    if gap.kind is GapKind.UNRESOLVED and gap.path == site.file.path:
+        return True
+    if isinstance(site.node, Name) and not reference.is_local:
+        binding = site.file.binding(site.node)
+        declare = site.file.parent(binding) if binding else None
+        return import_behind(declare) is not None and gap.symbol in (site.node.name, _imported_name(declare))
+    return isinstance(site.node, Member) and f".{gap.symbol}".endswith(f".{site.node.name}")
+
+
+def _imported_name(declare: Node | None) -> str | None:
+    imported = import_behind(declare)
+    return imported.name if imported else None
+
+
+def _share_of_member(member: Property, role: Role, call: Call | None) -> float:
+    is_method = isinstance(value_of(member), Function)
+    if call is not None and call.kind is CallKind.NEW and member.name == "constructor":
+        return ranking.POSSIBLE_PART
+    if role is Role.VALIDATES:
+        return 0 if is_method else ranking.PART
+    if role in (Role.WRAPS, Role.PASSES) and is_method:
+        is_run = member.name in CALLED_BY_FRAMEWORK and not member.is_static and not member.decorators
+        return ranking.PART if is_run else 0
+    return ranking.POSSIBLE_PART if role is Role.PASSES and member.decorators else 0

@@ -1,0 +1,90 @@
+"""The numbers that rank code. They rest on structure and data flow alone, never on a name.
+
+The target has a relevance of 1, and each lead passes on a share of it. A piece of code is shown if its
+relevance, times its own appeal, clears a bar that rises as the scope fills.
+"""
+
+from crossguard.review.scope.reading import Fate, Reading, Reference, Role
+from crossguard.review.scope.scope import DEFAULT_BUDGET
+
+DIRECT_FLOOR = 0.45
+"""What the target uses itself gives way only to code that is more relevant than this."""
+
+PART = 0.9
+"""From a class or object to the members that its user is sure to run, or from a query to its model."""
+POSSIBLE_PART = 0.6
+RECEIVER = 0.5
+"""From a method to the variable or field that it is called on."""
+
+ENTRY_CALLER = 0.9
+INNER_CALLER = 0.75
+NEXT_CALLER = 0.8
+"""From each caller of a function to the next best."""
+MOUNT = 0.95
+TABLE = 0.7
+HOOK = 0.9
+LAYOUT = 0.5
+
+_CALLS = {
+    # With and without input among the arguments.
+    Fate.GATES: (0.95, 0.8),
+    Fate.SELECTS: (0.8, 0.55),
+    Fate.RETURNED: (0.9, 0.6),
+    Fate.AWAITED: (0.8, 0.55),
+    Fate.KEPT: (0.75, 0.4),
+    Fate.DROPPED: (0.7, 0.3),
+}
+_VALUES = {
+    Role.WRAPS: 0.9,
+    Role.VALIDATES: 0.9,
+    Role.EXTENDS: 0.6,
+    Role.PASSES: 0.6,
+    Role.READS: 0.5,
+    Role.ACCEPTS: 0.35,
+    Role.RENDERS: 0.25,
+    Role.TYPES: 0.1,
+}
+_TESTED_VALUE = 0.7
+_WIRING = 0.7
+_REPORT = 0.05
+_RECOVERY = 0.4
+
+_TYPICAL_BULK = 250
+_BYTES_PER_NODE = 9
+_FREE_SHARE = 0.08
+_TOP_BAR = 0.6
+
+
+def weight_of(reference: Reference) -> float:
+    if reference.fate is Fate.REPORTED:
+        return _REPORT
+    if reference.call is not None and reference.role is not Role.WRAPS:
+        fed, unfed = _CALLS[reference.fate]
+        weight = _WIRING if reference.is_wiring else fed if reference.is_fed else unfed
+    else:
+        weight = _VALUES[reference.role]
+        if reference.fate >= Fate.SELECTS and reference.role in (Role.READS, Role.PASSES):
+            weight = _TESTED_VALUE
+    return weight * _RECOVERY if reference.is_recovery else weight
+
+
+def share_among(alternatives: int) -> float:
+    """Of many implementations or callers, each matters a little less than a single one would."""
+    return float(max(alternatives, 1) ** -0.06)
+
+
+def appeal_of(reading: Reading) -> float:
+    """How likely the code is to decide something, by what it does and for how many tokens."""
+    if reading.refuses:
+        kind = 1.0
+    elif reading.renders:
+        kind = 0.4
+    else:
+        kind = 0.7 + 0.1 * reading.has_gate + 0.1 * (reading.acts or reading.throws)
+    return float(kind * min(1.0, _TYPICAL_BULK / max(reading.bulk, 1)) ** 0.15)
+
+
+def bar_at(bulk: int, budget: int) -> float:
+    """What it takes to get into a scope of this many nodes. A small budget lowers no standards by itself."""
+    share = bulk * _BYTES_PER_NODE / max(budget, DEFAULT_BUDGET)
+    return _TOP_BAR * min(1.0, max(0.0, share - _FREE_SHARE) / (1 - _FREE_SHARE))

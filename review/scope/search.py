@@ -1,0 +1,88 @@
+"""Spends a budget on leads, the best first."""
+
+import heapq
+from collections.abc import Callable, Iterable
+from itertools import count
+
+from crossguard.resolver.linking.values import Gap
+from crossguard.review.findings import Place
+from crossguard.review.scope import ranking
+from crossguard.review.scope.leads import Lead, Onward
+from crossguard.review.scope.scope import UnseenReason
+from crossguard.review.scope.selection import Candidate, Selection
+from crossguard.review.scope.units import Unit
+
+
+class Search:
+    """Ties go to the lead that was met first, so no name, path or line number has a say."""
+
+    def __init__(self, selection: Selection, is_excluded: Callable[[str], bool]) -> None:
+        self._selection = selection
+        self._is_excluded = is_excluded
+        self._queue: list[tuple[float, int, bool, Candidate]] = []
+        self._arrivals = count()
+        self._followed: set[Onward] = set()
+        self._bulk = 0
+        self._bar = 0.0
+
+    def run(self, downward: Iterable[Lead], upward: Iterable[Lead]) -> None:
+        selection, downward = self._selection, list(downward)
+        for lead in downward:
+            if lead.is_use and lead.to not in selection.direct:
+                selection.direct[lead.to] = lead
+                # What the target uses is all but certain to be shown, so it counts from the start.
+                if isinstance(lead.to, Unit) and not selection.shows(lead.to):
+                    self._grow(lead.to)
+        self._offer(downward, 1.0, (), is_upward=False)
+        self._offer(upward, 1.0, (), is_upward=True)
+        while self._queue:
+            priority, _, is_appraised, candidate = heapq.heappop(self._queue)
+            self._consider(candidate, -priority, is_appraised)
+
+    def _offer(
+        self, leads: Iterable[Lead], relevance: float, via: tuple[Place, ...], *, is_upward: bool
+    ) -> None:
+        for lead in leads:
+            self._selection.uses[lead.to].append(lead.site)
+            candidate = Candidate(lead, relevance * lead.weight, via, is_upward)
+            self._push(candidate, candidate.relevance, is_appraised=False)
+
+    def _push(self, candidate: Candidate, priority: float, *, is_appraised: bool) -> None:
+        if candidate.lead.to in self._selection.direct:
+            priority = max(priority, ranking.DIRECT_FLOOR + priority / 100)
+        heapq.heappush(self._queue, (-priority, next(self._arrivals), is_appraised, candidate))
+
+    def _consider(self, candidate: Candidate, priority: float, is_appraised: bool) -> None:
+        """Code is read, to appraise it, only once its lead is the best there is."""
+        selection, unit = self._selection, candidate.lead.to
+        if not isinstance(unit, Unit):
+            is_gap = isinstance(unit, Gap)
+            selection.leave_out(candidate, UnseenReason(unit.kind) if is_gap else UnseenReason.OVER_BUDGET)  # type: ignore[union-attr]
+            return
+        is_direct = unit in selection.direct
+        is_worthy = is_direct or priority > self._bar or candidate.lead.is_header
+        if selection.shows(unit):
+            self._follow(candidate)
+        elif self._is_excluded(unit.file.path):
+            selection.leave_out(candidate, UnseenReason.EXCLUDED)
+        elif is_worthy and not is_appraised and not candidate.lead.is_header:
+            self._push(candidate, candidate.relevance * ranking.appeal_of(unit.reading), is_appraised=True)
+        elif is_worthy and selection.show(unit, candidate):
+            if not is_direct:
+                self._grow(unit)
+            if unit.is_broken:
+                selection.leave_out(candidate, UnseenReason.UNPARSED)
+            self._follow(candidate)
+        else:
+            selection.leave_out(candidate, UnseenReason.OVER_BUDGET)
+
+    def _follow(self, candidate: Candidate) -> None:
+        lead = candidate.lead
+        if lead.onward is not None and lead.onward not in self._followed:
+            self._followed.add(lead.onward)
+            via = (*candidate.via, lead.place)
+            self._offer(lead.onward(), candidate.relevance, via, is_upward=candidate.is_upward)
+
+    def _grow(self, unit: Unit) -> None:
+        self._bulk += unit.reading.bulk
+        self._bar = ranking.bar_at(self._bulk, self._selection.budget)

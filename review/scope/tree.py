@@ -1,0 +1,75 @@
+"""Describes a scope in plain text, for the terminal and the editor."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from crossguard.review.scope.scope import Scope, Slice, Unseen, UnseenReason
+
+_DEEPEST_INDENT = 12
+
+
+def scope_tree(scope: Scope) -> str:
+    """Each slice under the one that leads to it, with its size and reason, and then what is unseen."""
+    files = len({piece.path for piece in scope.slices})
+    lines = [
+        f"{scope.target.path}: {'degraded' if scope.is_degraded else 'complete'}",
+        f"A review sees this file ({len(scope.target.source.data):,} bytes) and "
+        f"{_counted(len(scope.slices), 'slice')} of {_counted(files, 'other file')} ({scope.size:,} bytes).",
+    ]
+    sections = {
+        "What it uses": _forest([piece for piece in scope.slices if not piece.is_upward]),
+        "What runs before it": _forest([piece for piece in scope.slices if piece.is_upward]),
+        "Unseen, and used directly": _direct([item for item in scope.unseen if item.direct]),
+        "Unseen, further away": _distant([item for item in scope.unseen if not item.direct]),
+    }
+    for title, section in sections.items():
+        if body := list(section):
+            lines += ["", title, *body]
+    return "\n".join(line.replace("\n", " ") for line in lines)
+
+
+def _forest(slices: Sequence[Slice]) -> Iterator[str]:
+    """A slice's `via` extends that of the slice that leads to it, which was chosen earlier."""
+    below: dict[Slice | None, list[Slice]] = defaultdict(list)
+    for position, piece in enumerate(slices):
+        below[_parent(piece, slices[:position])].append(piece)
+
+    def branch(parent: Slice | None, indent: str) -> Iterator[str]:
+        for piece in below[parent]:
+            is_last = piece is below[parent][-1]
+            lines = f"{piece.start}-{piece.end}" if piece.end > piece.start else f"{piece.start}"
+            label = f"{piece.symbol}  {piece.path}:{lines}  {piece.size:,} bytes  ({piece.why})"
+            yield f"{indent}{'└─ ' if is_last else '├─ '}{label}"
+            deeper = indent + ("   " if is_last else "│  ")
+            yield from branch(piece, deeper[: 3 * _DEEPEST_INDENT])
+
+    return branch(None, "")
+
+
+def _parent(piece: Slice, earlier: Sequence[Slice]) -> Slice | None:
+    leading = [other for other in earlier if other.via == piece.via[: len(other.via)] != piece.via]
+    nearest = [other for other in leading if len(other.via) == max(len(each.via) for each in leading)]
+    site = piece.via[-1] if piece.via else None
+    holding = (
+        each for each in nearest if site and each.path == site.path and each.start <= site.line <= each.end
+    )
+    return next(holding, nearest[0] if nearest else None)
+
+
+def _direct(items: Sequence[Unseen]) -> Iterator[str]:
+    for item in items:
+        yield f"  {item.symbol}  {item.path}  {item.reason}"
+        if item.remedy:
+            yield f"    {item.remedy}"
+
+
+def _distant(items: Sequence[Unseen]) -> Iterator[str]:
+    groups: dict[tuple[UnseenReason, str], list[str]] = defaultdict(list)
+    for item in items:
+        groups[item.reason, item.path].append(item.symbol)
+    for (reason, path), symbols in sorted(groups.items()):
+        yield f"  {reason}  {path}: {', '.join(symbols)}"
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,245 @@
+"""Cuts a file into the pieces that can be shown alone: a function, a method, a class header, a statement."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import islice
+
+from crossguard.resolver.body import (
+    Assign,
+    Block,
+    Call,
+    Class,
+    Declare,
+    DeclareKind,
+    Function,
+    Member,
+    Name,
+    Node,
+    Object,
+    Parameter,
+    Property,
+    Return,
+    bare,
+    walk,
+)
+from crossguard.resolver.parsed import ParsedFile
+from crossguard.review.scope.lines import Lines, size_of_lines, without
+from crossguard.review.scope.reading import Reading, read
+
+_LARGE_TABLE = 600
+"""In nodes. Of a larger table or data class only the entries that are used are shown."""
+
+_WORD = re.compile(r"\w")
+
+
+class Unit:
+    """A node without its `members`, the methods of a class, object or factory, which stand alone."""
+
+    def __init__(self, file: ParsedFile, node: Node, is_link: bool = False) -> None:
+        """A link is one call of a chain without its receiver: the `.use(x)` of `app.get().use(x)`."""
+        self.file = file
+        self.node = node
+        self._is_link = is_link
+
+    def __repr__(self) -> str:
+        return f"Unit({self.file.path}, {self.symbol})"
+
+    @cached_property
+    def value(self) -> Node:
+        return value_of(self.node)
+
+    @cached_property
+    def symbol(self) -> str:
+        if isinstance(self.node, Parameter) and self.node.bindings:
+            owner = self.file.symbol(self.node).removesuffix("constructor")
+            return owner + self.node.bindings[0].name
+        if isinstance(self.node, Call):
+            return call_symbol(self.node)
+        if isinstance(self.node, Assign) and isinstance(self.node.target, Member):
+            return dotted(self.node.target)
+        symbol = self.file.symbol(self.node)
+        name = _own_name(self.node)
+        return symbol if not name or f".{symbol}".endswith(f".{name}") else f"{symbol}.{name}"
+
+    @cached_property
+    def members(self) -> Sequence[Node]:
+        value = self.value
+        if isinstance(value, Class):
+            return () if is_data_class(value) else value.members
+        if isinstance(self.node, Declare) and self.node.kind is DeclareKind.NAMESPACE:
+            return value.statements if isinstance(value, Block) else ()
+        if isinstance(value, Object):
+            return [entry for entry in value.properties if _holds_method(entry)]
+        return _products(self.file, value) if isinstance(value, Function) else ()
+
+    @cached_property
+    def ranges(self) -> Sequence[Lines]:
+        source, (first, last) = self.file.source, self.file.lines(self.node)
+        if self._is_link and isinstance(self.node, Call):
+            return [(source.line_of(self.node.callee.end - 1), last)]
+        if not self.members:
+            return [(first, last)]
+        if isinstance(self.value, Class):
+            return [(first, source.line_of(self.value.header_end))]
+        holes = [hole for member in self.members if (hole := self._own_lines(member))]
+        return [lines for lines in without((first, last), holes) if _WORD.search(source.lines(*lines))]
+
+    @cached_property
+    def size(self) -> int:
+        return sum(size_of_lines(self.file.source, *lines) for lines in self.ranges)
+
+    @cached_property
+    def reading(self) -> Reading:
+        return read(self.file, self.node, self.members, is_link=self._is_link)
+
+    @property
+    def is_broken(self) -> bool:
+        """A syntax error may hide some of its statements."""
+        return any(
+            start < self.node.end
+            and self.node.start < max(end, start + 1)
+            and not any(member.start <= start and end <= member.end for member in self.members)
+            for start, end in self.file.body.hidden
+        )
+
+    def _own_lines(self, member: Node) -> Lines | None:
+        """With the comments and blank lines above it. None if other code shares its first line."""
+        source, (first, last) = self.file.source, self.file.lines(member)
+        if source.data[source.span_of_lines(first, first)[0] : member.start].strip():
+            return None
+        while first > 1 and source.lines(first - 1, first - 1).strip()[:2] in (
+            "",
+            "//",
+            "/*",
+            "*",
+            "* ",
+            "*/",
+        ):
+            first -= 1
+        return first, last
+
+
+class Units:
+    """Hands out one `Unit` for each node, so that what is learnt of it is learnt once."""
+
+    def __init__(self) -> None:
+        self._units: dict[Node, Unit] = {}
+        self._links: dict[Node, Unit] = {}
+        self._declaring: dict[Node, Unit | None] = {}
+
+    def at(self, file: ParsedFile, node: Node) -> Unit:
+        if (unit := self._units.get(node)) is None:
+            unit = self._units[node] = Unit(file, node)
+        return unit
+
+    def link(self, file: ParsedFile, call: Call) -> Unit:
+        """One call of a chain. The first call keeps what it is called on."""
+        if not (isinstance(call.callee, Member) and isinstance(call.callee.owner, Call)):
+            return self.at(file, call)
+        if (unit := self._links.get(call)) is None:
+            unit = self._links[call] = Unit(file, call, is_link=True)
+        return unit
+
+    def declaring(self, file: ParsedFile, node: Node) -> Unit | None:
+        """What to show for a declaration or a function. None for a plain parameter."""
+        if node not in self._declaring:
+            found = _declaration(file, node)
+            self._declaring[node] = None if found is None else self.at(file, found)
+        return self._declaring[node]
+
+    def header_of(self, unit: Unit) -> Unit | None:
+        """The class that a method or field belongs to."""
+        owner = unit.file.enclosing(unit.node, Class)
+        return None if owner is None else self.declaring(unit.file, owner)
+
+
+def value_of(node: Node) -> Node:
+    """What a declaration, property or assignment gives its name to."""
+    if isinstance(node, Declare | Property | Assign) and node.value is not None:
+        return bare(node.value)
+    return node
+
+
+def is_data_class(owner: Class) -> bool:
+    """It has fields and no methods, as a DTO does, and is small enough to show whole."""
+    has_methods = any(isinstance(value_of(member), Function) for member in owner.members)
+    return not has_methods and not _is_large(owner)
+
+
+def dotted(node: Node) -> str:
+    """`a.b.c` for a chain of members, without the calls in it."""
+    words = []
+    while isinstance(node, Member | Call):
+        if isinstance(node, Member):
+            words.append(node.name)
+        node = node.owner if isinstance(node, Member) else node.callee
+    return ".".join([*([node.name] if isinstance(node, Name) else []), *reversed(words)])
+
+
+def call_symbol(call: Call) -> str:
+    """`router.get("/orders")` or `app.use(session)`."""
+    *owners, method = dotted(call.callee).split(".")
+    first = call.arguments[0] if call.arguments else None
+    text = getattr(first, "text", None)
+    label = f'"{text}"' if text is not None else dotted(first) if first is not None else ""
+    return f"{'.'.join([*owners[:1], method])}({label[:80]})"
+
+
+def _own_name(node: Node) -> str | None:
+    if isinstance(node, Declare) and node.bindings:
+        return node.bindings[0].name
+    return node.name if isinstance(node, Property) else None
+
+
+def _declaration(file: ParsedFile, node: Node) -> Node | None:
+    if isinstance(node, Parameter):
+        return node if node.is_field else None
+    if isinstance(node, Declare | Assign):
+        return node
+    is_inside_function = False
+    for outer in (node, *file.ancestors(node)):
+        parent = file.parent(outer)
+        if parent is file.body.module or parent is None:
+            return outer
+        if isinstance(outer, Declare | Assign) and not is_inside_function:
+            return outer
+        if isinstance(outer, Property) and _stands_alone(outer, parent):
+            return outer
+        # A function that is returned or passed on makes sense only with the function that makes it.
+        is_inside_function = isinstance(outer, Block)
+    return None
+
+
+def _stands_alone(entry: Property, owner: Node) -> bool:
+    if isinstance(owner, Class):
+        return not is_data_class(owner)
+    return isinstance(owner, Object) and (_holds_method(entry) or _is_large(owner))
+
+
+def _holds_method(entry: Property) -> bool:
+    value = value_of(entry)
+    if isinstance(value, Object):
+        return any(map(_holds_method, value.properties))
+    return isinstance(value, Function)
+
+
+def _is_large(node: Node) -> bool:
+    return node.end - node.start > _LARGE_TABLE and any(islice(walk(node), _LARGE_TABLE, None))
+
+
+def _products(file: ParsedFile, factory: Function) -> list[Node]:
+    """The methods of the object that a function returns, if it is a factory of several."""
+    statements = factory.body.statements if factory.body else []
+    last = statements[-1] if statements else None
+    if not (isinstance(last, Return) and last.value and isinstance(made := bare(last.value), Object)):
+        return []
+    products: list[Node] = []
+    for entry in made.properties:
+        if isinstance(value := value_of(entry), Function):
+            products.append(entry)
+        elif isinstance(value, Name) and (binding := file.binding(value)):
+            declare = file.parent(binding)
+            if declare is not None and declare in statements and isinstance(value_of(declare), Function):
+                products.append(declare)
+    return products if len(products) > 1 else []
