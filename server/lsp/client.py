@@ -1,0 +1,169 @@
+"""What the server says to the editor, in the forms that this editor understands."""
+
+import asyncio
+import itertools
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from typing import Any
+
+from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
+from pygls.lsp.server import LanguageServer
+
+from crossguard.server.lsp.prose import unlinked
+
+_LENS_DELAY = 0.05
+"""Seconds over which changes to the lenses of many files become one request."""
+
+
+class Client:
+    def __init__(self, server: LanguageServer) -> None:
+        self._server = server
+        self._tokens = itertools.count(1)
+        self._cancellations: dict[int | str, Callable[[], object]] = {}
+        self._lens_timer: asyncio.TimerHandle | None = None
+
+    @property
+    def encoding(self) -> str:
+        return self._server.workspace.position_encoding or lsp.PositionEncodingKind.Utf16
+
+    @property
+    def knows_crossguard(self) -> bool:
+        """It shows the status, and the text that a command returns, by itself."""
+        experimental = self._server.client_capabilities.experimental
+        return isinstance(experimental, dict) and experimental.get("crossguard") is True
+
+    @property
+    def renders_markdown(self) -> bool:
+        return lsp.MarkupKind.Markdown in (self.capability("text_document.hover.content_format") or ())
+
+    @property
+    def shows_documents(self) -> bool:
+        return bool(self.capability("window.show_document.support"))
+
+    def capability(self, name: str) -> Any:
+        value: Any = self._server.client_capabilities
+        for part in name.split("."):
+            value = getattr(value, part, None)
+        return value
+
+    def inform(self, text: str) -> None:
+        self._server.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Info, _message(text)))
+
+    def warn(self, text: str) -> None:
+        self._server.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Warning, _message(text)))
+
+    def ask(self, question: str, choices: Sequence[str], then: Callable[[str | None], None]) -> None:
+        actions = [lsp.MessageActionItem(choice) for choice in choices]
+        params = lsp.ShowMessageRequestParams(lsp.MessageType.Info, _message(question), actions)
+        self._request(
+            lsp.WINDOW_SHOW_MESSAGE_REQUEST, params, lambda item: then(item.title if item else None)
+        )
+
+    def show(self, location: lsp.Location, otherwise: str) -> None:
+        """Opens the place, or tells it if the editor cannot."""
+        if not self.shows_documents:
+            return self.inform(otherwise)
+
+        def check(result: lsp.ShowDocumentResult | None) -> None:
+            if not (result and result.success):
+                self.inform(otherwise)
+
+        params = lsp.ShowDocumentParams(location.uri, take_focus=True, selection=location.range)
+        return self._request(lsp.WINDOW_SHOW_DOCUMENT, params, check)
+
+    def publish(self, uri: str, version: int | None, diagnostics: Sequence[lsp.Diagnostic]) -> None:
+        params = lsp.PublishDiagnosticsParams(uri=uri, diagnostics=diagnostics, version=version)
+        self._server.text_document_publish_diagnostics(params)
+
+    def send_status(self, status: dict[str, object]) -> None:
+        if self.knows_crossguard:
+            self._server.protocol.notify("crossguard/status", status)
+
+    def refresh_lenses(self) -> None:
+        def send() -> None:
+            self._lens_timer = None
+            self._request(lsp.WORKSPACE_CODE_LENS_REFRESH, None)
+
+        if self._lens_timer is None and self.capability("workspace.code_lens.refresh_support"):
+            self._lens_timer = asyncio.get_running_loop().call_later(_LENS_DELAY, send)
+
+    def read_settings(self, then: Callable[[object], None]) -> None:
+        params = lsp.ConfigurationParams([lsp.ConfigurationItem(section="crossguard")])
+        self._request(lsp.WORKSPACE_CONFIGURATION, params, lambda items: then(items[0] if items else None))
+
+    def watch_files(self, pattern: str) -> None:
+        if self.capability("workspace.did_change_watched_files.dynamic_registration"):
+            options = lsp.DidChangeWatchedFilesRegistrationOptions([lsp.FileSystemWatcher(pattern)])
+            watch = lsp.Registration("crossguard.files", lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+            self._request(lsp.CLIENT_REGISTER_CAPABILITY, lsp.RegistrationParams([watch]))
+
+    def start_progress(self, title: str, cancel: Callable[[], object]) -> "Progress":
+        token = f"crossguard-{next(self._tokens)}"
+
+        def send(value: object) -> None:
+            self._server.progress(lsp.ProgressParams(token, value))
+
+        def forget() -> None:
+            self._cancellations.pop(token, None)
+
+        progress = Progress(unlinked(title), send, forget)
+        if self.capability("window.work_done_progress"):
+            self._cancellations[token] = cancel
+            created = self._server.window_work_done_progress_create(lsp.WorkDoneProgressCreateParams(token))
+            created.add_done_callback(lambda reply: progress.begin() if _has_succeeded(reply) else None)
+        return progress
+
+    def cancel_progress(self, token: int | str) -> None:
+        if cancel := self._cancellations.get(token):
+            cancel()
+
+    def _request(self, method: str, params: object, then: Callable[[Any], None] = lambda _: None) -> None:
+        """`then` gets None if the editor answers with an error."""
+
+        def deliver(reply: Future[Any]) -> None:
+            if not reply.cancelled():
+                then(reply.result() if _has_succeeded(reply) else None)
+
+        self._server.protocol.send_request(method, params).add_done_callback(deliver)
+
+
+class Progress:
+    """Silent until the editor has accepted its token, which may be never, or after the work has ended."""
+
+    def __init__(self, title: str, send: Callable[[object], None], forget: Callable[[], None]) -> None:
+        self._title, self._send, self._forget = title, send, forget
+        self._has_begun = self._has_ended = False
+        self._message: str | None = None
+        self._percentage: int | None = None
+
+    def begin(self) -> None:
+        self._has_begun = True
+        self._send(
+            lsp.WorkDoneProgressBegin(
+                title=self._title, cancellable=True, message=self._message, percentage=self._percentage
+            )
+        )
+        # An editor keeps a token until it has seen its end.
+        if self._has_ended:
+            self.end()
+
+    def report(self, message: str, percentage: int | None = None) -> None:
+        message = unlinked(message)
+        if self._has_begun and message != self._message:
+            self._send(lsp.WorkDoneProgressReport(message=message, percentage=percentage))
+        self._message, self._percentage = message, percentage
+
+    def end(self) -> None:
+        self._has_ended = True
+        self._forget()
+        if self._has_begun:
+            self._send(lsp.WorkDoneProgressEnd())
+
+
+def _message(text: str) -> str:
+    return f"Crossguard: {unlinked(text)}"
+
+
+def _has_succeeded(reply: Future[Any]) -> bool:
+    return not reply.cancelled() and not isinstance(reply.exception(), JsonRpcException)

@@ -1,0 +1,69 @@
+"""What is underlined in a file. Diagnostics, hovers and code actions all start from this."""
+
+from dataclasses import dataclass, replace
+
+from lsprotocol import types as lsp
+
+from crossguard.review.findings import Finding, Place
+from crossguard.review.scope.scope import Unseen, UnseenReason
+from crossguard.server.lsp.folder import Folder
+from crossguard.server.lsp.target import Target
+
+
+@dataclass(frozen=True)
+class Mark:
+    range: lsp.Range
+    finding: Finding
+    target: Target
+    is_at_defect: bool
+    """False at the call that leads to it."""
+    others: tuple["Mark", ...] = ()
+    """The same defect as other targets reach it."""
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The unseen items that a target takes from one place."""
+
+    range: lsp.Range
+    items: tuple[Unseen, ...]
+
+
+def marks_in(folder: Folder, path: str) -> list[Mark]:
+    """The file's own calls that lead to a defect, and each defect in it once, at its highest level."""
+    calls: list[Mark] = []
+    defects: dict[tuple[str, int], list[Mark]] = {}
+    for _, target in sorted(folder.targets.items()):
+        for finding in target.findings:
+            if finding.location.path == path:
+                mark = Mark(folder.locate(finding.location, target.sources).range, finding, target, True)
+                defects.setdefault((finding.id, mark.range.start.line), []).append(mark)
+            if target.path == path and not _is_same_line(finding.anchor, finding.location):
+                calls.append(
+                    Mark(folder.locate(finding.anchor, target.sources).range, finding, target, False)
+                )
+    for rows in defects.values():
+        rows.sort(key=lambda row: (row.finding.level.rank, row.finding.is_stale, row.target.path != path))
+    marks = [*calls, *(replace(first, others=tuple(others)) for first, *others in defects.values())]
+    return sorted(marks, key=lambda mark: (mark.range.start.line, mark.finding.level.rank))
+
+
+def gaps_in(folder: Folder, target: Target) -> list[Gap]:
+    buffer = folder.buffers.get(target.path)
+    is_typing = buffer is not None and not buffer.is_saved
+    groups: dict[tuple[Place, UnseenReason], list[Unseen]] = {}
+    for item in target.report.unseen if target.report else ():
+        is_half_typed = is_typing and item.reason is UnseenReason.UNPARSED and item.path == target.path
+        if item.direct and not is_half_typed:
+            groups.setdefault((item.place or top_of(target), item.reason), []).append(item)
+    return [
+        Gap(folder.locate(place, target.sources).range, tuple(items)) for (place, _), items in groups.items()
+    ]
+
+
+def top_of(target: Target) -> Place:
+    return Place(target.path, 1, 1, 1, 1)
+
+
+def _is_same_line(first: Place, second: Place) -> bool:
+    return (first.path, first.line) == (second.path, second.line)

@@ -1,0 +1,125 @@
+"""All that the editor needs to know of one file at one moment. It is frozen, so any thread may read it."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from crossguard.resolver.imports import Import
+from crossguard.resolver.parsed import ParsedFile
+from crossguard.resolver.source import Source
+from crossguard.review.dismissals import dismissals_in
+from crossguard.review.pipeline import Inspection, Inspector, Skipped
+from crossguard.review.report import Outcome
+from crossguard.review.scope.scope import Scope
+
+
+class Depth(Enum):
+    PLAIN = auto()
+    DEEP = auto()
+    WIDENED = auto()
+    """With the code that the budget left out."""
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """The code of a scope without its position, indentation, blank lines and dismissals."""
+
+    target: str
+    context: str
+
+
+@dataclass(frozen=True)
+class Review:
+    """What a model made of a scope."""
+
+    scope: Scope
+    fingerprint: Fingerprint
+    depth: Depth
+    outcome: Outcome
+
+
+Recall = Callable[[Scope, str], tuple[Depth, Outcome] | None]
+"""Finds the stored review of a scope, given the project's notes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snapshot:
+    path: str
+    inspection: Inspection | Skipped
+    is_indexed: bool
+    """False while callers and mounts may be missing from the scope."""
+    is_private: bool = False
+    """Ignored or excluded, so never to be sent."""
+    imports: tuple[Import, ...] = ()
+    config_problems: tuple[str, ...] = ()
+    notes: str = ""
+    fingerprint: Fingerprint = Fingerprint("", "")
+    recalled: Review | None = None
+    sources: Mapping[str, Source] = field(default_factory=dict)
+    """The text that the places in `inspection` refer to."""
+
+    @property
+    def scope(self) -> Scope | None:
+        return self.inspection.scope if isinstance(self.inspection, Inspection) else None
+
+    @property
+    def is_half_typed(self) -> bool:
+        return self.scope is not None and bool(self.scope.target.body.hidden)
+
+    def depends_on(self, path: str) -> bool:
+        """As far as can be seen: a barrel further down, or a new caller, goes unnoticed."""
+        return path in self.sources or any(
+            each.resolution.path == path
+            or any(path in found.barrels for lookup in each.names.values() for found in lookup.definitions)
+            for each in self.imports
+        )
+
+
+def take_snapshot(inspector: Inspector, path: str, budget: int, recall: Recall | None) -> Snapshot:
+    workspace, project = inspector.workspace, inspector.project
+    is_indexed = workspace.is_indexed
+    inspection = inspector.inspect(path, budget)
+    is_private = project.excludes(path) or workspace.is_ignored(path)
+    if isinstance(inspection, Skipped):
+        return Snapshot(path=path, inspection=inspection, is_indexed=is_indexed, is_private=is_private)
+    scope = inspection.scope
+    fingerprint = _fingerprint(scope)
+    stored = recall(scope, project.notes) if recall and not is_private else None
+    return Snapshot(
+        path=path,
+        inspection=inspection,
+        is_indexed=is_indexed,
+        is_private=is_private,
+        imports=tuple(workspace.imports(path)),
+        config_problems=tuple(workspace.problems(path)),
+        notes=project.notes,
+        fingerprint=fingerprint,
+        recalled=Review(scope, fingerprint, *stored) if stored else None,
+        sources=sources_of(inspection.files),
+    )
+
+
+def sources_of(files: Mapping[str, ParsedFile]) -> dict[str, Source]:
+    return {path: file.source for path, file in files.items()}
+
+
+def _fingerprint(scope: Scope) -> Fingerprint:
+    code = {path: _without_dismissals(scope.files[path]) for path in {piece.path for piece in scope.slices}}
+    slices = [f"{piece.path}\n{code[piece.path].lines(piece.start, piece.end)}" for piece in scope.slices]
+    unseen = [f"{item.path} {item.symbol} {item.reason}" for item in scope.unseen]
+    return Fingerprint(_digest(_without_dismissals(scope.target).text()), _digest(*slices, *unseen))
+
+
+def _without_dismissals(file: ParsedFile) -> Source:
+    """Each line keeps its number."""
+    source = file.source
+    for start, end in reversed([each.span for each in dismissals_in(file)]):
+        data = source.data
+        source = Source(file.path, data[:start] + b"\n" * data.count(b"\n", start, end) + data[end:])
+    return source
+
+
+def _digest(*texts: str) -> str:
+    lines = filter(None, map(str.strip, "\n".join(texts).split("\n")))
+    return hashlib.blake2b("\n".join(lines).encode("utf-8", "replace"), digest_size=16).hexdigest()

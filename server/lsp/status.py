@@ -1,0 +1,169 @@
+"""What was done, in words: for one file, and for the server as a whole."""
+
+import asyncio
+from collections.abc import Callable
+from enum import StrEnum
+
+from crossguard.review.report import FileReport, Status
+from crossguard.review.scope.scope import Scope
+from crossguard.review.scope.tree import scope_tree
+from crossguard.server.assembly import open_ledger
+from crossguard.server.lsp.client import Client
+from crossguard.server.lsp.folder import Folder
+from crossguard.server.lsp.prose import counted, one_line, printable
+from crossguard.server.lsp.reviews import Reviews
+from crossguard.server.lsp.snapshot import Depth, Snapshot
+from crossguard.server.lsp.target import Target
+
+
+class State(StrEnum):
+    HALTED = "halted"
+    REVIEWING = "reviewing"
+    INDEXING = "indexing"
+    PAUSED = "paused"
+    CHECKS_ONLY = "checks-only"
+    IDLE = "idle"
+
+
+class StatusLine:
+    """Keeps the editor's status item up to date. The ledger is read on another thread: it can be locked."""
+
+    def __init__(self, client: Client, reviews: Reviews, folders: Callable[[], list[Folder]]) -> None:
+        self._client, self._reviews, self._folders = client, reviews, folders
+        self._ledger = open_ledger()
+        self._spent: float | None = None
+        self._sent: dict[str, object] = {}
+        self._reading: asyncio.Task[None] | None = None
+        self._is_outdated = False
+
+    def update(self) -> None:
+        state, detail = self._state()
+        if (state, detail) != (self._sent.get("state"), self._sent.get("detail")):
+            self.read_spending()
+        budget = self._reviews.settings.model.daily_budget
+        status = {"state": state.value, "detail": one_line(detail), "spent": self._spent, "budget": budget}
+        if status != self._sent:
+            self._sent = dict(status)
+            self._client.send_status(self._sent)
+
+    def read_spending(self) -> None:
+        self._is_outdated = True
+        if self._reading is None and self._client.knows_crossguard:
+            self._reading = asyncio.create_task(self._keep_reading())
+
+    async def text(self) -> str:
+        spent = await asyncio.to_thread(self._ledger.spent_today)
+        model, scheduler = self._reviews.settings.model, self._reviews.scheduler
+        state, detail = self._state()
+        lines = [
+            f"{state.replace('-', ' ').capitalize()}. {detail}",
+            f"Model: {model.model} at {model.base_url}."
+            if self._reviews.has_model
+            else "Model: none set up.",
+            "Spending is unknown: the ledger cannot be read."
+            if spent is None
+            else f"Spent today: ${spent:.2f} of ${model.daily_budget:.2f}.",
+            f"Reviews: {len(scheduler.running)} running, {len(scheduler.waiting)} queued.",
+        ]
+        for folder in self._folders():
+            consent = "consent given" if folder.has_consent else "no consent to send code"
+            lines += [f"{folder.root}: {'indexed' if folder.is_indexed else 'not indexed'}, {consent}."]
+            lines += folder.problems
+        return printable("\n".join(lines))
+
+    async def _keep_reading(self) -> None:
+        while self._is_outdated:
+            self._is_outdated = False
+            self._spent = await asyncio.to_thread(self._ledger.spent_today)
+        self._reading = None
+        self.update()
+
+    def _state(self) -> tuple[State, str]:
+        reviews, folders = self._reviews, self._folders()
+        if halt := reviews.halt:
+            return State.HALTED, one_line(f"{halt.message} {halt.remedy}")
+        if running := reviews.scheduler.running:
+            return State.REVIEWING, one_line(
+                f"Reviewing {', '.join(job.work.target.path for job in running)}."
+            )
+        if any(not (each.is_indexed or each.is_stray or each.is_index_cancelled) for each in folders):
+            return State.INDEXING, "Callers and mounts are not known yet."
+        if reviews.scheduler.is_paused:
+            return State.PAUSED, "Saves start no model review. The checks go on."
+        if not reviews.has_model:
+            return State.CHECKS_ONLY, "No model is set up."
+        if not any(each.has_consent for each in folders):
+            return State.CHECKS_ONLY, "There is no consent to send code."
+        if waiting := reviews.scheduler.waiting:
+            return State.IDLE, f"{counted(len(waiting), 'review')} queued."
+        return State.IDLE, f"The model reviews on {'save' if reviews.settings.review_on_save else 'demand'}."
+
+
+def file_summary(folder: Folder, target: Target, reviews: Reviews) -> str:
+    """One line that never lets an unreviewed file look reviewed."""
+    report, snapshot = target.report, target.snapshot
+    if report is None or snapshot is None:
+        return "Not checked yet"
+    if report.scope is None:
+        return one_line(" ".join(report.problems).removesuffix("."))
+    parts = [_progress(folder, target, reviews) or _result(folder, target, snapshot, report.scope, reviews)]
+    if report.status is Status.DEGRADED and report.problems:
+        parts.append("incomplete")
+    if not snapshot.is_indexed:
+        is_over = folder.is_stray or folder.is_index_cancelled
+        parts.append("callers not searched" if is_over else "still indexing")
+    if dismissed := sum(each.dismissal is not None for each in report.findings):
+        parts.append(f"{dismissed} dismissed")
+    return one_line(" · ".join(parts))
+
+
+def scope_text(folder: Folder, target: Target, report: FileReport, reviews: Reviews) -> str:
+    lines = [
+        f"{file_summary(folder, target, reviews)}.",
+        f"Status: {report.status}. Stages: {', '.join(report.stages) or 'none'}.",
+        *report.problems,
+        *(target.snapshot.config_problems if target.snapshot else ()),
+    ]
+    return printable("\n".join([*lines, "", scope_tree(report.scope)] if report.scope else lines))
+
+
+def _progress(folder: Folder, target: Target, reviews: Reviews) -> str | None:
+    file, scheduler = folder.root / target.path, reviews.scheduler
+    if scheduler.running_for(file):
+        return "Model review running"
+    if (job := scheduler.waiting_for(file)) is None:
+        return None
+    if not folder.has_consent:
+        return "Checks only: waiting for your consent"
+    queued = "paused" if job.is_automatic and scheduler.is_paused else "queued"
+    return (
+        f"Stale: model review {queued}"
+        if target.review and not target.is_review_current
+        else f"Model review {queued}"
+    )
+
+
+def _result(folder: Folder, target: Target, snapshot: Snapshot, scope: Scope, reviews: Reviews) -> str:
+    direct = sum(item.direct for item in scope.unseen)
+    gaps = f" · {direct} unseen" if direct else ""
+    if target.failure:
+        return f"Error: the model review failed{gaps}"
+    if target.review is None:
+        return f"Checks only: {_why_unreviewed(folder, snapshot, reviews)}{gaps}"
+    if not target.is_review_current:
+        return f"Stale: the code has changed since the model reviewed it{gaps}"
+    done = "Deeply reviewed" if target.review.depth is Depth.DEEP else "Reviewed"
+    counts = [counted(len({(piece.path, piece.symbol) for piece in scope.slices}), "definition")]
+    counts += [f"{direct} unseen"] if direct else []
+    counts += [f"{deeper} unseen further off"] if (deeper := len(scope.unseen) - direct) else []
+    return f"{done} with {', '.join(counts)}"
+
+
+def _why_unreviewed(folder: Folder, snapshot: Snapshot, reviews: Reviews) -> str:
+    if reason := reviews.why_not_on_save(folder, snapshot):
+        return reason
+    if not folder.has_consent:
+        return "no consent to send code"
+    if reviews.halt:
+        return "model reviews are halted"
+    return "model reviews are paused" if reviews.scheduler.is_paused else "save for a model review"

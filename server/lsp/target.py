@@ -1,0 +1,151 @@
+"""The latest that is known of one file: its snapshot and its model review, joined into one report."""
+
+import asyncio
+from dataclasses import replace
+
+from crossguard.resolver.body import Function
+from crossguard.resolver.parsed import ParsedFile
+from crossguard.resolver.source import Source
+from crossguard.review.dismissals import dismissals_in
+from crossguard.review.findings import Finding, Origin, Place
+from crossguard.review.pipeline import Inspection, conclude
+from crossguard.review.report import FileReport, Outcome
+from crossguard.server.lsp.audit import Wording
+from crossguard.server.lsp.snapshot import Depth, Review, Snapshot, sources_of
+from crossguard.server.lsp.tracking import follow_finding, has_changed, places_of
+
+
+class Target:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.snapshot: Snapshot | None = None
+        self.report: FileReport | None = None
+        self.sources: dict[str, Source] = {}
+        """The text that the places in `report` refer to."""
+        self.review: Review | None = None
+        """The latest that gave a result. It may be of older code."""
+        self.failure: Review | None = None
+        self.disturbers: set[str] = set()
+        """The files whose edits have changed the scope since the last review."""
+        self.unneeded_dismissals: frozenset[Wording] = frozenset()
+        """Those that no other file needs."""
+        self.is_answered = asyncio.Event()
+        self._kept: tuple[Finding, ...] = ()
+
+    @property
+    def is_review_current(self) -> bool:
+        return bool(self.review and self.snapshot and self.review.fingerprint == self.snapshot.fingerprint)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Those to show."""
+        return [each for each in (self.report.findings if self.report else ()) if each.dismissal is None]
+
+    @property
+    def unused_dismissals(self) -> list[Place]:
+        if not (self.report and self.report.scope and self.report.unused_dismissals):
+            return []
+        lines = {
+            each.place.line
+            for each in dismissals_in(self.report.scope.target)
+            if each.flaw or (each.name, each.reason) in self.unneeded_dismissals
+        }
+        return [place for place in self.report.unused_dismissals if place.line in lines]
+
+    def take_snapshot(self, snapshot: Snapshot, edits: frozenset[str]) -> None:
+        if self.snapshot and self.snapshot.fingerprint.context != snapshot.fingerprint.context:
+            self.disturbers |= edits
+        self._kept = self._hidden_findings(snapshot)
+        self.snapshot = snapshot
+        if snapshot.recalled and not self._outranks(snapshot.recalled):
+            self.review, self.failure = snapshot.recalled, None
+        self._conclude(snapshot)
+
+    def take_review(self, review: Review) -> None:
+        if review.outcome.has_failed:
+            self.failure = review
+        else:
+            self.review, self.failure = review, None
+        if self.snapshot:
+            self._conclude(self.snapshot)
+
+    def _outranks(self, recalled: Review) -> bool:
+        """Whether the user asked for a more thorough review of this code than the stored one."""
+        depth = self.review.depth if self.review else Depth.PLAIN
+        return self.is_review_current and depth not in (Depth.PLAIN, recalled.depth)
+
+    def _hidden_findings(self, snapshot: Snapshot) -> tuple[Finding, ...]:
+        """The checks' findings that half-typed code has put out of sight. They would flicker."""
+        if self.report is None or not isinstance(snapshot.inspection, Inspection):
+            return ()
+        broken = {path for path, file in snapshot.inspection.files.items() if file.body.hidden}
+        found = {(each.defect_class, each.anchor.line) for each in snapshot.inspection.checks.findings}
+        earlier = (
+            follow_finding(each, self.sources, snapshot.sources)
+            for each in self.report.findings
+            if each.origin is Origin.CHECK and self._has_broken(each, broken)
+        )
+        return tuple(
+            replace(each, is_stale=True)
+            for each in earlier
+            if (each.defect_class, each.anchor.line) not in found
+        )
+
+    def _has_broken(self, finding: Finding, broken: set[str]) -> bool:
+        """A file that was as broken when the finding was made cannot be why it is gone."""
+        paths = broken & {place.path for place in places_of(finding)}
+        if finding.is_stale or not (self.snapshot and isinstance(self.snapshot.inspection, Inspection)):
+            return bool(paths)
+        before = self.snapshot.inspection.files
+        return any(path not in before or not before[path].body.hidden for path in paths)
+
+    def _conclude(self, snapshot: Snapshot) -> None:
+        inspection, review = snapshot.inspection, self.review or self.failure
+        if self.is_review_current:
+            self.disturbers.clear()
+        kept = {place.path for each in self._kept for place in places_of(each)}
+        older = {path: source for path, source in self.sources.items() if path in kept}
+        self.sources = {**older, **(sources_of(review.scope.files) if review else {}), **snapshot.sources}
+        if isinstance(inspection, Inspection):
+            checks = replace(inspection.checks, findings=(*inspection.checks.findings, *self._kept))
+            scope = inspection.scope
+            if review and review.depth is Depth.WIDENED and self.is_review_current:
+                left = {(item.path, item.symbol) for item in review.scope.unseen}
+                scope = scope.widened(item for item in scope.unseen if (item.path, item.symbol) not in left)
+            files = {**(review.scope.files if review else {}), **inspection.files}
+            inspection = replace(inspection, scope=scope, checks=checks, files=files)
+        self.report = conclude(inspection, self._outcome(review, snapshot) if review else None)
+        self.is_answered.set()
+
+    def _outcome(self, review: Review, snapshot: Snapshot) -> Outcome:
+        old = sources_of(review.scope.files)
+        findings = tuple(
+            replace(
+                follow_finding(each, old, self.sources),
+                is_stale=each.is_stale or _is_outdated(each, review, snapshot),
+            )
+            for each in review.outcome.findings
+        )
+        problems = (self.failure or review).outcome.problems
+        return replace(review.outcome, findings=findings, problems=problems, has_failed=bool(self.failure))
+
+
+def _is_outdated(finding: Finding, review: Review, snapshot: Snapshot) -> bool:
+    """Whether the code around the target has changed, or a function of it that the finding cites."""
+    if review.fingerprint == snapshot.fingerprint:
+        return False
+    if review.fingerprint.context != snapshot.fingerprint.context:
+        return True
+    file = review.scope.target
+    return any(
+        has_changed(*_lines_around(file, place), file.source, snapshot.sources[file.path])
+        for place in places_of(finding)
+        if place.path == file.path
+    )
+
+
+def _lines_around(file: ParsedFile, place: Place) -> tuple[int, int]:
+    start, _ = file.source.span_of_lines(place.line, place.line)
+    node = file.node_at(start + len(file.source.lines(place.line, place.line)[: place.column - 1].encode()))
+    function = file.enclosing(node, Function)
+    return file.lines(function) if function else (place.line, place.end_line)

@@ -1,0 +1,180 @@
+"""An editor for the end-to-end tests: pytest-lsp's client on a real `crossguard serve`."""
+
+import asyncio
+import inspect
+import sys
+from pathlib import Path
+
+from lsprotocol import converters
+from lsprotocol import types as lsp
+from pytest_lsp import LanguageClient, client_capabilities
+from pytest_lsp.client import register_lsp_features
+
+from crossguard.server.lsp.positions import width
+
+SERVER = [str(Path(sys.executable).with_name("crossguard")), "serve", "--stdio"]
+PATIENCE = 60
+"""Seconds after which a test gives up waiting. No passing test waits for it."""
+
+
+def full_capabilities():
+    capabilities = client_capabilities("neovim@v0.11.0")
+    capabilities.general.position_encodings = ["utf-16"]
+    capabilities.experimental = {"crossguard": True}
+    capabilities.workspace.code_lens = lsp.CodeLensWorkspaceClientCapabilities(refresh_support=True)
+    capabilities.workspace.did_change_watched_files.dynamic_registration = True
+    return capabilities
+
+
+class Editor(LanguageClient):
+    """Files are named by their path under `root`, or by a URI."""
+
+    def __init__(self, root):
+        super().__init__(converter_factory=converters.get_converter)
+        self.root = root
+        self.texts, self.versions = {}, {}
+        self.published, self.statuses, self.questions, self.registrations = [], [], [], []
+        self.answer = None
+        """The title that the user picks when asked."""
+        self._news = asyncio.Event()
+        handlers = {
+            lsp.CLIENT_REGISTER_CAPABILITY: lambda params: self.registrations.extend(params.registrations),
+            lsp.WORKSPACE_CODE_LENS_REFRESH: lambda _: None,
+            lsp.WINDOW_SHOW_MESSAGE_REQUEST: lambda params: self._choose(params),
+            "crossguard/status": lambda params: self.statuses.append(params),
+        }
+        register_lsp_features(self)
+        register_lsp_features(self, handlers)
+        handle = self.protocol.handle_message
+
+        def handle_and_wake(message):
+            handle(message)
+            if getattr(message, "method", None) == lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS:
+                self.published.append(message.params)
+            if hasattr(message, "method"):
+                self._news.set()
+
+        self.protocol.handle_message = handle_and_wake
+
+    @property
+    def process(self):
+        return self._server
+
+    async def start(self, settings=None, capabilities=None, folders=None):
+        await self.start_io(*SERVER)
+        folders = [self.root] if folders is None else folders
+        result = await self.initialize_session(
+            lsp.InitializeParams(
+                capabilities=capabilities or full_capabilities(),
+                workspace_folders=[lsp.WorkspaceFolder(each.as_uri(), each.name) for each in folders],
+                initialization_options=settings,
+            )
+        )
+        self.encoding = result.capabilities.position_encoding
+
+    async def quit(self):
+        if self.process.returncode is None:
+            await asyncio.wait_for(self.shutdown_session(), PATIENCE)
+        await self.stop()
+
+    def uri(self, file):
+        return file if file.startswith(("file:", "untitled:", "git:")) else (self.root / file).as_uri()
+
+    def open(self, file, text=None, language="typescript"):
+        text = self.texts[file] = (self.root / file).read_bytes().decode() if text is None else text
+        version = self.versions[file] = self.versions.get(file, 0) + 1
+        document = lsp.TextDocumentItem(self.uri(file), language, version, text)
+        self.text_document_did_open(lsp.DidOpenTextDocumentParams(document))
+
+    def edit(self, file, old, new):
+        assert old in self.texts[file]
+        self.texts[file] = self.texts[file].replace(old, new, 1)
+        self.versions[file] += 1
+        document = lsp.VersionedTextDocumentIdentifier(self.versions[file], self.uri(file))
+        change = lsp.TextDocumentContentChangeWholeDocument(self.texts[file])
+        self.text_document_did_change(lsp.DidChangeTextDocumentParams(document, [change]))
+
+    def save(self, file):
+        (self.root / file).write_bytes(self.texts[file].encode())
+        self.text_document_did_save(lsp.DidSaveTextDocumentParams(self._document(file)))
+
+    def close(self, file):
+        self.text_document_did_close(lsp.DidCloseTextDocumentParams(self._document(file)))
+
+    async def until(self, condition):
+        """Returns the first truthy value of `condition`, which is asked again after each message."""
+        try:
+            async with asyncio.timeout(PATIENCE):
+                while True:
+                    self._news.clear()
+                    value = condition()
+                    if value := await value if inspect.isawaitable(value) else value:
+                        return value
+                    await self._news.wait()
+        except TimeoutError:
+            shown = {uri: [each.message for each in found] for uri, found in self.diagnostics.items()}
+            raise AssertionError(f"Still waiting. {shown} {self.told} {self.statuses[-1:]}") from None
+
+    async def checked(self, file):
+        """The file's diagnostics, once there are some for its latest version."""
+        latest = (self.uri(file), self.versions[file])
+        await self.until(lambda: any((each.uri, each.version) == latest for each in self.published))
+        return self.shown(file)
+
+    async def lens_says(self, file, words):
+        async def matching():
+            title = await self.lens(file)
+            return title if words in title and "still indexing" not in title else None
+
+        return await self.until(matching)
+
+    def shown(self, file, code=None):
+        return [each for each in self.diagnostics.get(self.uri(file), ()) if code in (None, each.code)]
+
+    @property
+    def told(self):
+        return [each.message for each in self.messages]
+
+    def position(self, file, code):
+        *lines, before = self.texts[file].partition(code)[0].split("\n")
+        return lsp.Position(len(lines), width(before, self.encoding))
+
+    def underlined(self, file, where):
+        line = self.texts[file].split("\n")[where.start.line]
+        columns = [width(line[:index], self.encoding) for index in range(len(line) + 1)]
+        return line[columns.index(where.start.character) : columns.index(where.end.character)]
+
+    async def lens(self, file):
+        (lens,) = await self.text_document_code_lens_async(lsp.CodeLensParams(self._document(file)))
+        return lens.command.title
+
+    async def hover(self, file, code):
+        params = lsp.HoverParams(self._document(file), self.position(file, code))
+        result = await self.text_document_hover_async(params)
+        return result and result.contents.value
+
+    async def actions(self, file, code):
+        cursor = lsp.Range(self.position(file, code), self.position(file, code))
+        params = lsp.CodeActionParams(self._document(file), cursor, lsp.CodeActionContext([]))
+        return await self.text_document_code_action_async(params)
+
+    async def act(self, file, code, title):
+        (action,) = [each for each in await self.actions(file, code) if each.title.startswith(title)]
+        for change in action.edit.changes[self.uri(file)] if action.edit else ():
+            lines = self.texts[file].split("\n")
+            line, column = change.range.start.line, change.range.start.character
+            lines[line] = lines[line][:column] + change.new_text + lines[line][column:]
+            self.edit(file, self.texts[file], "\n".join(lines))
+        if action.command:
+            await self.run(action.command.command.removeprefix("crossguard."), *action.command.arguments)
+
+    async def run(self, command, *arguments):
+        params = lsp.ExecuteCommandParams(f"crossguard.{command}", list(arguments))
+        return await self.workspace_execute_command_async(params)
+
+    def _document(self, file):
+        return lsp.TextDocumentIdentifier(self.uri(file))
+
+    def _choose(self, params):
+        self.questions.append(params.message)
+        return lsp.MessageActionItem(self.answer) if self.answer else None
