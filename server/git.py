@@ -14,18 +14,21 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import IO
 
+from crossguard.resolver import limits
+from crossguard.resolver.configs.lock_files import LOCK_FILES
+from crossguard.resolver.paths import SOURCE_SUFFIXES
 from crossguard.resolver.source import Source
 
 Snapshot = Mapping[str, str]
 """The object id of each regular file that can bear on a review, by path."""
 
 _RELEVANT = (
-    *(".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"),
+    *SOURCE_SUFFIXES,
     *(".json", ".jsonc", ".prisma", "pnpm-workspace.yaml", ".crossguard.toml", ".gitignore"),
 )
-# More than the workspace accepts, so a file that is cut here is still reported as too large.
-_READ_LIMIT = 16 * 2**20
+_CHUNK_BYTES = 2**16
 _TIMEOUT_SECONDS = 120
 
 _SAFE_OPTIONS = (
@@ -102,16 +105,12 @@ class Repository:
         return {entry.path: entry.blob for entry in self._entries if entry.is_sparse} | self.on_disk
 
     @cached_property
-    def on_disk(self) -> Snapshot:
+    def on_disk(self) -> dict[str, str]:
         new = os.fsdecode(self._run("ls-files", "-z", "--others", "--exclude-standard")).split("\0")
-        paths = {*(entry.path for entry in self._entries), *(p for p in new if p.endswith(_RELEVANT))}
+        paths = {*(entry.path for entry in self._entries), *(p for p in new if _is_relevant(p))}
         algorithm = "sha256" if self._entries and len(self._entries[0].blob) == 64 else "sha1"
-        snapshot = {}
-        for path in sorted(paths):
-            if (data := self._read_file(path)) is not None:
-                header = b"blob %d\0" % len(data)
-                snapshot[path] = hashlib.new(algorithm, header + data, usedforsecurity=False).hexdigest()
-                self._on_disk[snapshot[path]] = path
+        snapshot = {path: blob for path in sorted(paths) if (blob := self._hash_file(path, algorithm))}
+        self._on_disk = {blob: path for path, blob in snapshot.items()}
         return snapshot
 
     def differences(self, old: Snapshot, new: Snapshot) -> dict[str, tuple[Source | None, Source | None]]:
@@ -131,6 +130,9 @@ class Repository:
 
         pairs = {path: (text(old, path), text(new, path)) for path in paths}
         return {path: (before, after) for path, (before, after) in pairs.items() if before != after}
+
+    def source(self, snapshot: Snapshot, path: str) -> Source | None:
+        return self.differences({}, {path: snapshot[path]})[path][1] if path in snapshot else None
 
     def export(self, commit: str, folder: Path) -> None:
         """Writes the commit's code and configuration, less any file that the clone lacks."""
@@ -155,18 +157,22 @@ class Repository:
             if _is_reviewed(mode, path)
         ]
 
-    def _read_file(self, path: str) -> bytes | None:
+    def _hash_file(self, path: str, algorithm: str) -> str | None:
         """None for anything but a regular file that is reached without a link."""
         file = self._root / path
         try:
-            if not stat.S_ISREG(file.lstat().st_mode) or not self._is_real_folder(file.parent):
+            status = file.lstat()
+            if not stat.S_ISREG(status.st_mode) or not self._is_real_folder(file.parent):
                 return None
+            digest = hashlib.new(algorithm, b"blob %d\0" % status.st_size, usedforsecurity=False)
             with file.open("rb") as stream:
-                return stream.read(_READ_LIMIT)
+                while chunk := stream.read(_CHUNK_BYTES):
+                    digest.update(chunk)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
             raise GitError(f"{path} cannot be compared: {error.strerror}.") from error
+        return digest.hexdigest()
 
     def _is_real_folder(self, folder: Path) -> bool:
         while folder != self._root:
@@ -178,21 +184,22 @@ class Repository:
     def _contents(self, blobs: Collection[str]) -> Iterator[tuple[str, bytes]]:
         """Leaves out those that the clone lacks."""
         for blob in self._on_disk.keys() & blobs:
-            yield blob, self._read_file(self._on_disk[blob]) or b""
+            with (self._root / self._on_disk[blob]).open("rb") as stream:
+                yield blob, _read_blob(stream, blob, os.fstat(stream.fileno()).st_size)
         if not (stored := sorted(set(blobs) - self._on_disk.keys())):
             return
         with tempfile.TemporaryFile() as reply:
             request = "".join(f"{blob}\n" for blob in stored).encode()
             # Git gives up at an object that it may not fetch. The caller names the file that is missing.
             self._execute(("cat-file", "--batch"), request, reply.fileno())
+            total = os.fstat(reply.fileno()).st_size
             reply.seek(0)
             while header := reply.readline().split():
                 if len(header) == 3:
-                    size = int(header[2])
-                    data = reply.read(min(size, _READ_LIMIT))
-                    if len(data) == min(size, _READ_LIMIT):
-                        yield header[0].decode(), data
-                    reply.seek(size - len(data) + 1, os.SEEK_CUR)
+                    blob, size, start = header[0].decode(), int(header[2]), reply.tell()
+                    if start + size < total:
+                        yield blob, _read_blob(reply, blob, size)
+                    reply.seek(start + size + 1)
 
     def _run(self, *arguments: str, may_find_nothing: bool = False) -> bytes:
         done = self._execute(arguments, b"", subprocess.PIPE)
@@ -229,6 +236,11 @@ def _program() -> str:
     raise GitError("git is not installed, or is not on the PATH.")
 
 
+def _read_blob(stream: IO[bytes], blob: str, size: int) -> bytes:
+    """A file past the limit is not loaded. Its stand-in is too large as well, and changes with it."""
+    return stream.read(size) if size <= limits.FILE_BYTES else blob.encode().ljust(limits.FILE_BYTES + 1)
+
+
 def _records(listing: bytes) -> Iterator[tuple[list[str], str]]:
     for record in os.fsdecode(listing).split("\0")[:-1]:
         fields, _, path = record.partition("\t")
@@ -237,7 +249,12 @@ def _records(listing: bytes) -> Iterator[tuple[list[str], str]]:
 
 def _is_reviewed(mode: str, path: str) -> bool:
     """Not links and submodules, nor the paths that only a forged tree holds."""
-    if not (mode.startswith("100") and path.endswith(_RELEVANT)):
+    if not (mode.startswith("100") and _is_relevant(path)):
         return False
     parts = path.replace("\\", "/").split("/")
     return {"", ".", "..", ".git"}.isdisjoint(parts) and not os.path.splitdrive(path)[0]
+
+
+def _is_relevant(path: str) -> bool:
+    """Lock files are large, and only tell which names are packages: the one on disk serves every version."""
+    return path.endswith(_RELEVANT) and not path.endswith(LOCK_FILES)

@@ -1,51 +1,112 @@
 """A run as JSON. Later releases may add fields, and must keep those that are here."""
 
-from crossguard.review.findings import Finding, Place
-from crossguard.review.report import FileReport
+from collections import Counter
+from dataclasses import asdict
+
+from crossguard.review.findings import Finding, Level, Place
+from crossguard.review.report import Spending, Status
+from crossguard.review.scope.scope import Unseen
+from crossguard.server.cli.run import Reviewed, Run
 
 VERSION = 1
 
 
-def json_report(reports: list[FileReport]) -> dict[str, object]:
+def json_report(run: Run) -> dict[str, object]:
     return {
         "version": VERSION,
-        "files": [_file(report) for report in reports],
-        "findings": [_finding(finding) for report in reports for finding in report.findings],
+        "files": [_file(file) for file in run.files],
+        "findings": [_finding(run, finding) for finding in run.findings],
+        "change": _change(run),
+        "summary": _summary(run),
     }
 
 
-def _file(report: FileReport) -> dict[str, object]:
+def json_spending(spending: Spending) -> dict[str, object]:
+    return asdict(spending) | {"dollars": round(spending.dollars, 6)}
+
+
+def _file(file: Reviewed) -> dict[str, object]:
     return {
-        "path": report.path,
-        "status": report.status,
-        "stages": report.stages,
-        "unseen": [
-            {"symbol": item.symbol, "path": item.path, "reason": item.reason, "direct": item.direct}
-            for item in report.unseen
-        ],
-        "problems": report.problems,
+        "path": file.path,
+        "status": file.status,
+        "stages": file.stages,
+        "unseen": [_unseen(item) for item in file.unseen],
+        "problems": file.problems,
+        "kept_from_model": file.kept_from_model,
+        "unused_dismissals": [_place(place) for place in file.unused_dismissals],
     }
 
 
-def _finding(finding: Finding) -> dict[str, object]:
+def _unseen(item: Unseen) -> dict[str, object]:
+    return {
+        "symbol": item.symbol,
+        "path": item.path,
+        "reason": item.reason,
+        "direct": item.direct,
+        "remedy": item.remedy,
+    }
+
+
+def _finding(run: Run, finding: Finding) -> dict[str, object]:
     return {
         "id": finding.id,
         "target": finding.target,
         "title": finding.title,
         "explanation": finding.explanation,
+        "remedy": finding.remedy,
         "class": finding.defect_class,
         "cwe": finding.cwe,
         "severity": finding.severity,
         "reliability": finding.reliability,
+        "reliability_reason": finding.reliability_reason,
         "level": finding.level,
         "origin": finding.origin,
         "rolls": finding.rolls,
         "of": finding.of,
+        "symbol": finding.symbol,
         "guard": finding.guard and _place(finding.guard),
         "location": _place(finding.location),
+        "anchor": _place(finding.anchor),
         "trace": [_place(step) for step in finding.trace],
+        "evidence": [
+            _place(quote.place) | {"text": quote.text, "removed": quote.is_removed}
+            for quote in finding.evidence
+        ],
+        "hinges_on": finding.hinges_on,
+        "stale": finding.is_stale,
+        "dismissal": finding.dismissal,
+        "introduced": None if run.impact is None else not run.is_existing(finding),
+        "blocks": run.blocks(finding),
     }
 
 
 def _place(place: Place) -> dict[str, object]:
-    return {"path": place.path, "line": place.line, "note": place.note}
+    return asdict(place)
+
+
+def _change(run: Run) -> dict[str, object] | None:
+    if run.impact is None:
+        return None
+    reviewed = {file.path for file in run.files}
+    return {
+        "base": run.base,
+        "changed": [path for path in run.impact.changed if path in reviewed],
+        "affected": [path for path in run.impact.affected if path in reviewed],
+        "new_dismissals": [
+            {"path": each.place.path, "line": each.place.line, "class": each.name, "reason": each.reason}
+            for each in run.impact.new_dismissals
+        ],
+    }
+
+
+def _summary(run: Run) -> dict[str, object]:
+    levels = Counter(finding.level for finding in run.findings if finding.dismissal is None)
+    statuses = Counter(file.status for file in run.files)
+    return {
+        "model": run.model,
+        "levels": {level: levels[level] for level in Level},
+        "statuses": {status: statuses[status] for status in Status},
+        "spending": json_spending(run.spending),
+        "notes": run.notes,
+        "exit_code": run.exit_code,
+    }

@@ -4,10 +4,9 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from crossguard.resolver.paths import SOURCE_SUFFIXES
 from crossguard.resolver.workspace import Workspace, find_root
 from crossguard.server.cli.failure import Failure
-
-SOURCE_SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
 
 
 def locate(arguments: Sequence[str | Path]) -> tuple[Path, list[str]]:
@@ -45,22 +44,21 @@ def under(places: Sequence[str], paths: Iterable[str]) -> list[str]:
 
 
 def _root_of(places: Sequence[Path]) -> Path:
-    here = find_root(Path.cwd()).resolve()
+    here = find_root(Path.cwd())
     common = Path(os.path.commonpath(places))
     is_within = common.is_relative_to(here)
     # A link in a repository must not lead the review into another folder.
     if is_within and _is_repository(here) and not common.resolve().is_relative_to(here):
         return here
-    found = _root_around(common)
+    found = find_root(common)
     if _is_repository(found):
         return found
-    if len(places) > 1 and any(_is_repository(_root_around(place)) for place in places):
+    if len(places) > 1 and any(_is_repository(find_root(place)) for place in places):
         raise Failure("The paths are not all in one repository. Review each in a run of its own.")
-    return here if is_within else found
-
-
-def _root_around(place: Path) -> Path:
-    return find_root(place if place.is_dir() else place.parent).resolve()
+    if is_within:
+        return here
+    # Code that lies elsewhere, and in no repository, still belongs to its package.
+    return next((each for each in (found, *found.parents) if (each / "package.json").is_file()), found)
 
 
 def _is_repository(folder: Path) -> bool:

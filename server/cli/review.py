@@ -1,30 +1,201 @@
-"""`crossguard review`."""
+"""`crossguard review`: the gate."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import click
 
-from crossguard.review.findings import Level
-from crossguard.review.pipeline import conclude
+from crossguard.resolver.source import Source
+from crossguard.review.change.impact import Impact, assess
+from crossguard.review.model.reviewer import ReviewOptions
+from crossguard.review.pipeline import Inspector
+from crossguard.review.project import Project
+from crossguard.server.assembly import open_reviewer, open_workspace
+from crossguard.server.cli.comparison import Comparison, compare
+from crossguard.server.cli.estimate import estimate_run, print_estimate, print_estimate_json
+from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.json_report import json_report
-from crossguard.server.cli.opening import inspecting
-from crossguard.server.cli.paths import locate, source_files
-from crossguard.server.cli.terminal import print_json, say
+from crossguard.server.cli.opening import index, project_at, user_settings
+from crossguard.server.cli.options import max_cost_option
+from crossguard.server.cli.paths import locate, source_files, under
+from crossguard.server.cli.run import Run
+from crossguard.server.cli.runner import Plan, run_checks, run_with_model
+from crossguard.server.cli.terminal import print_json, progress, say_styled, warn
+from crossguard.server.consent import has_consent
+from crossguard.server.project_file import PROJECT_FILE, exclusions_are_known
+from crossguard.server.settings import Settings
+
+
+@dataclass(frozen=True)
+class _Request:
+    paths: tuple[str, ...]
+    form: str
+    diff: str | None
+    staged: bool
+    no_model: bool
+    trust: bool
+    deep: bool
+    dry_run: bool
+    max_cost: float | None
+    block_on: str
+    strict: bool
+
+    @property
+    def is_of_change(self) -> bool:
+        return self.staged or self.diff is not None
 
 
 @click.command("review")
-@click.argument("paths", nargs=-1)
-@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
-@click.option("--no-model", is_flag=True)
-def command(paths: tuple[str, ...], form: str, no_model: bool) -> None:
-    """Review files or folders."""
-    root, places = locate(paths)
-    with inspecting(root) as inspector:
-        reports = [conclude(inspector.inspect(path)) for path in source_files(inspector.workspace, places)]
-    findings = [finding for report in reports for finding in report.findings]
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option(
+    "--format", "form", type=click.Choice(["text", "json", "sarif"]), default="text", help="How to print."
+)
+@click.option("--diff", metavar="REF", help="Review what changed since this branch left REF.")
+@click.option("--staged", is_flag=True, help="Review what is staged for the next commit.")
+@click.option("--no-model", is_flag=True, help="Run only the built-in checks.")
+@click.option("--trust", is_flag=True, help="Allow code to be sent to the model, for this run.")
+@click.option("--deep", is_flag=True, help="Have a panel of four lenses review each file.")
+@click.option("--dry-run", is_flag=True, help="Estimate the model's cost, and send nothing.")
+@max_cost_option
+@click.option(
+    "--block-on",
+    type=click.Choice(["checks", "model"]),
+    default="checks",
+    help="With model, its errors block as well as those of the checks.",
+)
+@click.option("--strict", is_flag=True, help="Exit with 3 if coverage is incomplete.")
+def command(**options: Any) -> None:
+    """Review files and folders, or a change.
+
+    Exits with 0 if nothing blocks, 1 if a finding blocks, and 2 if the review could not run.
+    """
+    request = _Request(**options)
+    _reject_contradictions(request)
+    root, places = locate(request.paths)
+    if request.is_of_change and not request.paths:
+        places = [""]
+    settings = user_settings()
+    obstacle = (
+        None if request.no_model or request.dry_run else _obstacle_to_model(root, settings, request.trust)
+    )
+    if obstacle and request.block_on == "model":
+        raise Failure(f"--block-on model needs a model review. {obstacle}")
+    comparison = compare(root, request.diff) if request.is_of_change else None
+    with _planned(root, places, request, settings, comparison) as (plan, impact):
+        if request.dry_run:
+            (print_estimate_json if request.form == "json" else print_estimate)(estimate_run(plan, settings))
+            return
+        run = (
+            _checks_only(plan, obstacle)
+            if request.no_model or obstacle
+            else _with_model(plan, settings, request)
+        )
+        run = replace(run, blocks_on_model=request.block_on == "model", is_strict=request.strict)
+        if comparison:
+            run = replace(run, base=comparison.base, impact=impact, notes=(*comparison.notes, *run.notes))
+        _print(run, request.form, plan)
+    click.get_current_context().exit(run.exit_code)
+
+
+def _reject_contradictions(request: _Request) -> None:
+    contradictions = {
+        "--diff and --staged": request.diff is not None and request.staged,
+        "--no-model and --block-on model": request.no_model and request.block_on == "model",
+        "--no-model and --deep": request.no_model and request.deep,
+        "--no-model and --dry-run": request.no_model and request.dry_run,
+        "--dry-run and --format sarif": request.dry_run and request.form == "sarif",
+    }
+    for options, applies in contradictions.items():
+        if applies:
+            raise click.UsageError(f"{options} do not go together.")
+    if request.diff == "":
+        raise click.UsageError("--diff needs a branch, tag or commit.")
+
+
+def _obstacle_to_model(root: Path, settings: Settings, is_trusted: bool) -> str | None:
+    if not settings.model.api_key:
+        return "No key is set. Set ANTHROPIC_API_KEY to have a model review the code too."
+    if not (is_trusted or has_consent(root, settings.model.base_url)):
+        remedy = "Run `crossguard trust`, or pass --trust."
+        return f"There is no consent to send this code to {settings.model.base_url}. {remedy}"
+    if not exclusions_are_known(root):
+        return f"No code is sent until {PROJECT_FILE} is mended, as an exclusion may have been lost."
+    return None
+
+
+@contextmanager
+def _planned(
+    root: Path, places: list[str], request: _Request, settings: Settings, comparison: Comparison | None
+) -> Iterator[tuple[Plan, Impact | None]]:
+    current = project_at(root)
+    project = comparison.project if comparison else current
+    options = ReviewOptions(notes=project.notes, is_deep=request.deep)
+    with open_workspace(root, project) as workspace:
+        inspector = Inspector(workspace, project)
+        if comparison is None:
+            impact, targets = None, source_files(workspace, places)
+            if not targets:
+                where = ", ".join(request.paths) or "this folder"
+                raise Failure(f"No TypeScript or JavaScript file in {where}, ignored ones aside.")
+            index(workspace)
+        else:
+            impact = _impact(inspector, comparison, settings)
+            targets = under(places, sorted((*impact.changed, *impact.affected)))
+            options = replace(options, before=_earlier_texts(comparison, current))
+        plan = Plan(
+            inspector=inspector,
+            targets=targets,
+            budget=settings.scope_budget,
+            options=options,
+            named=places,
+            private=current,
+        )
+        yield plan, impact
+
+
+def _impact(inspector: Inspector, comparison: Comparison, settings: Settings) -> Impact:
+    for path, source in comparison.unlike_disk.items():
+        inspector.workspace.overlay(path, source)
+    with progress("Following the change") as advance:
+        return assess(inspector, comparison.change, settings.scope_budget, advance)
+
+
+def _earlier_texts(comparison: Comparison, current: Project) -> dict[str, Source | None]:
+    """A file that was moved out of an excluded folder is new to the model."""
+    change, texts = comparison.change, {}
+    for path in change.after:
+        is_private = any(
+            project.excludes(change.earlier_path(path)) for project in (comparison.project, current)
+        )
+        texts[path] = None if is_private else change.earlier_source(path)
+    return texts
+
+
+def _checks_only(plan: Plan, obstacle: str | None) -> Run:
+    return Run(files=run_checks(plan), model=None, notes=(obstacle,) if obstacle else ())
+
+
+def _with_model(plan: Plan, settings: Settings, request: _Request) -> Run:
+    reviewer = open_reviewer(settings, request.max_cost)
+    try:
+        files = run_with_model(plan, reviewer, settings.concurrency)
+    except KeyboardInterrupt:
+        warn("Finished reviews are in the cache. The same command goes on from there.")
+        raise
+    return Run(files=files, model=settings.model.model)
+
+
+def _print(run: Run, form: str, plan: Plan) -> None:
     if form == "json":
-        print_json(json_report(reports))
+        print_json(json_report(run))
+    elif form == "sarif":
+        from crossguard.server.cli.sarif import sarif_report
+
+        print_json(sarif_report(run))
     else:
-        for finding in findings:
-            say(f"{finding.anchor.path}:{finding.anchor.line}: {finding.level}: {finding.title}")
-            for step in finding.trace:
-                say(f"    {step.path}:{step.line} {step.note}")
-    raise click.exceptions.Exit(int(any(finding.level is Level.ERROR for finding in findings)))
+        from crossguard.server.cli.text_report import text_report
+
+        say_styled("\n".join(text_report(run, plan.inspector.workspace.source)))

@@ -45,6 +45,13 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def cost(dollars: float, tokens: int) -> str:
+    """In tokens for a model with no known price."""
+    if tokens and not dollars:
+        return counted(tokens, "token")
+    return f"${dollars:.4f}" if 0 < dollars < 0.01 else f"${dollars:,.2f}"
+
+
 @contextmanager
 def progress(title: str) -> Iterator[Callable[[int, int], None]]:
     """Gives a function of (done, total) that draws a bar on stderr, if that is a terminal."""

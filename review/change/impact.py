@@ -1,0 +1,89 @@
+"""Finds what a change gives to review, by inspecting the files that it may reach on both of its sides."""
+
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass
+
+from crossguard.resolver.paths import SOURCE_SUFFIXES
+from crossguard.review.change.attribution import Baseline, Dismissals
+from crossguard.review.change.change import Change, squeezed
+from crossguard.review.change.reach import wiring, within_reach
+from crossguard.review.dismissals import Dismissal
+from crossguard.review.findings import Finding
+from crossguard.review.pipeline import Inspection, Inspector, Skipped
+
+_CONFIGS = (".json", ".jsonc", ".yaml")
+
+
+@dataclass(frozen=True)
+class Impact:
+    changed: tuple[str, ...]
+    """The TypeScript and JavaScript files that were edited or added."""
+    affected: tuple[str, ...]
+    """The untouched entry points whose scope, or whose findings by the checks, are no longer the same."""
+    baseline: Baseline
+    new_dismissals: tuple[Dismissal, ...]
+
+
+def assess(
+    inspector: Inspector,
+    change: Change,
+    budget: int,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Impact:
+    """The workspace is left with the change applied, and indexed."""
+    workspace = inspector.workspace
+    changed = tuple(
+        path for path, source in sorted(change.after.items()) if source and path.endswith(SOURCE_SUFFIXES)
+    )
+    edits_config = any(path.endswith(_CONFIGS) for path in change.after)
+
+    change.apply(workspace)
+    workspace.index()
+    reached = within_reach(workspace, [path for path, source in change.after.items() if source])
+    later_wiring = wiring(workspace) if edits_config else {}
+
+    change.revert(workspace)
+    workspace.index()
+    earlier_wiring = wiring(workspace) if edits_config else {}
+    rewired = [path for path, links in earlier_wiring.items() if later_wiring.get(path, links) != links]
+    reached |= within_reach(
+        workspace, [*rewired, *(path for path, source in change.before.items() if source)]
+    )
+    entries = _entry_points(inspector, sorted(reached - change.after.keys()))
+    earlier_dismissals = Dismissals(workspace, change.before)
+    earlier_findings: list[Finding] = []
+    earlier_outlines = {}
+    old_versions = [path for path in map(change.earlier_path, changed) if change.before[path]]
+    total = len(old_versions) + 2 * len(entries)
+    for done, path in enumerate((*old_versions, *entries), 1):
+        inspection = inspector.inspect(path, budget)
+        earlier_outlines[path] = _outline(inspection)
+        earlier_findings += inspection.checks.findings if isinstance(inspection, Inspection) else ()
+        progress(done, total)
+
+    change.apply(workspace)
+    workspace.index()
+    affected = []
+    for done, path in enumerate(entries, total - len(entries) + 1):
+        if _outline(inspector.inspect(path, budget)) != earlier_outlines[path]:
+            affected.append(path)
+        progress(done, total)
+    dismissals = Dismissals(workspace, change.after).added_since(earlier_dismissals, change)
+    return Impact(changed, tuple(affected), Baseline(change, earlier_findings), tuple(dismissals))
+
+
+def _entry_points(inspector: Inspector, paths: Collection[str]) -> list[str]:
+    return [path for path in paths if not inspector.project.excludes(path) and inspector.is_entry(path)]
+
+
+def _outline(inspection: Inspection | Skipped) -> Hashable:
+    """Equal on both sides if a review would see the same code, in whatever place and layout."""
+    if isinstance(inspection, Skipped):
+        return None
+    scope = inspection.scope
+    code = frozenset(
+        hash(squeezed(scope.files[piece.path].source.lines(piece.start, piece.end))) for piece in scope.slices
+    )
+    gaps = frozenset((item.symbol, item.reason) for item in scope.unseen if item.direct)
+    findings = frozenset((each.id, each.reliability) for each in inspection.checks.findings)
+    return code, gaps, findings

@@ -1,0 +1,63 @@
+"""`crossguard review --dry-run`: what a run would send and cost."""
+
+from dataclasses import dataclass, field
+
+from crossguard.review.model.reviewer import estimate
+from crossguard.review.pipeline import Inspection
+from crossguard.review.report import Spending
+from crossguard.server.assembly import open_reviewer
+from crossguard.server.cli.json_report import VERSION, json_spending
+from crossguard.server.cli.runner import Plan
+from crossguard.server.cli.terminal import cost, counted, one_line, print_json, say
+from crossguard.server.settings import Settings
+
+
+@dataclass
+class Estimate:
+    settings: Settings
+    files: dict[str, Spending] = field(default_factory=dict)
+    """Those for the model. A stored review counts as a cache hit and costs nothing."""
+    others: int = 0
+
+    @property
+    def total(self) -> Spending:
+        return sum(self.files.values(), Spending())
+
+
+def estimate_run(plan: Plan, settings: Settings) -> Estimate:
+    reviewer = open_reviewer(settings)
+    result = Estimate(settings)
+    for inspection in plan.inspections("Estimating"):
+        scope = inspection.scope if isinstance(inspection, Inspection) else None
+        if scope is None or plan.needless(scope) or plan.forbidden(scope):
+            result.others += 1
+        elif reviewer.recall(scope, plan.options):
+            result.files[scope.target.path] = Spending(cache_hits=1)
+        else:
+            result.files[scope.target.path] = estimate(scope, settings.model, plan.options)
+    return result
+
+
+def print_estimate(result: Estimate) -> None:
+    for path, spending in result.files.items():
+        price = "cached" if spending.cache_hits else cost(spending.dollars, spending.tokens)
+        say(f"{price:>14}  {one_line(path)}")
+    total, model = result.total, result.settings.model
+    sent = counted(len(result.files) - total.cache_hits, "file")
+    say(f"\n{model.model} would review {sent} for about {cost(total.dollars, total.tokens)}.")
+    say(
+        f"Served from the cache: {total.cache_hits:,}. Not for the model: {result.others:,}. Nothing was sent."
+    )
+    if total.dollars > model.daily_budget or (not total.dollars and total.tokens > model.daily_tokens):
+        say("That is more than the daily budget. A run stops there, and the next one goes on from the cache.")
+
+
+def print_estimate_json(result: Estimate) -> None:
+    print_json(
+        {
+            "version": VERSION,
+            "model": result.settings.model.model,
+            "estimate": json_spending(result.total),
+            "files": [{"path": path, "estimate": json_spending(each)} for path, each in result.files.items()],
+        }
+    )

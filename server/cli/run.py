@@ -1,0 +1,76 @@
+"""The result of `crossguard review`, which each format prints, and the rule for what blocks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+from crossguard.review.change.impact import Impact
+from crossguard.review.findings import Finding, Level, Origin, Place
+from crossguard.review.report import Spending, Stage, Status
+from crossguard.review.scope.scope import Unseen
+
+
+class ExitCode(IntEnum):
+    PASSED = 0
+    BLOCKED = 1
+    INCOMPLETE = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reviewed:
+    """A file's report without its scope, so that a run over a whole repository keeps no code in memory."""
+
+    path: str
+    status: Status
+    stages: tuple[Stage, ...]
+    findings: tuple[Finding, ...]
+    problems: tuple[str, ...]
+    unseen: tuple[Unseen, ...]
+    unused_dismissals: tuple[Place, ...]
+    spending: Spending
+    is_excluded: bool
+    kept_from_model: str | None = None
+    """Why the model did not get this file, though it got others: "it is a test"."""
+
+    @property
+    def is_incomplete(self) -> bool:
+        return self.status is not Status.COMPLETE and not self.is_excluded
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    files: tuple[Reviewed, ...]
+    model: str | None
+    """None if only the checks ran."""
+    notes: tuple[str, ...] = ()
+    """Sentences on the run as a whole, such as why no model took part."""
+    base: str | None = None
+    """What a change was compared with."""
+    impact: Impact | None = None
+    blocks_on_model: bool = False
+    is_strict: bool = False
+
+    @property
+    def findings(self) -> Iterator[Finding]:
+        return (finding for file in self.files for finding in file.findings)
+
+    @property
+    def spending(self) -> Spending:
+        return sum((file.spending for file in self.files), Spending())
+
+    @property
+    def exit_code(self) -> ExitCode:
+        if any(map(self.blocks, self.findings)):
+            return ExitCode.BLOCKED
+        if self.is_strict and any(file.is_incomplete for file in self.files):
+            return ExitCode.INCOMPLETE
+        return ExitCode.PASSED
+
+    def is_existing(self, finding: Finding) -> bool:
+        """It is not the work of the change under review."""
+        return self.impact is not None and not self.impact.baseline.is_introduced(finding)
+
+    def blocks(self, finding: Finding) -> bool:
+        if finding.level is not Level.ERROR or finding.dismissal is not None or finding.is_stale:
+            return False
+        return (finding.origin is Origin.CHECK or self.blocks_on_model) and not self.is_existing(finding)

@@ -1,0 +1,162 @@
+"""A run as SARIF 2.1.0. A result stands in its target, and its code flow leads on to the defect."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from importlib.metadata import version
+from urllib.parse import quote
+
+from crossguard.review.findings import DefectClass, Finding, Level, Place
+from crossguard.review.report import Status
+from crossguard.server.cli.json_report import json_spending
+from crossguard.server.cli.run import Reviewed, Run
+from crossguard.server.cli.terminal import printable
+
+Json = dict[str, object]
+
+_LEVELS = {Level.ERROR: "error", Level.WARNING: "warning", Level.INFORMATION: "note", Level.HINT: "none"}
+_RULES = {
+    DefectClass.AUTHN: "Flaw in sessions, tokens, secrets or second factors",
+    DefectClass.AUTHZ: "Missing authorization, or data exposed to the wrong caller",
+    DefectClass.TENANT: "Access to another owner's rows",
+    DefectClass.WEBHOOK: "Inbound call accepted without a valid signature or token",
+    DefectClass.SQLI: "SQL injection",
+    DefectClass.XSS: "Cross-site scripting",
+    DefectClass.SSRF: "Server-side request forgery",
+    DefectClass.RACE: "Check-then-act race or replay",
+    DefectClass.PATH: "Path traversal",
+    DefectClass.COMMAND: "Command or code injection",
+    DefectClass.REDIRECT: "Open redirect",
+    DefectClass.OTHER: "Other security defect",
+}
+
+
+def sarif_report(run: Run) -> Json:
+    rules = [
+        {"id": name, "shortDescription": {"text": text}, "properties": {"tags": ["security"]}}
+        for name, text in _RULES.items()
+    ]
+    invocation = {
+        "executionSuccessful": all(file.status is not Status.ERROR for file in run.files),
+        "exitCode": run.exit_code,
+        "toolExecutionNotifications": list(_notifications(run)),
+    }
+    return {
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [
+            {
+                "tool": {"driver": {"name": "Crossguard", "version": version("crossguard"), "rules": rules}},
+                "columnKind": "unicodeCodePoints",
+                "invocations": [invocation],
+                "results": [_result(run, finding) for finding in run.findings],
+                "properties": {"model": run.model, "spending": json_spending(run.spending)},
+            }
+        ],
+    }
+
+
+def _result(run: Run, finding: Finding) -> Json:
+    title = finding.title if finding.title.endswith(".") else f"{finding.title}."
+    words = (title, finding.explanation, finding.remedy, f"Reliability: {finding.reliability}.")
+    result: Json = {
+        "ruleId": finding.defect_class,
+        "ruleIndex": list(_RULES).index(finding.defect_class),
+        "level": _LEVELS[finding.level],
+        "message": _message(" ".join(filter(None, (*words, finding.reliability_reason)))),
+        "locations": [{"physicalLocation": _physical(finding.anchor)}],
+        "relatedLocations": [
+            {"id": number, "physicalLocation": _physical(place), "message": _message(role)}
+            for number, (place, role) in enumerate(
+                ((finding.location, "The defect"), (finding.guard, "The guard"))
+            )
+            if place
+        ],
+        "partialFingerprints": {"crossguard/v1": _fingerprint(finding)},
+        "suppressions": []
+        if finding.dismissal is None
+        else [{"kind": "inSource", "justification": _inert(finding.dismissal)}],
+        "properties": {
+            "id": finding.id,
+            "severity": finding.severity,
+            "reliability": finding.reliability,
+            "origin": finding.origin,
+            "rolls": finding.rolls,
+            "of": finding.of,
+            "blocks": run.blocks(finding),
+            "tags": [f"external/cwe/cwe-{finding.cwe}"] if finding.cwe else [],
+        },
+    }
+    if finding.level is Level.HINT:
+        result["kind"] = "review"
+    if finding.trace:
+        steps = [{"location": _step(place)} for place in finding.trace]
+        result["codeFlows"] = [{"threadFlows": [{"locations": steps}]}]
+    if run.impact:
+        result["baselineState"] = "unchanged" if run.is_existing(finding) else "new"
+    return result
+
+
+def _fingerprint(finding: Finding) -> str:
+    return hashlib.sha256(finding.id.encode() + os.fsencode(finding.target)).hexdigest()[:32]
+
+
+def _notifications(run: Run) -> Iterator[Json]:
+    for note in run.notes:
+        yield {"level": "note", "message": _message(note)}
+    for each in run.impact.new_dismissals if run.impact else ():
+        yield _notification("warning", f"New dismissal of {each.name}: {each.reason}", _physical(each.place))
+    for file in run.files:
+        yield from _coverage(file)
+
+
+def _coverage(file: Reviewed) -> Iterator[Json]:
+    whole = {"artifactLocation": _artifact(file.path)}
+    level = "error" if file.status is Status.ERROR else "note" if file.is_excluded else "warning"
+    for problem in file.problems:
+        yield _notification(level, problem, whole)
+    if file.kept_from_model:
+        yield _notification("note", f"Checks only: {file.kept_from_model}.", whole)
+    hinges = {symbol for finding in file.findings for symbol in finding.hinges_on}
+    deeper = []
+    for item in file.unseen:
+        if item.direct or item.symbol in hinges:
+            text = f"Not seen: {item.symbol} in {item.path} ({item.reason}). {item.remedy}"
+            yield _notification("warning", text, _physical(item.place) if item.place else whole)
+        else:
+            deeper.append(f"{item.symbol} ({item.reason})")
+    if deeper:
+        yield _notification("note", f"Not seen, and not used directly: {', '.join(deeper)}.", whole)
+
+
+def _notification(level: str, text: str, place: object) -> Json:
+    return {"level": level, "message": _message(text), "locations": [{"physicalLocation": place}]}
+
+
+def _step(place: Place) -> Json:
+    return {"physicalLocation": _physical(place)} | ({"message": _message(place.note)} if place.note else {})
+
+
+def _physical(place: Place) -> Json:
+    region = {
+        "startLine": place.line,
+        "startColumn": place.column,
+        "endLine": place.end_line,
+        "endColumn": place.end_column,
+    }
+    return {"artifactLocation": _artifact(place.path), "region": region}
+
+
+def _artifact(path: str) -> Json:
+    return {"uri": quote(os.fsencode(path)), "uriBaseId": "%SRCROOT%"}
+
+
+def _message(text: str) -> Json:
+    """Braces would be placeholders."""
+    return {"text": _inert(text).replace("{", "{{").replace("}", "}}")}
+
+
+def _inert(text: str) -> str:
+    """Even plain text can hold a link in SARIF, as `[words](address)`."""
+    return re.sub(r"[\\\[\]]", r"\\\g<0>", printable(text))
