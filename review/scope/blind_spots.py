@@ -24,7 +24,14 @@ def blind_spots(workspace: Workspace, target: ParsedFile) -> Iterator[Unseen]:
             yield from _unresolved(target, each)
     if not workspace.is_indexed:
         remedy = "The workspace is still being indexed. Review the file again when that is done."
-        yield Unseen("its callers", target.path, UnseenReason.UNRESOLVED, False, remedy, is_upstream=True)
+        yield Unseen(
+            "its callers and Prisma models",
+            target.path,
+            UnseenReason.UNRESOLVED,
+            False,
+            remedy,
+            is_upstream=True,
+        )
 
 
 def import_place(target: ParsedFile, use: Node) -> Place | None:

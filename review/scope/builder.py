@@ -12,6 +12,7 @@ from crossguard.review.scope.scope import Scope
 from crossguard.review.scope.search import Search
 from crossguard.review.scope.selection import Selection
 from crossguard.review.scope.units import Units
+from crossguard.review.scope.upward import Upward
 
 
 class ScopeBuilder:
@@ -22,9 +23,10 @@ class ScopeBuilder:
         self._is_excluded = cache(lambda path: project.excludes(path) or workspace.is_ignored(path))
         self._units = Units()
         self._downward = Downward(linker, self._units, PrismaModels(workspace, self._units))
+        self._upward = Upward(linker, self._units, self._downward)
 
     def build(self, target: ParsedFile, budget: int) -> Scope:
         selection = Selection(target, budget)
         whole = self._units.at(target, target.body.module)
-        Search(selection, self._is_excluded).run(self._downward.leads(whole), ())
+        Search(selection, self._is_excluded).run(self._downward.leads(whole), self._upward.leads(target))
         return selection.scope(blind_spots(self._workspace, target))

@@ -137,7 +137,9 @@ class Downward:
             return value if isinstance(value, Gap) else None
         file, node = value
         is_signature = isinstance(node, Property) and isinstance(file.parent(node), Type)
-        return None if is_signature or import_behind(node) else self._units.declaring(file, node)
+        if is_signature or import_behind(node):
+            return None
+        return self._units.at(file, node) if isinstance(node, Property) else self._units.declaring(file, node)
 
     def _leads_to(
         self,
@@ -169,10 +171,15 @@ class Downward:
             is_class, is_type = isinstance(each.value, Class), _is_type(each)
             is_use = not is_type and (not is_typing or (reference.role is Role.ACCEPTS and _is_dto(each)))
             strength = max(weight, ranking.POSSIBLE_PART) if is_typing and is_use else weight
-            is_leaf = is_report or (is_class and bool(each.members))
+            is_leaf = (
+                is_report
+                or (is_class and bool(each.members))
+                or (is_receiver and isinstance(each.value, Object))
+            )
             onward = None if is_leaf else partial(self._through_type, each) if is_type else self.onward(each)
             is_wanted = is_use and not is_report and not is_receiver
-            yield Lead(each, strength, site, why, onward, is_wanted=is_wanted, is_use=is_use)
+            shown = self._units.declaring(each.file, each.node) or each
+            yield Lead(shown, strength, site, why, onward, is_wanted=is_wanted, is_use=is_use)
             if is_receiver or is_report:
                 continue
             for part, share in self.parts(each, role, reference.call):

@@ -76,3 +76,7 @@ SERVER_MODULES = (*SERVER_PACKAGES, "node:", "server-only", "next/headers", "@ta
 RAW_HTML = frozenset(
     {"dangerouslySetInnerHTML", "innerHTML", "outerHTML", "insertAdjacentHTML", "srcDoc", "srcdoc"}
 )
+
+NEST_CONTROLLERS = frozenset({"Controller", "Resolver", "WebSocketGateway"})
+NEST_GLOBALS = frozenset({"APP_GUARD", "APP_PIPE"})
+NEST_APP_HOOKS = frozenset({"use", "useGlobalGuards", "useGlobalPipes", "addHook"})

@@ -81,7 +81,7 @@ class PrismaModels:
     @cached_property
     def _models(self) -> dict[str, list[Unit]]:
         models = defaultdict(list)
-        for path in self._workspace.other_paths(".prisma"):
+        for path in self._workspace.other_paths(".prisma") if self._workspace.is_indexed else ():
             if isinstance(source := self._workspace.source(path), Source):
                 file = parse_prisma(source)
                 for declare in file.body.module.statements:

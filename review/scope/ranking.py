@@ -4,6 +4,7 @@ The target has a relevance of 1, and each lead passes on a share of it. A piece 
 relevance, times its own appeal, clears a bar that rises as the scope fills.
 """
 
+from crossguard.resolver.body import Member, Node
 from crossguard.review.scope.reading import Fate, Reading, Reference, Role
 from crossguard.review.scope.scope import DEFAULT_BUDGET
 
@@ -16,12 +17,7 @@ POSSIBLE_PART = 0.6
 RECEIVER = 0.5
 """From a method to the variable or field that it is called on."""
 
-ENTRY_CALLER = 0.9
-INNER_CALLER = 0.75
-NEXT_CALLER = 0.8
-"""From each caller of a function to the next best."""
 MOUNT = 0.95
-TABLE = 0.7
 HOOK = 0.9
 LAYOUT = 0.5
 
@@ -30,6 +26,7 @@ _CALLS = {
     Fate.GATES: (0.95, 0.8),
     Fate.SELECTS: (0.8, 0.55),
     Fate.RETURNED: (0.9, 0.6),
+    Fate.CHECKS: (0.85, 0.6),
     Fate.AWAITED: (0.8, 0.55),
     Fate.KEPT: (0.75, 0.4),
     Fate.DROPPED: (0.7, 0.3),
@@ -49,6 +46,14 @@ _WIRING = 0.7
 _REPORT = 0.05
 _RECOVERY = 0.4
 
+_ENTRY_CALLER = 0.9
+_INNER_CALLER = 0.75
+_TABLE = 0.8
+_NEXT_CALLER = 0.85
+_MOST_CALLERS = 6
+_LATER_GUARD = 0.8
+_FEEDS_GUARD = 0.6
+
 _TYPICAL_BULK = 250
 _BYTES_PER_NODE = 9
 _FREE_SHARE = 0.08
@@ -66,6 +71,44 @@ def weight_of(reference: Reference) -> float:
         if reference.fate >= Fate.SELECTS and reference.role in (Role.READS, Role.PASSES):
             weight = _TESTED_VALUE
     return weight * _RECOVERY if reference.is_recovery else weight
+
+
+def weight_of_caller(position: int, *, calls: bool, is_entry: bool) -> float:
+    """`position` counts the callers that are nearer an entry point."""
+    if position >= _MOST_CALLERS:
+        return 0
+    weight = (_ENTRY_CALLER if is_entry else _INNER_CALLER) if calls else MOUNT if is_entry else _TABLE
+    return weight * _NEXT_CALLER**position
+
+
+def weight_as_guard(reference: Reference, guarded: Node, *, calls: bool) -> float:
+    """In a caller only what can stop the call, or what it is given, matters. The rest is its own affair."""
+    node = reference.node
+    if (node.start <= guarded.start and guarded.end <= node.end) and not isinstance(node, Member):
+        return 0
+    if node is guarded or (isinstance(node, Member) and node.owner is guarded):
+        return 0
+    if reference.fate is Fate.REPORTED or reference.is_recovery:
+        return 0
+    if reference.role in (Role.WRAPS, Role.VALIDATES):
+        return _VALUES[reference.role]
+    if reference.call and reference.call.start <= guarded.start < reference.call.end and not calls:
+        return _VALUES[Role.WRAPS]
+    if reference.role not in (Role.CALLS, Role.PASSES, Role.READS) or (
+        reference.is_wiring and not reference.call
+    ):
+        return 0
+    is_check = reference.fate is Fate.GATES or (
+        reference.fate in (Fate.CHECKS, Fate.DROPPED) and reference.is_fed
+    )
+    if node.start > guarded.start:
+        return _LATER_GUARD * weight_of(reference) if is_check else 0
+    return max(weight_of(reference), HOOK) if is_check else _FEEDS_GUARD * weight_of(reference)
+
+
+def weight_in_hook(reference: Reference) -> float:
+    """What a hook names outside any function is the middleware itself."""
+    return 1.0 if reference.role is Role.WRAPS else weight_of(reference)
 
 
 def share_among(alternatives: int) -> float:

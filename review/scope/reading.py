@@ -69,6 +69,8 @@ class Fate(IntEnum):
     DROPPED = auto()
     KEPT = auto()
     AWAITED = auto()
+    CHECKS = auto()
+    """It is awaited and then dropped, so it is called to act or to throw."""
     RETURNED = auto()
     SELECTS = auto()
     """It decides a branch."""
@@ -105,6 +107,9 @@ class Reading:
     acts: bool
     """It builds text from its input, or hands its input to a call that it waits for."""
     renders: bool
+    has_function: bool
+    registers: bool
+    """It attaches routes or middleware to a router."""
 
 
 def read(file: ParsedFile, node: Node, skipped: Collection[Node] = (), *, is_link: bool = False) -> Reading:
@@ -160,6 +165,7 @@ class _Reader:
         self._is_recovery = False
         self._bulk = 0
         self._has_gate = self._throws = self._refuses = self._acts = self._renders = False
+        self._has_function = self._registers = False
 
     def read(self, is_link: bool) -> Reading:
         if is_link and isinstance(self._root, Call):
@@ -171,7 +177,7 @@ class _Reader:
         references = [Reference(node, role, use.fate, *rest) for node, role, use, *rest in self._found]  # type: ignore[arg-type]
         references.sort(key=lambda reference: reference.node.end)
         traits = self._has_gate, self._throws, self._refuses, self._acts, self._renders
-        return Reading(references, self._bulk, *traits)
+        return Reading(references, self._bulk, *traits, self._has_function, self._registers)
 
     def _visit(self, node: Node, role: Role, use: _Use) -> bool:
         if node in self._skipped:
@@ -227,6 +233,7 @@ class _Reader:
         if use.fate is Fate.DROPPED and is_message(call):
             use = _Use(Fate.REPORTED)
         registers = is_registration(call)
+        self._registers |= registers
         wraps = role is Role.WRAPS or registers or takes_handler(call)
         handed = use if use.fate is Fate.REPORTED else _Use(Fate.KEPT)
         is_fed = self._all(
@@ -255,7 +262,7 @@ class _Reader:
         if unary.operator != "await":
             return self._visit(unary.operand, role, use)
         if Fate.DROPPED <= use.fate < Fate.AWAITED:
-            awaited = _Use(Fate.AWAITED)
+            awaited = _Use(Fate.CHECKS if use.fate is Fate.DROPPED else Fate.AWAITED)
             self._flows.append((awaited, use))
             use = awaited
         self._visit(unary.operand, role, use)
@@ -295,6 +302,7 @@ class _Reader:
         return False
 
     def _function(self, function: Function, role: Role, use: _Use) -> bool:
+        self._has_function = True
         was_wiring, self._is_wiring = self._is_wiring, False
         kept = _Use(Fate.KEPT)
         self._all(function.parameters, Role.READS, kept)
