@@ -1,5 +1,7 @@
 """A bounded store of bytes by key, shared by threads and processes. A fault is a miss, never an exception."""
 
+# mypy: allow-untyped-calls
+
 import sqlite3
 import threading
 import time

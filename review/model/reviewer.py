@@ -1,67 +1,155 @@
 """The model's part of the pipeline: rolls, merging, verification and the second look."""
 
+import logging
 import threading
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import replace
+from queue import Empty, SimpleQueue
+from weakref import WeakValueDictionary
 
 from crossguard.cache.ledger import Ledger
 from crossguard.cache.store import Store
-from crossguard.resolver.source import Source
+from crossguard.review.model.budget import Budget
+from crossguard.review.model.channel import Channel, Conversation
+from crossguard.review.model.dossier import Dossier
+from crossguard.review.model.examination import Examination
+from crossguard.review.model.faults import Halt
+from crossguard.review.model.options import ReviewOptions
+from crossguard.review.model.prices import Usage, price_of
+from crossguard.review.model.question import BYTES_PER_TOKEN, output_limit, review_questions, verify_question
+from crossguard.review.model.records import Records
 from crossguard.review.model.settings import ModelSettings
 from crossguard.review.report import Outcome, Spending
+from crossguard.review.scope.parts import split_target
 from crossguard.review.scope.scope import Scope
 
+__all__ = ["Halt", "ModelReviewer", "ReviewOptions", "estimate", "request_text"]
 
-@dataclass(frozen=True, kw_only=True)
-class ReviewOptions:
-    notes: str = ""
-    is_deep: bool = False
-    """A panel of four lenses in place of the plain rolls."""
-    verifies: bool = True
-    before: Mapping[str, Source | None] = field(default_factory=dict)
-    """In a review of a change: the earlier text of each changed file, None for a new one."""
-    cancelled: threading.Event = field(default_factory=threading.Event)
+_LARGEST_PART = 96_000
+_SMALLEST_PART = 2_000
+_PROMPT_BYTES = 6_000
+_LIKELY_OUTPUT_TOKENS = 2_000
+_CANCELLED = Outcome(problems=("The model review was cancelled.",), has_failed=True)
 
-
-@dataclass(frozen=True)
-class Halt:
-    """A fault that every request would meet: a bad key, an unknown model, a spent budget, a server down."""
-
-    message: str
-    remedy: str
+_log = logging.getLogger(__name__)
 
 
 class ModelReviewer:
     """May be used from several threads. The caller has obtained consent. Imports the SDK on first use."""
 
     def __init__(
-        self, settings: ModelSettings, store: Store | None, ledger: Ledger, max_cost: float | None = None
+        self,
+        settings: ModelSettings,
+        store: Store | None,
+        ledger: Ledger,
+        max_cost: float | None = None,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
         """Without a store nothing is cached. `max_cost` caps this reviewer, within the daily budget."""
+        self._settings = settings
+        self._records = Records(store)
+        self._channel = Channel(settings, Budget(settings, ledger, max_cost), clock)
+        self._lock = threading.Lock()
+        self._turns: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
 
     @property
     def halt(self) -> Halt | None:
         """While this is set, `review` serves the cache and fails the rest without a request. It can lapse."""
+        return self._channel.halt
 
     def resume(self) -> None:
         """Forgets the halt, for a user who asks again."""
+        self._channel.resume()
 
     def review(self, scope: Scope, options: ReviewOptions) -> Outcome:
-        """Blocks until done or cancelled. A failure is an outcome, not an exception."""
-        raise NotImplementedError
+        """Blocks until done or cancelled. A failure is an outcome, not an exception.
+
+        A failed review holds the earlier findings whose code still stands, as stale. A cancelled one makes no
+        further request, but a paid request that is under way runs out in the background, and is stored.
+        """
+        result: SimpleQueue[Outcome] = SimpleQueue()
+        threading.Thread(target=lambda: result.put(self._review(scope, options)), daemon=True).start()
+        while not options.cancelled.is_set():
+            with suppress(Empty):
+                return result.get(timeout=0.05)
+        return _CANCELLED
 
     def recall(self, scope: Scope, options: ReviewOptions) -> Outcome | None:
-        """The stored review of exactly this code, if any. Never makes a request."""
+        """The stored review of exactly this code, if any; a deep one serves too. Never makes a request."""
+        parts = _parts(scope, self._settings, options)
+        for is_deep in dict.fromkeys((options.is_deep, True)):
+            outcome = Examination(self._settings, replace(options, is_deep=is_deep), self._records, None).run(
+                parts
+            )
+            if not outcome.has_failed:
+                return _with_gaps(outcome, scope, parts)
+        return None
 
     def probe(self) -> Halt | None:
         """Whether the endpoint, key and model work. Sends no code and spends nothing."""
+        from crossguard.review.model import endpoint
+
+        return endpoint.probe(self._settings)
+
+    def _review(self, scope: Scope, options: ReviewOptions) -> Outcome:
+        try:
+            parts = _parts(scope, self._settings, options)
+            # A second review of the same code waits for the first, and then finds it stored.
+            with self._lock:
+                turn = self._turns.setdefault(parts[0].digest, threading.Semaphore())
+            with turn, closing(Conversation(self._channel, options.cancelled)) as conversation:
+                outcome = Examination(self._settings, options, self._records, conversation).run(parts)
+            return _with_gaps(outcome, scope, parts)
+        except Exception as error:
+            _log.exception("The model review of %s crashed", scope.target.path)
+            problem = f"The model review failed on a fault in Crossguard ({type(error).__name__})."
+            return Outcome(problems=(problem,), has_failed=True)
 
 
 def estimate(scope: Scope, settings: ModelSettings, options: ReviewOptions) -> Spending:
-    """What a review would likely cost."""
-    raise NotImplementedError
+    """What a review would likely cost, if it has findings to verify. No dollars for a model with no price."""
+    price, total = price_of(settings), Spending()
+    for part in _parts(scope, settings, options):
+        questions = review_questions(part, settings, options.is_deep)
+        questions += [verify_question(part, settings, ())] if options.verifies else []
+        for number, question in enumerate(questions):
+            tokens, output = question.likely_tokens, min(question.max_tokens, _LIKELY_OUTPUT_TOKENS)
+            if not question.is_repeated:
+                usage = Usage(tokens, output)
+            else:
+                usage = (
+                    Usage(0, output, cache_read=tokens) if number else Usage(0, output, cache_written=tokens)
+                )
+            total += Spending(1, 0, usage.total, usage.microdollars(price) / 1e6 if price else 0.0)
+    return total
 
 
 def request_text(scope: Scope, settings: ModelSettings, options: ReviewOptions) -> str:
-    """The exact text that a review would send."""
-    raise NotImplementedError
+    """The exact text that a review would send. Requests that are alike are given once."""
+    parts = _parts(scope, settings, options)
+    questions = (each for part in parts for each in review_questions(part, settings, options.is_deep))
+    return "\n".join(dict.fromkeys(question.text for question in questions))
+
+
+def _parts(scope: Scope, settings: ModelSettings, options: ReviewOptions) -> list[Dossier]:
+    room = (settings.context_tokens - output_limit(settings)) * BYTES_PER_TOKEN - _PROMPT_BYTES
+    # A quarter is set aside for margins, headings and the unseen list.
+    room = room * 3 // 4 - sum(piece.size for piece in scope.slices) - len(options.notes)
+    parts = split_target(scope, min(max(room, _SMALLEST_PART), _LARGEST_PART))
+    return [Dossier(part, options.notes, options.before, settings.api_key) for part in parts]
+
+
+def _with_gaps(outcome: Outcome, scope: Scope, parts: list[Dossier]) -> Outcome:
+    """Names what no part could hold, since the scope in the report does not."""
+    known = set(scope.unseen)
+    path = scope.target.path
+    lost = dict.fromkeys(
+        item.symbol
+        for part in parts
+        for item in part.scope.unseen
+        if item.direct and item.path == path and item not in known
+    )
+    gaps = (f"The model did not see {symbol}: it is too large for one request." for symbol in lost)
+    return replace(outcome, problems=(*outcome.problems, *gaps))

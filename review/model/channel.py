@@ -1,0 +1,142 @@
+"""The way to the model: each attempt within the budget, retries within a bound, and one halt for all."""
+
+import math
+import random
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from crossguard.review.model.budget import Budget, Purse
+from crossguard.review.model.faults import Cancelled, Halt, Halted, NoAnswer
+from crossguard.review.model.prices import Usage
+from crossguard.review.model.question import Question
+from crossguard.review.model.settings import ModelSettings
+from crossguard.review.report import Spending
+
+if TYPE_CHECKING:
+    from crossguard.review.model.endpoint import Exchange
+
+ATTEMPTS = 3
+LONGEST_WAIT = 30.0
+HALT_SECONDS = 60.0
+
+
+@dataclass(frozen=True)
+class _Standstill:
+    halt: Halt
+    until: float
+    is_of_budget: bool
+
+
+class Channel:
+    """Shared by all the reviews of one reviewer, from any thread."""
+
+    def __init__(self, settings: ModelSettings, budget: Budget, clock: Callable[[], float]) -> None:
+        self.settings = settings
+        self.budget = budget
+        self._clock = clock
+        self._standstill: _Standstill | None = None
+
+    @property
+    def halt(self) -> Halt | None:
+        standstill = self._standstill
+        if standstill and self._clock() >= standstill.until:
+            halt = self.budget.halt() if standstill.is_of_budget else None
+            standstill = self._standstill = (
+                _Standstill(halt, self._clock() + HALT_SECONDS, True) if halt else None
+            )
+        return standstill.halt if standstill else None
+
+    def resume(self) -> None:
+        self._standstill = None
+
+    def stop(self, fault: NoAnswer, *, is_of_budget: bool = False) -> None:
+        if isinstance(fault, Halted):
+            until = self._clock() + HALT_SECONDS if fault.lapses else math.inf
+            self._standstill = _Standstill(fault.halt, until, is_of_budget)
+
+    def require_open(self, purse: Purse) -> None:
+        """A review that holds its verifier's share may spend it, though the budget has halted the others."""
+        standstill = self._standstill if self.halt else None
+        if standstill and not (standstill.is_of_budget and purse.held):
+            raise Halted(standstill.halt)
+
+
+class Conversation:
+    """The requests of one review, one after another, and what they cost."""
+
+    def __init__(self, channel: Channel, cancelled: threading.Event) -> None:
+        self.spending = Spending()
+        self._channel = channel
+        self._budget = channel.budget
+        self._purse = Purse(cancelled)
+
+    def ask(self, question: Question, then: Question | None = None) -> str:
+        """The text of a whole reply; else raises `NoAnswer`. The cost of `then` is reserved along with it."""
+        window = self._channel.settings.context_tokens
+        if question.likely_tokens + question.max_tokens > window:
+            raise NoAnswer(
+                f"It needs about {question.likely_tokens + question.max_tokens:,} tokens of context, and the"
+                f" model has {window:,}. Lower scope_budget, or raise context_tokens."
+            )
+        share = self._budget.amount(then.worst_usage) if then else 0
+        exchange = self._attempt(question, share)
+        for retry in range(ATTEMPTS - 1):
+            if exchange.fault is None or not exchange.may_retry or (exchange.retry_after or 0) > LONGEST_WAIT:
+                break
+            backoff = 2**retry * random.uniform(1, 1.5)
+            self._purse.cancelled.wait(backoff if exchange.retry_after is None else exchange.retry_after)
+            exchange = self._attempt(question, share)
+        if exchange.fault:
+            self._channel.stop(exchange.fault)
+            raise exchange.fault
+        if exchange.usage and exchange.usage.prompt < question.fewest_tokens:
+            raise NoAnswer(
+                f"The server read only {exchange.usage.prompt:,} of about {question.likely_tokens:,} tokens,"
+                " so it cut the prompt. Give it a larger context, and set context_tokens to match."
+            )
+        return exchange.text
+
+    def close(self) -> None:
+        if self._purse.held:
+            self._budget.settle(self._purse, 0)
+
+    def _attempt(self, question: Question, share: int) -> "Exchange":
+        cancelled = self._purse.cancelled
+        if cancelled.is_set():
+            raise Cancelled
+        self._channel.require_open(self._purse)
+        from crossguard.review.model import endpoint
+
+        try:
+            self._budget.hold(self._purse, self._budget.amount(question.worst_usage) + share)
+        except NoAnswer as fault:
+            self._channel.stop(fault, is_of_budget=True)
+            raise
+        # The import and the wait for the budget both take time.
+        if cancelled.is_set():
+            raise Cancelled
+        self._channel.require_open(self._purse)
+
+        # A paid request that is broken off must be booked at its worst. Left to run out, it costs what it
+        # used, and its answer is kept. A free one would only hold up the server.
+        abort = threading.Event() if self._budget.price else cancelled
+        usage = question.worst_usage
+        try:
+            exchange = endpoint.send(self._channel.settings, question, abort)
+            usage = _billable(exchange, question)
+        finally:
+            self._budget.settle(self._purse, self._budget.amount(usage), keep=share or self._purse.held)
+            dollars = usage.microdollars(self._budget.price) / 1e6 if self._budget.price else 0.0
+            self.spending += Spending(requests=1, tokens=usage.total, dollars=dollars)
+        return exchange
+
+
+def _billable(exchange: "Exchange", question: Question) -> Usage:
+    """What is not known is taken at its worst."""
+    if exchange.is_free:
+        return Usage()
+    if exchange.usage is None:
+        return question.worst_usage
+    return exchange.usage if exchange.is_usage_final else replace(exchange.usage, output=question.max_tokens)

@@ -1,0 +1,215 @@
+"""One review of one scope, from the rolls to the second look."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from crossguard.review.findings import Finding, Reliability
+from crossguard.review.model.channel import Conversation
+from crossguard.review.model.dossier import Dossier, digest
+from crossguard.review.model.faults import NoAnswer
+from crossguard.review.model.merging import merge_rolls, omitted
+from crossguard.review.model.options import ReviewOptions
+from crossguard.review.model.question import Question, put_to_verifier, review_questions, verify_question
+from crossguard.review.model.raised import Raised, locate, relocate, to_findings
+from crossguard.review.model.records import Records
+from crossguard.review.model.reliability import Judgement, judge
+from crossguard.review.model.replies import Claim, Verdict, read_claims, read_verdicts
+from crossguard.review.model.settings import ModelSettings
+from crossguard.review.report import Outcome, Spending, Stage
+
+_CLAIMS_PER_REQUEST = 10
+_ROOM_FOR_CLAIMS = " " * 6_000
+
+
+class Examination:
+    """Without a conversation it answers from the records alone, and leaves them as they are."""
+
+    def __init__(
+        self,
+        settings: ModelSettings,
+        options: ReviewOptions,
+        records: Records,
+        conversation: Conversation | None,
+    ) -> None:
+        self._settings, self._options = settings, options
+        self._records, self._conversation = records, conversation
+        self._stages: set[Stage] = set()
+        self._problems: list[str] = []
+        self._part = ""
+        self._cache_hits = 0
+        self._has_new_roll = False
+
+    def run(self, parts: Sequence[Dossier]) -> Outcome:
+        target = parts[0].scope.target.path
+        history_key = digest("history", self._settings.base_url, target, bool(self._options.before))
+        history = self._records.raised(history_key) or []
+        judged: list[tuple[Raised, Finding]] = []
+        standing: list[Raised] = []
+        placed: set[Claim] = set()
+        for number, part in enumerate(parts, 1):
+            self._part = f"Part {number} of {len(parts)}: " if len(parts) > 1 else ""
+            earlier = [moved for each in history if (moved := relocate(each, part))]
+            of_part = self._examine(part, earlier)
+            judged += of_part
+            standing += omitted(earlier, [raised for raised, _ in of_part])
+            placed.update(each.claim for each in earlier)
+        for part in parts:
+            beyond = _beyond_the_budget([each for each in history if each.claim not in placed], part)
+            judged += beyond
+            placed.update(raised.claim for raised, _ in beyond)
+        if Stage.MODEL in self._stages and self._may_write:
+            standing += (raised for raised, each in judged if each.reliability is not Reliability.UNSUPPORTED)
+            self._records.keep_raised(history_key, list({each.claim: each for each in standing}.values()))
+        spending = self._conversation.spending if self._conversation else Spending()
+        return Outcome(
+            stages=tuple(stage for stage in Stage if stage in self._stages),
+            findings=_distinct([finding for _, finding in judged]),
+            problems=tuple(dict.fromkeys(self._problems)),
+            has_failed=Stage.MODEL not in self._stages,
+            spending=spending + Spending(cache_hits=self._cache_hits),
+        )
+
+    @property
+    def _may_write(self) -> bool:
+        return self._conversation is not None and not self._options.cancelled.is_set()
+
+    def _examine(self, dossier: Dossier, earlier: list[Raised]) -> list[tuple[Raised, Finding]]:
+        questions = review_questions(dossier, self._settings, self._options.is_deep)
+        rolls = self._rolls(dossier, questions)
+        current = merge_rolls(rolls, len(questions))
+
+        # What was raised on exactly this code is fixed once it is reviewed, so that an undo costs nothing.
+        version_key = questions[0].key(self._settings, "raised", dossier.digest)
+        known = self._records.raised(version_key)
+        candidates = [
+            *(known or ()),
+            *(omitted(earlier, known or ()) if known is None or self._has_new_roll else ()),
+        ]
+        all_raised = [*current, *omitted(candidates, current)]
+        if rolls and self._may_write:
+            self._records.keep_raised(version_key, all_raised)
+
+        findings = to_findings(all_raised, dossier)
+        verified = self._verify(dossier, all_raised, findings) if rolls and self._options.verifies else {}
+        return [
+            (raised, verified.get(index) or replace(findings[index], is_stale=index >= len(current)))
+            for index, raised in enumerate(all_raised)
+        ]
+
+    def _rolls(self, dossier: Dossier, questions: Sequence[Question]) -> list[list[Raised]]:
+        rolls, faults = [], []
+        for number, question in enumerate(questions):
+            try:
+                rolls.append(self._roll(dossier, question, number))
+            except NoAnswer as fault:
+                faults.append(str(fault))
+        lead = f"{len(faults)} of {len(questions)} rolls failed." if rolls else "The model review failed."
+        if faults:
+            self._complain(" ".join((lead, *dict.fromkeys(faults))))
+        if rolls:
+            self._stages.add(Stage.MODEL)
+        return rolls
+
+    def _roll(self, dossier: Dossier, question: Question, number: int) -> list[Raised]:
+        key = question.key(self._settings, "roll", dossier.digest, question.task, number)
+        if (stored := self._records.raised(key)) is not None:
+            self._cache_hits += 1
+            return stored
+        then = (
+            verify_question(dossier, self._settings, [_ROOM_FOR_CLAIMS]) if self._options.verifies else None
+        )
+        claims, unreadable = read_claims(self._ask(question, then))
+        raised = [locate(claim, dossier) for claim in claims]
+        self._has_new_roll = True
+        if unreadable:
+            self._complain(f"{unreadable} of the findings in the model's reply could not be read.")
+        else:
+            self._records.keep_raised(key, raised)
+        return raised
+
+    def _verify(
+        self, dossier: Dossier, all_raised: Sequence[Raised], findings: Sequence[Finding]
+    ) -> dict[int, Finding]:
+        """By index, the findings that got a verdict."""
+        first = self._verdicts(dossier, dossier, dict(enumerate(all_raised)), Stage.VERIFY)
+        judged = {index: judge(findings[index], verdict, dossier) for index, verdict in first.items()}
+        if doubted := {index: all_raised[index] for index in sorted(judged) if judged[index].wanted}:
+            wanted = dict.fromkeys(item for index in doubted for item in judged[index].wanted)
+            wider = dossier.of(dossier.scope.widened(tuple(wanted)))
+            for index, verdict in self._verdicts(wider, dossier, doubted, Stage.SECOND_LOOK).items():
+                judged[index] = _better(judged[index], judge(findings[index], verdict, wider))
+        return {index: judgement.finding for index, judgement in judged.items()}
+
+    def _verdicts(
+        self, shown: Dossier, origin: Dossier, claims: dict[int, Raised], stage: Stage
+    ) -> dict[int, Verdict]:
+        """The claims' marks belong to `origin`. Each verdict is stored by itself."""
+        blank = verify_question(shown, self._settings, ())
+        keys = {
+            index: blank.key(
+                self._settings, "verdict", shown.code_digest, origin.code_digest, *_recipe(raised)
+            )
+            for index, raised in claims.items()
+        }
+        verdicts = {index: stored for index in claims if (stored := self._records.verdict(keys[index]))}
+        self._cache_hits += bool(verdicts)
+        reason = "The reply held no usable verdict."
+        for batch in _batches([index for index in claims if index not in verdicts]):
+            lines = [put_to_verifier(number, claims[index], origin) for number, index in enumerate(batch, 1)]
+            try:
+                answers = read_verdicts(self._ask(verify_question(shown, self._settings, lines)))
+            except NoAnswer as fault:
+                reason = str(fault)
+                break
+            for number, index in enumerate(batch, 1):
+                if number in answers:
+                    verdicts[index] = answers[number]
+                    self._records.keep_verdict(keys[index], answers[number])
+        if verdicts:
+            self._stages.add(stage)
+        if len(verdicts) < len(claims):
+            who = "The verifier" if stage is Stage.VERIFY else "The second look"
+            self._complain(f"{who} did not finish ({len(verdicts)} of {len(claims)} findings). {reason}")
+        return verdicts
+
+    def _complain(self, problem: str) -> None:
+        self._problems.append(self._part + problem)
+
+    def _ask(self, question: Question, then: Question | None = None) -> str:
+        if self._conversation is None:
+            raise NoAnswer("No answer is stored; the next review asks again.")
+        return self._conversation.ask(question, then)
+
+
+def _beyond_the_budget(earlier: Sequence[Raised], dossier: Dossier) -> list[tuple[Raised, Finding]]:
+    """Earlier findings in code that the target still uses, but that the scope no longer has room for."""
+    paths = {each.location.path for each in earlier}
+    items = [item for item in dossier.scope.unseen if any(piece.path in paths for piece in item.withheld)]
+    if not items:
+        return []
+    wider = dossier.of(dossier.scope.widened(items))
+    moved = [found for each in earlier if (found := relocate(each, wider))]
+    return list(zip(moved, (replace(each, is_stale=True) for each in to_findings(moved, wider)), strict=True))
+
+
+def _distinct(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    """Parts share slices, so two of them can report one defect. Its highest level stands."""
+    highest_last = sorted(findings, key=lambda each: -each.level.rank)
+    distinct = {(each.id, each.location): each for each in highest_last}
+    return tuple(sorted(distinct.values(), key=lambda each: (each.anchor, each.location, each.id)))
+
+
+def _recipe(raised: Raised) -> tuple[object, ...]:
+    claim, mark = raised.claim, raised.location
+    words = claim.defect_class, claim.symbol, claim.code, claim.title, claim.explanation
+    return *words, mark.path, mark.first, mark.last, mark.is_removed
+
+
+def _batches(indices: list[int]) -> Iterator[list[int]]:
+    for start in range(0, len(indices), _CLAIMS_PER_REQUEST):
+        yield indices[start : start + _CLAIMS_PER_REQUEST]
+
+
+def _better(first: Judgement, second: Judgement) -> Judgement:
+    """A second look that decides nothing leaves the first verdict standing."""
+    return first if second.finding.reliability is Reliability.UNVERIFIED else second

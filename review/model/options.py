@@ -1,0 +1,18 @@
+"""What a caller chooses for one review."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from crossguard.resolver.source import Source
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewOptions:
+    notes: str = ""
+    is_deep: bool = False
+    """A panel of four lenses in place of the plain rolls."""
+    verifies: bool = True
+    before: Mapping[str, Source | None] = field(default_factory=dict)
+    """In a review of a change: the earlier text of each changed file, None for a new one."""
+    cancelled: threading.Event = field(default_factory=threading.Event)

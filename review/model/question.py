@@ -1,0 +1,95 @@
+"""The questions that a model is asked, and their sizes."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from crossguard.review.model.dossier import Dossier, digest
+from crossguard.review.model.prices import Usage
+from crossguard.review.model.prompts import LENSES, prompt
+from crossguard.review.model.raised import Raised
+from crossguard.review.model.replies import REVIEW_SCHEMA, VERIFY_SCHEMA
+from crossguard.review.model.settings import ModelSettings
+
+BYTES_PER_TOKEN = 3
+"""On the low side for code, so that an estimate of tokens is on the high side."""
+_FRAMING_TOKENS = 1_000
+"""What a server may add: a chat template, and its own words on the schema."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """In the order in which it is sent: what is shared most comes first, for the prompt cache."""
+
+    system: str
+    material: str
+    task: str
+    schema: Mapping[str, object]
+    max_tokens: int
+    is_repeated: bool = False
+    """Other requests follow with the same material, so it is worth the price of caching."""
+
+    @property
+    def text(self) -> str:
+        return f"{self.system}\n{self.material}\n\n{self.task}"
+
+    @property
+    def likely_tokens(self) -> int:
+        return len(self.text.encode()) // BYTES_PER_TOKEN
+
+    @property
+    def fewest_tokens(self) -> int:
+        """A token seldom spans two words or two runs of signs. A server that counts fewer cut the prompt."""
+        return len(re.findall(r"\w+|[^\w\s]+", self.text)) * 2 // 3
+
+    @property
+    def worst_usage(self) -> Usage:
+        """No token is shorter than a byte, and any of them may be billed as a write to the prompt cache."""
+        size = len(self.text.encode()) + len(json.dumps(self.schema)) + _FRAMING_TOKENS
+        return Usage(output=self.max_tokens, cache_written=size)
+
+    def key(self, settings: ModelSettings, *subject: object) -> str:
+        """`subject` stands for the material and the task, without their layout."""
+        return digest(self.system, self.schema, settings.base_url, settings.model, settings.effort, subject)
+
+
+def review_questions(dossier: Dossier, settings: ModelSettings, is_deep: bool) -> list[Question]:
+    """One for each roll."""
+    tasks = [prompt(lens) for lens in LENSES] if is_deep else ["Review the target.\n"] * settings.rolls
+    system = _system("review", dossier)
+    return [
+        Question(system, dossier.reviewer_text, task, REVIEW_SCHEMA, output_limit(settings), len(tasks) > 1)
+        for task in tasks
+    ]
+
+
+def verify_question(dossier: Dossier, settings: ModelSettings, claims: Sequence[str]) -> Question:
+    task = "\n".join(("# The findings to check, one on each line", *claims))
+    limit = output_limit(settings) // 2
+    return Question(_system("verify", dossier), dossier.verifier_text, task, VERIFY_SCHEMA, limit)
+
+
+def put_to_verifier(number: int, raised: Raised, dossier: Dossier) -> str:
+    """Without its severity or the number of rolls that agreed, which are no evidence."""
+    claim, quote = raised.claim, dossier.quote(raised.location)
+    fields = {
+        "id": number,
+        "path": quote.place.path,
+        "line": quote.place.line,
+        "code": (quote.text if raised.is_found else claim.code)[:2000],
+        "symbol": claim.symbol[:200],
+        "class": claim.defect_class,
+        "title": claim.title[:400],
+        "explanation": claim.explanation[:2000],
+    }
+    return json.dumps(fields, ensure_ascii=False)
+
+
+def output_limit(settings: ModelSettings) -> int:
+    """A small context must keep most of its room for the code."""
+    return max(2, min(settings.max_output_tokens, settings.context_tokens // 4))
+
+
+def _system(name: str, dossier: Dossier) -> str:
+    return f"{prompt(name)}\n{prompt('change')}" if dossier.is_change else prompt(name)

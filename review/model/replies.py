@@ -1,0 +1,180 @@
+"""What the model is asked to reply, and how a reply is read. Nothing in a reply is trusted yet."""
+
+import re
+from enum import StrEnum
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from crossguard.review.findings import DefectClass, Severity
+from crossguard.review.model.faults import NoAnswer
+
+_T = TypeVar("_T")
+_WRAPPING = re.compile(r"\s*(?:<think>.*?</think>\s*)?(?:```(?:json)?)?", re.DOTALL)
+
+
+class Citation(Struct, frozen=True):
+    path: str = ""
+    line: int = 0
+    code: str = ""
+
+
+class Claim(Struct, frozen=True, kw_only=True):
+    """A finding in the reviewer's words."""
+
+    path: str = ""
+    line: int = 0
+    code: str = ""
+    symbol: str = ""
+    defect_class: DefectClass = msgspec.field(name="class", default=DefectClass.OTHER)
+    cwe: int | None = None
+    title: str
+    explanation: str = ""
+    remedy: str = ""
+    severity: Severity
+    entry: Citation | None = None
+    guard: Citation | None = None
+
+
+class Basis(StrEnum):
+    SHOWN = "shown"
+    ABSENCE = "absence"
+    UNSEEN = "unseen"
+
+
+class Ruling(StrEnum):
+    UPHELD = "upheld"
+    REFUTED = "refuted"
+
+
+class Blamed(Struct, frozen=True):
+    symbol: str = ""
+    path: str = ""
+
+
+class Verdict(Struct, frozen=True, kw_only=True):
+    id: int
+    quotes: tuple[Citation, ...] = ()
+    explanation: str = ""
+    basis: Basis
+    unseen: Blamed | None = None
+    verdict: Ruling
+
+
+def _object(**properties: object) -> dict[str, object]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [*properties],
+        "additionalProperties": False,
+    }
+
+
+def _one_of(choices: type[StrEnum]) -> dict[str, object]:
+    return {"type": "string", "enum": [choice.value for choice in choices]}
+
+
+def _optional(schema: object) -> dict[str, object]:
+    return {"anyOf": [schema, {"type": "null"}]}
+
+
+def _list(schema: object) -> dict[str, object]:
+    return {"type": "array", "items": schema}
+
+
+# A model writes the fields in this order, so the evidence stands before the judgement.
+_TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
+_CITATION = _object(path=_TEXT, line=_NUMBER, code=_TEXT)
+REVIEW_SCHEMA = _object(
+    findings=_list(
+        _object(
+            path=_TEXT,
+            line=_NUMBER,
+            code=_TEXT,
+            symbol=_TEXT,
+            **{"class": _one_of(DefectClass)},
+            cwe=_optional(_NUMBER),
+            title=_TEXT,
+            explanation=_TEXT,
+            remedy=_TEXT,
+            severity=_one_of(Severity),
+            entry=_optional(_CITATION),
+            guard=_optional(_CITATION),
+        )
+    )
+)
+VERIFY_SCHEMA = _object(
+    verdicts=_list(
+        _object(
+            id=_NUMBER,
+            quotes=_list(_object(path=_TEXT, code=_TEXT)),
+            explanation=_TEXT,
+            basis=_one_of(Basis),
+            unseen=_optional(_object(symbol=_TEXT, path=_TEXT)),
+            verdict=_one_of(Ruling),
+        )
+    )
+)
+
+
+def read_claims(text: str) -> tuple[list[Claim], int]:
+    """The findings that can be read, and the number that cannot. Raises `NoAnswer`."""
+    items = _items(text, "findings")
+    claims = [
+        claim for item in items if (claim := _convert(_mend_claim(item), Claim)) and claim.title.strip()
+    ]
+    if items and not claims:
+        raise NoAnswer("The findings in the model's reply are not in the form that was asked for.")
+    return claims, len(items) - len(claims)
+
+
+def read_verdicts(text: str) -> dict[int, Verdict]:
+    """By id, without those that are malformed or that another contradicts. Raises `NoAnswer`."""
+    by_id: dict[int, list[Verdict]] = {}
+    for item in _items(text, "verdicts"):
+        if verdict := _convert(_tidy(item), Verdict):
+            by_id.setdefault(verdict.id, []).append(verdict)
+    return {number: given[0] for number, given in by_id.items() if len(set(given)) == 1}
+
+
+def _items(text: str, name: str) -> list[Any]:
+    """Local models put a code fence around the JSON, or their thoughts before it."""
+    wrapping = _WRAPPING.match(text)
+    bare = text[wrapping.end() if wrapping else 0 :].rstrip().removesuffix("```")
+    try:
+        reply = msgspec.json.decode(bare.encode("utf-8", "replace"))
+    except (msgspec.DecodeError, RecursionError):
+        raise NoAnswer("The model's reply is not valid JSON.") from None
+    if not isinstance(reply, dict) or not isinstance(items := reply.get(name), list):
+        raise NoAnswer(f"The model's reply holds no list of {name}.")
+    return items
+
+
+def _tidy(item: object) -> dict[str, Any]:
+    fields = {name: value for name, value in item.items() if value is not None} if type(item) is dict else {}
+    for name in ("class", "severity", "basis", "verdict"):
+        if isinstance(fields.get(name), str):
+            fields[name] = fields[name].strip().lower()
+    return fields
+
+
+def _mend_claim(item: object) -> dict[str, Any]:
+    """A server may ignore the schema, and a slip in a detail is no reason to lose a finding."""
+    fields = _tidy(item)
+    if fields.get("class") not in list(DefectClass):
+        fields["class"] = DefectClass.OTHER
+    for name in ("cwe", "line"):
+        number = re.match(r"(?:CWE-)?([0-9]{1,7})\b", str(fields.pop(name, "")))
+        if number:
+            fields[name] = int(number[1])
+    for name in ("entry", "guard"):
+        fields[name] = _convert(fields.get(name), Citation)
+    return fields
+
+
+def _convert(item: object, kind: type[_T]) -> _T | None:
+    try:
+        return msgspec.convert(item, kind, strict=False)
+    except msgspec.ValidationError:
+        return None
