@@ -1,25 +1,42 @@
 """The incremental import graph of one root folder."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Self
 
-from crossguard.resolver.imports import Import, Lookup, Resolution
+from crossguard.resolver.configs.catalog import Catalog
+from crossguard.resolver.configs.packages import WORKSPACE_FILES, Packages
+from crossguard.resolver.configs.tsconfigs import Tsconfigs
+from crossguard.resolver.discovery import Discovery
+from crossguard.resolver.exports import Exports, source_path
+from crossguard.resolver.facts import FileFacts
+from crossguard.resolver.files import Changes, Files, content_input, listing_input, name_input
+from crossguard.resolver.graph import Graph
+from crossguard.resolver.imports import Departure, Import, Lookup, Resolution
+from crossguard.resolver.indexing import Indexer
+from crossguard.resolver.library import Library
+from crossguard.resolver.memo import Memo
 from crossguard.resolver.parsed import ParsedFile
+from crossguard.resolver.paths import SOURCE_SUFFIXES, child, folder_of, is_outside, join, upward
+from crossguard.resolver.roots import find_root
+from crossguard.resolver.shelf import FactStore, Shelf
 from crossguard.resolver.source import Source, Unreadable
+from crossguard.resolver.specifiers import Specifiers
+
+__all__ = ["FactStore", "Workspace", "find_root"]
+
+_LINKS = Exports.links.__qualname__
+_LASTING_ANSWERS = (_LINKS, Discovery.sources.__qualname__, Discovery.ending_with.__qualname__)
+_REMEMBERED_EDITS = 64
 
 
-class FactStore(Protocol):
-    """Keeps facts between runs. Losing any of it costs only time."""
-
-    def get(self, key: str) -> bytes | None: ...
-
-    def put(self, key: str, value: bytes) -> object: ...
-
-
-def find_root(start: Path) -> Path:
-    """The enclosing git root; without one, the enclosing monorepo, else `start` itself."""
-    raise NotImplementedError
+@dataclass(frozen=True)
+class _Edit:
+    revision: int
+    path: str
+    shape_before: Hashable
 
 
 class Workspace:
@@ -33,93 +50,254 @@ class Workspace:
     revision: int
     """Rises whenever any answer may have changed."""
 
-    def __init__(self, root: Path, store: FactStore | None = None, aliases: Mapping[str, Sequence[str]] = {}) -> None:
+    def __init__(
+        self, root: Path, store: FactStore | None = None, aliases: Mapping[str, Sequence[str]] = {}
+    ) -> None:
         """Reads nothing yet. `aliases` are extra `paths` entries whose targets start at `root`."""
+        self.root = root.resolve()
+        self.revision = 0
+        self._memo = Memo()
+        self._files = Files(self.root, self._memo)
+        self._discovery = Discovery(self._files)
+        self._catalog = Catalog(self._files)
+        self._packages = Packages(self._files, self._discovery, self._catalog)
+        self._tsconfigs = Tsconfigs(self._files, self._catalog, self._packages)
+        self._specifiers = Specifiers(self._files, self._packages, self._tsconfigs, aliases)
+        self._shelf = Shelf(self._files.root, store)
+        self._library = Library(self._files, self._shelf)
+        self._exports = Exports(self._files, self._library, self._specifiers)
+        self._graph = Graph(self._exports)
+        self._indexer = Indexer(self._discovery, self._library, self._shelf, self._graph)
+        self._edits: deque[_Edit] = deque()
+        self._reshaped_at = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def close(self) -> None:
         """Ends the workers and saves the facts. Also a context manager."""
+        self._library.close()
+        while self._shelf.save_some():
+            pass
 
     def index(self, seconds: float | None = None, progress: Callable[[int, int], None] | None = None) -> bool:
         """Indexes for about `seconds`, or to the end. Workers go on between calls. True once nothing is left."""
-        raise NotImplementedError
+        was_complete = self._indexer.is_complete
+        is_done = self._indexer.run(seconds, progress)
+        if not was_complete:
+            self.revision = self._reshaped_at = self.revision + 1
+        return is_done
 
     @property
     def is_indexed(self) -> bool:
-        raise NotImplementedError
+        return self._indexer.is_complete
+
+    @property
+    def parse_count(self) -> int:
+        """How many times a file has been parsed for this workspace."""
+        return self._library.parse_count
 
     def overlay(self, path: str, content: Source | None) -> None:
         """Puts a buffer, or another revision's content, over the disk. None hides the file. Configs too."""
+        if not is_outside(real := self._real(path)):
+            content = Source(real, content.data) if content and content.path != real else content
+            self._take_in(self._files.put_overlay(real, content))
 
-    def remove_overlay(self, path: str) -> None: ...
+    def remove_overlay(self, path: str) -> None:
+        spelled = join("", path)
+        self._take_in(
+            self._files.remove_overlay(spelled if spelled in self._files.overlays else self._real(path))
+        )
 
     def refresh(self, paths: Iterable[str]) -> None:
         """Takes in that these files or folders were created, changed or deleted on disk."""
+        spelled = [join("", path) for path in paths]
+        # A link may itself have changed, and so may what it leads to.
+        entries = [child(self._real(folder_of(path)), path.rpartition("/")[2]) for path in spelled]
+        changed = {*entries, *map(self._real, spelled)}
+        self._take_in(self._files.refresh(path for path in changed if not is_outside(path)))
 
     def edited_since(self, revision: int) -> Collection[str] | None:
         """The files whose content changed. None if an import, export or heritage may lead elsewhere now."""
+        if revision < self._reshaped_at:
+            return None
+        shapes = {edit.path: edit.shape_before for edit in reversed(self._edits) if edit.revision > revision}
+        return list(shapes) if all(self._shape(path) == shape for path, shape in shapes.items()) else None
 
     def paths(self) -> Sequence[str]:
         """Every TypeScript and JavaScript file that is not ignored, sorted."""
-        raise NotImplementedError
+        return self._discovery.sources()
 
     def other_paths(self, suffix: str) -> Sequence[str]:
         """Files of another kind that are not ignored, sorted: `.prisma`, `package.json`."""
-        raise NotImplementedError
+        return self._discovery.ending_with(suffix)
 
     def is_ignored(self, path: str) -> bool:
-        raise NotImplementedError
+        return self._discovery.is_ignored(join("", path))
 
     def source(self, path: str) -> Source | Unreadable:
         """The text of any file inside the workspace."""
-        raise NotImplementedError
+        real = self._real(path)
+        if isinstance(body := self._library.recent_body(real), ParsedFile):
+            return body.source
+        source = self._files.read(real)
+        if not self._files.has_drifted(real):
+            return source
+        # The file has changed with no word of it, and offsets from the old facts would not fit this text.
+        self.refresh([real])
+        return self._files.read(real)
 
     def parsed(self, path: str) -> ParsedFile | Unreadable:
         """The same object for as long as the file is unchanged and recently used."""
-        raise NotImplementedError
+        real = self._real(path)
+        if (body := self._library.recent_body(real)) is not None:
+            return body
+        if isinstance(source := self.source(real), Unreadable):
+            return source
+        self._library.load_bodies([source])
+        body = self._library.recent_body(real)
+        assert body is not None
+        return body
 
     def preload(self, paths: Iterable[str]) -> None:
         """Reads the body facts of many files side by side, ahead of `parsed`."""
+        missing = (path for path in map(self._real, paths) if self._library.recent_body(path) is None)
+        self._library.load_bodies(
+            source for source in map(self.source, missing) if isinstance(source, Source)
+        )
 
     def resolve(self, importer: str, specifier: str) -> Resolution:
-        raise NotImplementedError
+        importer = self._real(importer)
+        facts = self._library.facts(importer)
+        for position, fact in enumerate(facts.imports if isinstance(facts, FileFacts) else ()):
+            if fact.specifier == specifier:
+                return self._exports.links(importer)[position]
+        return self._specifiers.resolve_all("" if is_outside(importer) else importer, [(specifier, False)])[0]
 
     def lookup(self, path: str, name: str) -> Lookup:
         """What `path` exports as `name`. `module.exports = x` and `export = x` count as `default`."""
-        raise NotImplementedError
+        return self._exports.lookup(self._real(path), name)
 
     def exported_names(self, path: str) -> Sequence[str]:
         """Through stars too."""
-        raise NotImplementedError
+        return sorted(self._exports.names(self._real(path)))
 
     def imports(self, path: str) -> Sequence[Import]:
-        raise NotImplementedError
+        path = self._real(path)
+        facts, links = self._library.facts(path), self._exports.links(path)
+        if isinstance(facts, Unreadable):
+            return ()
+        pairs = list(zip(facts.imports, links, strict=True))
+        self._library.load(target for fact, link in pairs if fact.names and (target := source_path(link)))
+        found = []
+        for fact, link in pairs:
+            if target := source_path(link):
+                names = {name: self._exports.lookup(target, name) for name in fact.names}
+            else:
+                names = {
+                    name: Lookup((), (Departure(path, fact.specifier, name, link),)) for name in fact.names
+                }
+            found.append(
+                Import(fact.specifier, fact.line, fact.start, fact.end, fact.is_type_only, link, names)
+            )
+        return sorted(found, key=lambda one: one.start)
 
     def importers(self, path: str) -> Sequence[str]:
         """The files with an import that resolves to `path`, sorted."""
-        raise NotImplementedError
+        return self._current_graph().importers(self._real(path))
+
+    def package_importers(self, specifier: str) -> Sequence[str]:
+        """The files that import exactly this specifier from a package, sorted."""
+        return self._current_graph().package_importers(specifier)
 
     def users(self, path: str, name: str | None = None) -> Sequence[str]:
         """The files that import what `path` exports as `name` (or anything of it), through any barrels, sorted.
 
         Those that take a whole namespace holding it count. Barrels that only pass it on do not.
         """
-        raise NotImplementedError
+        return self._current_graph().users(self._real(path), name)
 
     def subtypes(self, path: str, name: str) -> Sequence[str]:
         """The files whose heritage names the class or type declared as `name` in `path`, sorted.
 
         Heritage is `extends` and `implements`, and the annotation or `satisfies` of a top-level constant.
         """
-        raise NotImplementedError
+        facts = self._library.facts(path := self._real(path))
+        return () if isinstance(facts, Unreadable) else self._current_graph().subtypes(path, facts, name)
 
     def mentioning(self, member: str) -> Sequence[str]:
         """The files that may define or use a member of this name, sorted. A superset is allowed."""
-        raise NotImplementedError
+        return self._current_graph().mentioning(member)
 
     def configs(self) -> Sequence[str]:
         """The tsconfig, jsconfig and workspace files that were read."""
-        raise NotImplementedError
+        folders = self._folders(None)
+        found = {
+            path for folder in folders for one in self._tsconfigs.candidates(folder) for path in one.chain
+        }
+        for folder in folders:
+            manifest = self._packages.manifest(folder)
+            found.update([manifest.path] if manifest and manifest.workspace_globs else [])
+            found.update(filter(None, (self._files.find(child(folder, name)) for name in WORKSPACE_FILES)))
+        return sorted(found)
 
     def problems(self, path: str | None = None) -> Sequence[str]:
         """Sentences on broken configs: those that bear on `path`, or all."""
-        raise NotImplementedError
+        folders = self._folders(path)
+        if path is None:
+            configs = [config for folder in folders for config in self._tsconfigs.candidates(folder)]
+        else:
+            configs = [self._tsconfigs.load(self._tsconfigs.governing(self._real(path)))]
+        found = [problem for config in dict.fromkeys(configs) for problem in config.problems]
+        for folder in folders:
+            for name in ("package.json", *WORKSPACE_FILES):
+                file = self._files.find(child(folder, name))
+                found += filter(None, [file and self._catalog.document(file).problem])
+        return sorted(set(found))
+
+    def _real(self, path: str) -> str:
+        if path in self._graph.files:
+            return path
+        return self._files.real_path(join("", path))
+
+    def _folders(self, path: str | None) -> list[str]:
+        if path is None:
+            return [folder for folder, _ in self._discovery.walk()]
+        return [] if is_outside(real := self._real(path)) else list(upward(folder_of(real)))
+
+    def _current_graph(self) -> Graph:
+        self._indexer.catch_up()
+        return self._graph
+
+    def _shape(self, path: str) -> Hashable:
+        if not path.endswith(SOURCE_SUFFIXES):
+            return None
+        facts = self._library.facts(path)
+        return facts.shape() if isinstance(facts, FileFacts) else facts
+
+    def _take_in(self, changes: Changes) -> None:
+        if not changes.contents:
+            return
+        edited = changes.contents - changes.entries
+        code = {path for path in edited if path.endswith(SOURCE_SUFFIXES)}
+        inputs = [content_input(path) for path in changes.contents - code]
+        for path in changes.entries:
+            folder, _, name = path.rpartition("/")
+            inputs += [name_input(folder, name), listing_input(folder), listing_input(path)]
+        dropped = self._memo.forget(inputs)
+        self.revision += 1
+        if dropped or changes.entries or not code <= self._library.known.keys():
+            self._reshaped_at = self.revision
+        else:
+            self._edits.extend(_Edit(self.revision, path, self._shape(path)) for path in edited)
+        while len(self._edits) > _REMEMBERED_EDITS:
+            self._reshaped_at = max(self._reshaped_at, self._edits.popleft().revision)
+        dropped += self._memo.forget(map(content_input, code))
+        for path in changes.contents:
+            self._library.forget(path)
+        self._indexer.mark_stale([*changes.contents, *(asked[1] for asked in dropped if asked[0] == _LINKS)])
+        self._indexer.mark_listing_stale()
+        self._memo.sweep(_LASTING_ANSWERS)

@@ -1,0 +1,16 @@
+"""The config files that have been read, and what is wrong with them."""
+
+from crossguard.resolver.configs.documents import Document, read_json, read_yaml
+from crossguard.resolver.files import Files
+from crossguard.resolver.memo import remembered
+
+
+class Catalog:
+    def __init__(self, files: Files) -> None:
+        self.memo = files.memo
+        self._files = files
+
+    @remembered
+    def document(self, path: str) -> Document:
+        source = self._files.read(path)
+        return read_yaml(source) if path.endswith(".yaml") else read_json(source)

@@ -1,0 +1,84 @@
+"""Config files as plain data. A broken one gives what can be had from it, and a sentence on the rest."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from crossguard.resolver.limits import CONFIG_DEPTH
+from crossguard.resolver.source import Source, Unreadable
+
+_POSITION = re.compile(r"near (\d+)")
+_MERGE_MARKER = re.compile(r"^<{7}(?: |$)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Document:
+    content: dict[str, Any] = field(default_factory=dict)
+    problem: str | None = None
+
+
+def read_json(source: Source | Unreadable) -> Document:
+    """Comments and trailing commas are fine, and so is a file with nothing else."""
+    if isinstance(source, Unreadable):
+        return Document(problem=f"{source.path} was not read: {source.detail}.")
+    try:
+        content = json.loads(source.text())
+    except (ValueError, RecursionError):
+        return _read_loose_json(source)
+    return _checked(source, content)
+
+
+def read_yaml(source: Source | Unreadable) -> Document:
+    if isinstance(source, Unreadable):
+        return Document(problem=f"{source.path} was not read: {source.detail}.")
+    import yaml
+
+    try:
+        # This loader builds nothing but strings, lists and tables.
+        content = yaml.load(source.text(), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
+        mark = getattr(error, "problem_mark", None)
+        return Document(
+            problem=f"{source.path} is not valid YAML{f' (line {mark.line + 1})' if mark else ''}."
+        )
+    return Document(content if isinstance(content, dict) else {})
+
+
+def text_in(value: object) -> str | None:
+    return value.encode("utf-8", "replace").decode() if isinstance(value, str) else None
+
+
+def texts_in(value: object) -> tuple[str, ...]:
+    """The strings of a list, or a lone string."""
+    items = value if isinstance(value, list) else [value]
+    return tuple(text for item in items if (text := text_in(item)) is not None)
+
+
+def table_in(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _read_loose_json(source: Source) -> Document:
+    import pyjson5
+
+    text = source.text()
+    try:
+        return _checked(source, pyjson5.decode(text + "\n", maxdepth=CONFIG_DEPTH))
+    except pyjson5.Json5Exception as error:
+        partial = getattr(error, "result", None)
+        if isinstance(error, pyjson5.Json5EOF) and partial is None and "{" not in text:
+            return Document()
+        marker, position = _MERGE_MARKER.search(text), _POSITION.search(str(error))
+        offset = marker.start() if marker else int(position[1]) - 1 if position else len(text)
+        line = min(text.count("\n", 0, max(offset, 0)) + 1, source.line_count)
+        fault = "has a merge conflict" if marker else "is not valid JSON"
+        return Document(
+            table_in(partial), f"{source.path} {fault} at line {line}; the rest of it is ignored."
+        )
+
+
+def _checked(source: Source, content: object) -> Document:
+    if isinstance(content, dict):
+        return Document(content)
+    return Document(problem=f"{source.path} does not hold a JSON object, and is ignored.")

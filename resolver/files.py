@@ -1,0 +1,264 @@
+"""One view of the disk with the overlays on top. It never leaves the root, and notes what each answer read."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from pathlib import Path
+
+from crossguard.resolver.disk import Stamp, digest_of, read_file, stamp_of, too_large
+from crossguard.resolver.limits import FILE_BYTES, LINK_HOPS
+from crossguard.resolver.memo import Memo, remembered
+from crossguard.resolver.paths import child, folder_of, is_outside, is_within, join, upward
+from crossguard.resolver.source import Obstacle, Source, Unreadable
+
+
+class Kind(Enum):
+    FILE = auto()
+    FOLDER = auto()
+    SPECIAL = auto()
+
+
+Entry = Kind | str
+"""What a name in a folder stands for. A string is the target of a symbolic link."""
+
+_OUTSIDE = ".."
+_LOOP = "\0"
+_IN_DOUBT = (None, "")
+
+
+@dataclass
+class Changes:
+    entries: set[str] = field(default_factory=set)
+    """Paths that appeared, vanished or became something else."""
+    contents: set[str] = field(default_factory=set)
+    """Those, and the files that had been read and now differ."""
+
+
+def content_input(path: str) -> str:
+    return "=" + path
+
+
+def name_input(folder: str, name: str) -> str:
+    """One input stands for a name with any suffixes, since a resolution probes them together."""
+    return f"?{folder}/{name.partition('.')[0]}"
+
+
+def listing_input(folder: str) -> str:
+    return "*" + folder
+
+
+class Files:
+    def __init__(self, root: Path, memo: Memo) -> None:
+        self.root = str(root)
+        self.memo = memo
+        self.overlays: dict[str, Source | None] = {}
+        self._overlaid_names: dict[str, set[str]] = {}
+        self._listings: dict[str, dict[str, Entry]] = {}
+        self._versions: dict[str, tuple[Stamp | None, str]] = {}
+
+    def listing(self, folder: str) -> Mapping[str, Entry]:
+        """The entries of a folder, given by its real path."""
+        self.memo.reading.append(listing_input(folder))
+        return self._listing(folder)
+
+    @remembered
+    def real_folder(self, path: str) -> str | None:
+        if not path:
+            return ""
+        if is_outside(path) or path.count("/") > 100:
+            return None
+        above, _, name = path.rpartition("/")
+        if (parent := self.real_folder(above)) is None:
+            return None
+        real, kind = self._follow(parent, name)
+        return real if kind is Kind.FOLDER else None
+
+    def find(self, base: str, endings: Sequence[str] = ("",)) -> str | None:
+        """The real path of the first file that is `base` with one of the endings."""
+        above, _, name = base.rpartition("/")
+        if base.startswith("/") or (folder := self.real_folder(above)) is None:
+            return None
+        listing, reading = self._listing(folder), self.memo.reading
+        reading.append(name_input(folder, name))
+        for ending in endings:
+            if ending and ending[0] != ".":
+                reading.append(name_input(folder, name + ending))
+            if name + ending in listing:
+                real, kind = self._follow(folder, name + ending)
+                if kind is Kind.FILE:
+                    return real
+        return None
+
+    def is_file(self, path: str) -> bool:
+        """Whether this is the real path of a regular file."""
+        folder, _, name = path.rpartition("/")
+        if folder in self._listings:
+            return self._listings[folder].get(name) is Kind.FILE
+        return self.find(path) == path
+
+    def locate(self, path: str) -> tuple[str, Kind | None]:
+        """The real path, whether or not anything is there, and what is there. It may lie outside."""
+        return (path, None) if is_outside(path) else self._follow("", path)
+
+    def fault_at(self, path: str) -> str | None:
+        """A clause on why something at this path is of no use: a FIFO, say."""
+        real, kind = self.locate(path)
+        if kind is Kind.SPECIAL:
+            return "it is not a regular file"
+        return "its symbolic links form a loop" if real == _LOOP else None
+
+    def real_path(self, path: str) -> str:
+        """The path that is a file's identity; as given if its links lead outside or nowhere."""
+        real = self.locate(path)[0]
+        return path if real == _LOOP or is_outside(real) else real
+
+    def read(self, path: str, limit: int = FILE_BYTES) -> Source | Unreadable:
+        real = self.find(path)
+        if real is None:
+            return Unreadable(path, Obstacle.MISSING, self._why_missing(path))
+        self.memo.reading.append(content_input(real))
+        content, stamp = self._read(real, limit)
+        self.observe(real, stamp, digest_of(content))
+        return content
+
+    def observe(self, path: str, stamp: Stamp | None, digest: str) -> None:
+        """Records the version of a file that something was derived from."""
+        if self._versions.setdefault(path, (stamp, digest))[1] != digest:
+            self._versions[path] = _IN_DOUBT
+
+    def has_drifted(self, path: str) -> bool:
+        """Whether two reads of the file differed with no change reported between them."""
+        return self._versions.get(path) is _IN_DOUBT
+
+    def put_overlay(self, path: str, content: Source | None) -> Changes:
+        self.overlays[path] = content
+        for inner in upward(path):
+            if inner:
+                above, _, name = inner.rpartition("/")
+                self._overlaid_names.setdefault(above, set()).add(name)
+        return self.refresh([path])
+
+    def remove_overlay(self, path: str) -> Changes:
+        self.overlays.pop(path, None)
+        for inner in upward(path):
+            if not inner or inner in self.overlays or self._overlaid_names.get(inner):
+                break
+            self._overlaid_names.pop(inner, None)
+            self._overlaid_names.get(folder_of(inner), set()).discard(inner.rpartition("/")[2])
+        return self.refresh([path])
+
+    def refresh(self, paths: Iterable[str]) -> Changes:
+        """Looks again at these real paths, at all below them and at the folders above them."""
+        changes, named = Changes(), set(paths)
+        folders = {above for path in named for above in upward(folder_of(path))}
+        suspects = named & self._versions.keys()
+        if trees := named & self._listings.keys():
+            folders.update(folder for folder in self._listings if not trees.isdisjoint(upward(folder)))
+            suspects.update(path for path in self._versions if folder_of(path) in folders)
+        # Parents come first, so that a folder that has become a link is never listed through it.
+        for folder in sorted(folders):
+            self._list_again(folder, changes)
+        changes.contents = {path for path in suspects - changes.entries if self._differs(path)}
+        changes.contents |= changes.entries
+        for path in changes.contents:
+            self._versions.pop(path, None)
+        return changes
+
+    def _follow(self, folder: str, rest: str) -> tuple[str, Kind | None]:
+        """Walks from a real folder as the system would, but stops at the edge of the workspace."""
+        names, hops = rest.split("/")[::-1], 0
+        path, kind = folder, Kind.FOLDER
+        while names:
+            name = names.pop()
+            if name in ("", "."):
+                continue
+            if name == "..":
+                if not path:
+                    return _OUTSIDE, None
+                path = folder_of(path)
+                continue
+            self.memo.reading.append(name_input(path, name))
+            entry = self._listing(path).get(name) if kind is Kind.FOLDER else None
+            if isinstance(entry, Kind):
+                path, kind = child(path, name), entry
+                continue
+            if entry is None:
+                return join(path, "/".join([name, *reversed(names)])), None
+            if (hops := hops + 1) > LINK_HOPS:
+                return _LOOP, None
+            if os.path.isabs(entry):
+                path, entry = "", self._relative(entry)
+            names += entry.split("/")[::-1]
+        return path, kind
+
+    def _relative(self, absolute: str) -> str:
+        for spelling in (absolute, os.path.realpath(absolute)):
+            if Path(spelling).is_relative_to(self.root):
+                return Path(spelling).relative_to(self.root).as_posix()
+        return _OUTSIDE
+
+    def _why_missing(self, path: str) -> str:
+        real, kind = self.locate(path)
+        if is_outside(real):
+            return "it lies outside the workspace"
+        return "it is a folder" if kind is Kind.FOLDER else self.fault_at(path) or "it does not exist"
+
+    def _read(self, path: str, limit: int = FILE_BYTES) -> tuple[Source | Unreadable, Stamp | None]:
+        if (overlay := self.overlays.get(path)) is None:
+            return read_file(self.root, path, limit)
+        return too_large(path, limit) if len(overlay.data) > limit else overlay, None
+
+    def _differs(self, path: str) -> bool:
+        stamp, digest = self._versions[path]
+        if stamp is not None and path not in self.overlays and stamp == stamp_of(self.root, path):
+            return False
+        content, stamp = self._read(path)
+        self._versions[path] = stamp, digest
+        return digest_of(content) != digest
+
+    def _listing(self, folder: str) -> dict[str, Entry]:
+        if (listing := self._listings.get(folder)) is None:
+            listing = self._listings[folder] = self._scan(folder)
+        return listing
+
+    def _scan(self, folder: str) -> dict[str, Entry]:
+        listing: dict[str, Entry] = {}
+        try:
+            with os.scandir(f"{self.root}/{folder}") as entries:
+                for entry in entries:
+                    if entry.is_file(follow_symlinks=False):
+                        listing[entry.name] = Kind.FILE
+                    elif entry.is_dir(follow_symlinks=False):
+                        listing[entry.name] = Kind.FOLDER
+                    else:
+                        listing[entry.name] = _link_target(entry.path)
+        except (OSError, ValueError):
+            pass
+        for name in self._overlaid_names.get(folder, ()):
+            path = child(folder, name)
+            if path not in self.overlays:
+                listing.setdefault(name, Kind.FOLDER)
+            elif self.overlays[path] is None:
+                listing.pop(name, None)
+            else:
+                listing[name] = Kind.FILE
+        return listing
+
+    def _list_again(self, folder: str, changes: Changes) -> None:
+        if (old := self._listings.get(folder)) is None or (new := self._scan(folder)) == old:
+            return
+        self._listings[folder] = new
+        for name in old.keys() | new.keys():
+            if old.get(name) != new.get(name):
+                changes.entries.add(path := child(folder, name))
+                if path in self._listings:
+                    for gone in [inner for inner in self._listings if is_within(inner, path)]:
+                        changes.entries.update(child(gone, entry) for entry in self._listings.pop(gone))
+
+
+def _link_target(location: str) -> Entry:
+    try:
+        return os.readlink(location).replace(os.sep, "/")
+    except OSError:
+        return Kind.SPECIAL

@@ -1,0 +1,165 @@
+"""The facts of each file, at both depths: from memory, from the shelf or from a worker."""
+
+from collections import OrderedDict
+from collections.abc import Iterable
+
+from crossguard.resolver.disk import digest_of, read_file, stamp_of
+from crossguard.resolver.facts import FileFacts
+from crossguard.resolver.files import Files, content_input
+from crossguard.resolver.jobs import Job, Outcome
+from crossguard.resolver.limits import PARSED_BYTES
+from crossguard.resolver.parsed import ParsedFile
+from crossguard.resolver.shelf import Shelf
+from crossguard.resolver.source import Obstacle, Source, Unreadable
+from crossguard.resolver.workers import Backlog, run_now
+
+_BODIES_PER_WORKER = 4
+_SMALLEST_WEIGHT = 1_000
+
+
+class Library:
+    """Takes real paths."""
+
+    def __init__(self, files: Files, shelf: Shelf) -> None:
+        self.parse_count = 0
+        self.backlog = Backlog()
+        self.known: dict[str, FileFacts | Unreadable] = {}
+        self._files = files
+        self._shelf = shelf
+        self._requested: dict[str, Job] = {}
+        self._bodies: OrderedDict[str, ParsedFile | Unreadable] = OrderedDict()
+        self._weight = 0
+
+    def facts(self, path: str) -> FileFacts | Unreadable:
+        self._files.memo.reading.append(content_input(path))
+        if path not in self.known:
+            self.load([path])
+        return self.known[path]
+
+    def load(self, paths: Iterable[str]) -> None:
+        """Makes the index facts of these files known now."""
+        if jobs := self._jobs_for(paths):
+            for job, outcome in run_now(jobs):
+                self._accept(job, outcome)
+
+    def request(self, paths: Iterable[str]) -> None:
+        """Has the index facts of these files read in the background."""
+        if jobs := self._jobs_for(path for path in paths if path not in self._requested):
+            self._requested.update((job.path, job) for job in jobs)
+            self.backlog.add(jobs)
+
+    def collect(self, seconds: float | None) -> list[str]:
+        """Takes in some of what was requested, waiting at most so long, and returns those files."""
+        finished = self.backlog.collect(seconds)
+        for job, outcome in finished:
+            if self._requested.get(job.path) is job:
+                self._accept(job, outcome)
+        return [job.path for job, _ in finished]
+
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self._requested)
+
+    def recent_body(self, path: str) -> ParsedFile | Unreadable | None:
+        if (body := self._bodies.get(path)) is not None:
+            self._bodies.move_to_end(path)
+        return body
+
+    def load_bodies(self, sources: Iterable[Source]) -> None:
+        """Reads as many of the first files as fit in memory together, and at least one."""
+        wanted: dict[str, Source] = {}
+        room = PARSED_BYTES
+        for source in sources:
+            known = self.known.get(source.path)
+            if isinstance(known, Unreadable) and known.obstacle is Obstacle.LIMIT:
+                self._keep_body(source.path, known)
+            elif (room := room - max(len(source.data), _SMALLEST_WEIGHT)) >= 0 or not wanted:
+                wanted[source.path] = source
+            else:
+                break
+        jobs = [Job(self._files.root, path, source.data, wants_body=True) for path, source in wanted.items()]
+        for job, outcome in run_now(jobs, _BODIES_PER_WORKER) if jobs else ():
+            self.parse_count += 1
+            if job.path not in self.known and (facts := outcome.facts or outcome.unreadable):
+                self._know(job.path, facts)
+            if outcome.body:
+                self._keep_body(job.path, ParsedFile(wanted[job.path], outcome.body))
+            elif outcome.unreadable:
+                self._keep_body(job.path, outcome.unreadable)
+
+    def forget(self, path: str) -> None:
+        self.known.pop(path, None)
+        self._withdraw(path)
+        self._drop_body(path)
+
+    def close(self) -> None:
+        self.backlog.close()
+        self._requested.clear()
+
+    def _jobs_for(self, paths: Iterable[str]) -> list[Job]:
+        """Settles at once the files that need no worker."""
+        files, jobs = self._files, []
+        for path in dict.fromkeys(paths):
+            if path in self.known:
+                continue
+            shelved = self._shelf.get(path)
+            job = Job(files.root, path, known_digest=shelved.digest if shelved else "")
+            if path in files.overlays or not files.is_file(path):
+                content = files.read(path)
+                if isinstance(content, Unreadable):
+                    self._know(path, content)
+                    continue
+                job.data = content.data
+            elif shelved and shelved.stamp and shelved.stamp == stamp_of(files.root, path):
+                self._adopt(path, shelved)
+                continue
+            jobs.append(job)
+        return jobs
+
+    def _accept(self, job: Job, outcome: Outcome) -> None:
+        path = job.path
+        if outcome.facts or outcome.unreadable:
+            self.parse_count += 1
+        elif (shelved := self._shelf.get(path)) and shelved.digest == outcome.digest:
+            outcome.facts, outcome.unreadable = shelved.facts, shelved.unreadable
+        else:
+            ((job, outcome),) = run_now([Job(job.root, path, job.data)])
+            return self._accept(job, outcome)
+        if not outcome.digest:
+            # The worker died before it could say which version it had read.
+            content, outcome.stamp = (
+                read_file(job.root, path) if job.data is None else (Source(path, job.data), None)
+            )
+            outcome.digest = digest_of(content)
+        if job.data is None and (outcome.unreadable is None or outcome.unreadable.obstacle is Obstacle.LIMIT):
+            self._shelf.put(path, outcome)
+        return self._adopt(path, outcome)
+
+    def _adopt(self, path: str, outcome: Outcome) -> None:
+        facts = outcome.facts or outcome.unreadable
+        assert facts is not None
+        self._files.observe(path, outcome.stamp, outcome.digest)
+        self._know(path, facts)
+
+    def _know(self, path: str, facts: FileFacts | Unreadable) -> None:
+        self.known[path] = facts
+        self._withdraw(path)
+
+    def _withdraw(self, path: str) -> None:
+        if self._requested.pop(path, None):
+            self.backlog.withdraw(path)
+
+    def _keep_body(self, path: str, body: ParsedFile | Unreadable) -> None:
+        self._drop_body(path)
+        self._bodies[path] = body
+        self._weight += _weight_of(body)
+        while self._weight > PARSED_BYTES and len(self._bodies) > 1:
+            self._drop_body(next(iter(self._bodies)))
+
+    def _drop_body(self, path: str) -> None:
+        if (body := self._bodies.pop(path, None)) is not None:
+            self._weight -= _weight_of(body)
+
+
+def _weight_of(body: ParsedFile | Unreadable) -> int:
+    return max(len(body.source.data) if isinstance(body, ParsedFile) else 0, _SMALLEST_WEIGHT)

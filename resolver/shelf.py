@@ -1,0 +1,89 @@
+"""Keeps index facts between runs, many files to an entry, since a write per file would be too slow."""
+
+import hashlib
+import zlib
+from collections.abc import Container
+from functools import cache
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import DecodeError, msgpack
+
+from crossguard.resolver.jobs import Outcome
+from crossguard.resolver.paths import folder_of
+
+_SHARDS = 64
+_SHARD = msgpack.Decoder(dict[str, Outcome])
+_RECIPE_FILES = ("facts.py", "jobs.py", "limits.py", "source.py", "syntax/*.py")
+
+
+class FactStore(Protocol):
+    """Keeps facts between runs. Losing any of it costs only time."""
+
+    def get(self, key: str) -> bytes | None: ...
+
+    def put(self, key: str, value: bytes) -> object: ...
+
+
+class Shelf:
+    """The facts last read from each file on disk. Whether they still hold is for the caller to check."""
+
+    def __init__(self, root: str, store: FactStore | None) -> None:
+        self._root = root
+        self._store = store
+        self._shards: dict[int, dict[str, Outcome]] = {}
+        self._unsaved: set[int] = set()
+
+    def get(self, path: str) -> Outcome | None:
+        return self._shard(_shard_of(path)).get(path)
+
+    def put(self, path: str, outcome: Outcome) -> None:
+        self._shard(number := _shard_of(path))[path] = outcome
+        self._unsaved.add(number)
+
+    def keep_only(self, paths: Container[str]) -> None:
+        for number, shard in self._shards.items():
+            for path in [path for path in shard if path not in paths]:
+                del shard[path]
+                self._unsaved.add(number)
+
+    def save_some(self) -> bool:
+        """Writes one entry. False if nothing was left to write."""
+        if self._store is None or not self._unsaved:
+            return False
+        number = self._unsaved.pop()
+        payload = msgpack.encode(self._shards[number])
+        self._store.put(self._key(number), _checksum(payload) + payload)
+        return True
+
+    def _shard(self, number: int) -> dict[str, Outcome]:
+        if number not in self._shards:
+            self._shards[number] = _decode(self._store.get(self._key(number)) if self._store else None)
+        return self._shards[number]
+
+    def _key(self, number: int) -> str:
+        return hashlib.blake2b(f"{_recipe()} {self._root!a} {number}".encode(), digest_size=16).hexdigest()
+
+
+def _decode(stored: bytes | None) -> dict[str, Outcome]:
+    if not stored or stored[:4] != _checksum(payload := memoryview(stored)[4:]):
+        return {}
+    try:
+        return _SHARD.decode(payload)
+    except DecodeError:
+        return {}
+
+
+def _checksum(payload: bytes | memoryview) -> bytes:
+    return zlib.crc32(payload).to_bytes(4)
+
+
+def _shard_of(path: str) -> int:
+    return zlib.crc32(folder_of(path).encode()) % _SHARDS
+
+
+@cache
+def _recipe() -> str:
+    """Facts made by other code are never taken for ours, with no version number to forget."""
+    files = sorted(file for pattern in _RECIPE_FILES for file in Path(__file__).parent.glob(pattern))
+    return hashlib.blake2b(b"".join(file.read_bytes() for file in files)).hexdigest()

@@ -1,0 +1,89 @@
+"""A worker process: takes jobs on standard input until it closes, and answers each in turn.
+
+A parse holds the interpreter lock and cannot be interrupted, so past a limit the system ends the process.
+"""
+
+import faulthandler
+import gc
+import os
+import signal
+import sys
+from contextlib import suppress
+
+from msgspec import msgpack
+
+from crossguard.resolver.disk import digest_of, read_file
+from crossguard.resolver.jobs import Job, Outcome, read_frame, write_frame
+from crossguard.resolver.limits import FACT_SECONDS, PARSE_SECONDS, WORKER_BYTES
+from crossguard.resolver.source import Obstacle, Source, Unreadable
+from crossguard.resolver.syntax.extraction import extract
+from crossguard.resolver.syntax.lowering import TooDeep, lower
+from crossguard.resolver.syntax.parsing import parse
+
+
+def serve() -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    # Whatever a library prints must not be taken for a reply.
+    os.dup2(2, 1)
+    _confine()
+    gc.freeze()
+    decoder = msgpack.Decoder(list[Job])
+    while (request := read_frame(sys.stdin.buffer)) is not None:
+        for job in decoder.decode(request):
+            reply = _answer(job)
+            _end_process_after(0)
+            write_frame(replies, reply)
+
+
+def _answer(job: Job) -> bytes:
+    content, stamp = read_file(job.root, job.path) if job.data is None else (Source(job.path, job.data), None)
+    outcome = Outcome(stamp, digest_of(content))
+    if isinstance(content, Unreadable):
+        outcome.unreadable = content
+    elif outcome.digest != job.known_digest:
+        try:
+            _fill(outcome, content, job)
+            return msgpack.encode(outcome)
+        except Exception as error:
+            outcome.body, outcome.unreadable = None, _explain(job.path, error)
+    return msgpack.encode(outcome)
+
+
+def _fill(outcome: Outcome, source: Source, job: Job) -> None:
+    _end_process_after(PARSE_SECONDS)
+    root = parse(source.path, source.data).root_node
+    _end_process_after(FACT_SECONDS)
+    outcome.facts = extract(root, source.data)
+    if job.wants_body:
+        outcome.body = lower(root, source.data)
+
+
+def _explain(path: str, error: Exception) -> Unreadable:
+    if isinstance(error, TooDeep):
+        return Unreadable(path, Obstacle.LIMIT, str(error))
+    if isinstance(error, RecursionError):
+        return Unreadable(path, Obstacle.LIMIT, "its code is nested too deeply")
+    if isinstance(error, MemoryError):
+        return Unreadable(path, Obstacle.LIMIT, "parsing it takes too much memory")
+    return Unreadable(path, Obstacle.CRASH, f"reading its syntax failed ({type(error).__name__}: {error})")
+
+
+def _confine() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        signal.signal(signal.SIGPROF, signal.SIG_DFL)
+        for kind, limit in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_AS, WORKER_BYTES)):
+            # A lower limit may be in force already, and macOS refuses this one.
+            with suppress(ValueError, OSError):
+                resource.setrlimit(kind, (limit, limit))
+
+
+def _end_process_after(seconds: float) -> None:
+    """Zero lifts the limit."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+    elif seconds:
+        faulthandler.dump_traceback_later(seconds, exit=True)
+    else:
+        faulthandler.cancel_dump_traceback_later()
