@@ -16,7 +16,8 @@ from crossguard.server.lsp.hover import hover
 from crossguard.server.lsp.session import Session
 from crossguard.server.lsp.status import file_summary
 
-_WATCHED = "**/*.{ts,tsx,mts,cts,js,jsx,mjs,cjs,json,yaml,prisma,toml,gitignore}"
+_WATCHED = "**/*"
+"""A pattern of suffixes would miss renamed folders, and Neovim would not descend into any."""
 
 
 class _Server(LanguageServer):

@@ -4,7 +4,7 @@ import os
 import re
 from urllib.parse import unquote
 
-_FILE = re.compile(r"file:(?://(?P<host>[^/]*))?(?P<path>/.+|/)", re.IGNORECASE | re.DOTALL)
+_FILE = re.compile(r"file:(?://(?P<host>[^/]*)|(?!//))(?P<path>/.*)", re.IGNORECASE | re.DOTALL)
 _DRIVE = re.compile(r"/[A-Za-z]:")
 
 
