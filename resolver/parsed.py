@@ -8,15 +8,19 @@ from typing import TypeVar
 
 from crossguard.resolver.body import (
     Assign,
+    Binary,
     Binding,
     Block,
     Body,
     Call,
     Cast,
     Class,
+    Conditional,
     Declare,
     DeclareKind,
     Function,
+    If,
+    Imported,
     Literal,
     Loop,
     Member,
@@ -27,6 +31,8 @@ from crossguard.resolver.body import (
     Return,
     Switch,
     Type,
+    Unary,
+    bare,
     children,
 )
 from crossguard.resolver.source import Source
@@ -117,6 +123,29 @@ class ParsedFile:
     def accesses(self, member: str) -> Sequence[Member]:
         """Every `something.member` in the file."""
         return self._members.get(member, ())
+
+    def import_of(self, binding: Binding) -> Imported | None:
+        """The `import` or `require` that gives the name its value."""
+        declare = self.parent(binding)
+        value = bare(declare.value) if isinstance(declare, Declare) and declare.value else None
+        return value if isinstance(value, Imported) else None
+
+    def is_condition(self, node: Node) -> bool:
+        """Whether nothing but the truth of the expression is used."""
+        user = self.parent(node)
+        if isinstance(user, Binary) and user.operator in ("&&", "||"):
+            return self.is_condition(user)
+        is_test = isinstance(user, If | Conditional) and user.test is node
+        return is_test or (isinstance(user, Unary) and user.operator == "!")
+
+    def decides(self, node: Node) -> bool:
+        """Whether a branch turns on the value: as it is, awaited, returned or by way of a variable."""
+        user = self.parent(node)
+        if user is not None and bare(user) is bare(node):
+            return self.decides(user)
+        if isinstance(user, Declare):
+            return any(self.is_condition(use) for binding in user.bindings for use in self.uses(binding))
+        return isinstance(user, Return) or self.is_condition(node)
 
     def results(self, function: Function) -> Sequence[Node]:
         """The expressions that a function returns."""

@@ -13,6 +13,7 @@ from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.checks.checker import Checker
 from crossguard.review.dismissals import apply_dismissals
+from crossguard.review.model.merging import merge_with_checks
 from crossguard.review.project import Project
 from crossguard.review.report import FileReport, Outcome, Stage, Status
 from crossguard.review.scope.builder import ScopeBuilder
@@ -42,10 +43,11 @@ class Inspector:
         self._start_afresh()
 
     def scope(self, path: str, budget: int = DEFAULT_BUDGET) -> Scope | Skipped:
-        if self._revision != self.workspace.revision:
-            self._start_afresh()
+        self._catch_up()
         if self.project.excludes(path):
             return Skipped(path, "it is excluded in .crossguard.toml")
+        if self.workspace.is_ignored(path):
+            return Skipped(path, "it is ignored by git")
         target = self._linker.file(path)
         if isinstance(target, Gap):
             return Skipped(path, target.detail)
@@ -65,6 +67,16 @@ class Inspector:
         files = {path: file for path in named if isinstance(file := self._linker.file(path), ParsedFile)}
         return Inspection(scope, checks, {**files, **scope.files})
 
+    def is_entry(self, path: str) -> bool:
+        """Whether the file defines a handler of requests, a tool or an action."""
+        self._catch_up()
+        file = self._linker.file(path)
+        return isinstance(file, ParsedFile) and bool(self._checker.entries(file))
+
+    def _catch_up(self) -> None:
+        if self._revision != self.workspace.revision:
+            self._start_afresh()
+
     def _start_afresh(self) -> None:
         self._revision = self.workspace.revision
         self._linker = Linker(self.workspace)
@@ -78,7 +90,7 @@ def conclude(inspection: Inspection | Skipped, model: Outcome | None = None) -> 
         return FileReport(inspection.path, Status.SKIPPED, problems=(f"Not reviewed: {inspection.reason}.",))
     scope, checks, model = inspection.scope, inspection.checks, model or Outcome()
     findings, unused = apply_dismissals(
-        (*checks.findings, *model.findings),
+        merge_with_checks(checks.findings, model.findings),
         scope.target,
         inspection.files,
         has_model=Stage.MODEL in model.stages,

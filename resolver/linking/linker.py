@@ -28,7 +28,6 @@ from crossguard.resolver.body import (
     Property,
     Type,
     Unary,
-    bare,
 )
 from crossguard.resolver.linking import calls, members, modules, types
 from crossguard.resolver.linking.memo import Memo
@@ -88,7 +87,7 @@ class Linker:
             found = self.members(self.values(file, reference.owner), reference.name)
         elif (binding := file.binding(reference)) is None:
             return ()
-        elif isinstance(declare := file.parent(binding), Declare) and (source := _import_in(declare)):
+        elif source := file.import_of(binding):
             found = tuple(modules.imported(self, file, source))
             for step in binding.path:
                 found = self.members(self.evaluate(found), step)
@@ -197,11 +196,6 @@ class Linker:
         yield from self.values(file, parameter.default)
         if not declared:
             yield from calls.handed(self, file, parameter)
-
-
-def _import_in(declare: Declare) -> Imported | None:
-    value = bare(declare.value) if declare.value else None
-    return value if isinstance(value, Imported) else None
 
 
 def _has_content(value: Value) -> bool:

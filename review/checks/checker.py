@@ -1,13 +1,69 @@
 """Runs the built-in checks on one file."""
 
+from collections.abc import Iterator
+
+from crossguard.resolver.body import Function
 from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.parsed import ParsedFile
-from crossguard.review.report import Outcome
+from crossguard.review.checks import reporting
+from crossguard.review.checks.entries import Entry, entries_in
+from crossguard.review.checks.flow.analysis import Analysis
+from crossguard.review.checks.flow.events import Events
+from crossguard.review.checks.flow.handlers import run_entry
+from crossguard.review.checks.guards.lapses import lapses_in
+from crossguard.review.checks.guards.ownership import unscoped_selections
+from crossguard.review.findings import Finding
+from crossguard.review.project import is_auxiliary
+from crossguard.review.report import Outcome, Stage
 
 
 class Checker:
     def __init__(self, linker: Linker) -> None:
-        self._linker = linker
+        self._analysis = Analysis(linker)
+
+    def entries(self, file: ParsedFile) -> list[Entry]:
+        return entries_in(self._analysis.linker, self._analysis.schemas, file)
 
     def check(self, target: ParsedFile) -> Outcome:
-        return Outcome()
+        if is_auxiliary(target.path):
+            return Outcome()
+        self._analysis.renew_allowance()
+        runs = list(self._runs(target))
+        findings: dict[str, Finding] = {}
+        for finding in self._findings(target, runs):
+            if not is_auxiliary(finding.location.path):
+                findings.setdefault(finding.id, finding)
+        bounds = sorted({bound for _, events in runs for bound in events.bounds})
+        return Outcome(
+            (Stage.CHECKS,),
+            tuple(sorted(findings.values(), key=lambda each: (each.anchor, each.location, each.id))),
+            tuple(f"The checks did not finish: {bound}." for bound in bounds),
+        )
+
+    def _runs(self, target: ParsedFile) -> Iterator[tuple[Entry, Events]]:
+        """A helper that a handler was seen to call is not run again without what that handler proved."""
+        has_run: set[Function] = set()
+        for entry in self.entries(target):
+            if not (entry.is_presumed and entry.node in has_run):
+                run = run_entry(self._analysis, target, entry)
+                has_run |= run.has_run
+                yield entry, run.events
+
+    def _findings(self, target: ParsedFile, runs: list[tuple[Entry, Events]]) -> Iterator[Finding]:
+        analysis = self._analysis
+        yield from reporting.flow_findings(
+            target, (each for _, events in runs for each in events.reaches.values())
+        )
+        own = list(lapses_in(analysis.linker, target, target.body.module))
+        own += [
+            each for node in target.nodes if type(node) is Function for each in analysis.lapses(target, node)
+        ]
+        yield from (reporting.lapse_finding(target, lapse, ()) for lapse in own)
+        for entry, events in runs:
+            for (file, function), way in events.lapses.items():
+                if isinstance(function, Function):
+                    yield from (
+                        reporting.lapse_finding(target, each, way) for each in analysis.lapses(file, function)
+                    )
+            for unscoped in unscoped_selections(analysis, target, entry, events):
+                yield reporting.ownership_finding(target, unscoped)

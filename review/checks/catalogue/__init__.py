@@ -1,0 +1,1 @@
+"""What the checks know of libraries, as data keyed by package."""

@@ -1,0 +1,112 @@
+"""The APIs that untrusted data must not reach."""
+
+from dataclasses import dataclass
+
+from crossguard.review.checks.catalogue.lookup import GLOBAL, ITSELF, Table
+from crossguard.review.checks.marks import Hazard, Trait
+
+
+@dataclass(frozen=True)
+class Sink:
+    hazard: Hazard
+    arguments: tuple[int, ...] = (0,)
+    fields: tuple[str, ...] = ()
+    """Where the text is if the argument is an object."""
+    needs: Trait | None = None
+    """For an API that is dangerous only when it is given a text that was put together."""
+    option: str | None = None
+    """For an API that is dangerous only when this option is on."""
+
+
+_SQL = Sink(Hazard.SQL, fields=("text", "sql", "query"))
+_SQL_FRAGMENT = Sink(Hazard.SQL, fields=("text", "sql", "query"), needs=Trait.IN_SQL)
+_SHELL = Sink(Hazard.SHELL)
+_FILE = Sink(Hazard.PATH)
+_TWO_FILES = Sink(Hazard.PATH, (0, 1))
+_URL = Sink(Hazard.REQUEST, fields=("url", "baseURL", "uri", "host", "hostname"))
+_REDIRECT = Sink(Hazard.REDIRECT)
+_MARKUP = Sink(Hazard.HTML, needs=Trait.IN_MARKUP)
+_VERBS = "get post put patch delete head request"
+
+MAIL = Sink(Hazard.HTML, fields=("html", "htmlContent", "HtmlBody"), needs=Trait.IN_MARKUP)
+
+
+def _also_sync(names: str) -> str:
+    return " ".join(f"{name} {name}Sync" for name in names.split())
+
+
+SINKS = Table(
+    {
+        "@prisma/client .prisma/client": {"$queryRawUnsafe $executeRawUnsafe Prisma.raw raw": _SQL},
+        "drizzle-orm": {"sql.raw": _SQL, "execute run all": _SQL_FRAGMENT},
+        "kysely": {"sql.raw CompiledQuery.raw": _SQL},
+        "knex": {"raw whereRaw orWhereRaw andWhereRaw havingRaw orderByRaw groupByRaw joinRaw fromRaw": _SQL},
+        "sequelize sequelize-typescript": {"query literal": _SQL},
+        "typeorm": {
+            "query": _SQL,
+            "where andWhere orWhere having orderBy addOrderBy addSelect": _SQL_FRAGMENT,
+        },
+        "pg mysql mysql2 mariadb mssql @neondatabase/serverless @vercel/postgres": {"query execute": _SQL},
+        "postgres": {"unsafe": _SQL},
+        "sqlite3 better-sqlite3 sqlite bun:sqlite": {
+            "prepare exec query": _SQL,
+            "run all get each": _SQL_FRAGMENT,
+        },
+        "@clickhouse": {"query command exec": _SQL},
+        "child_process": {
+            "exec execSync": _SHELL,
+            _also_sync("spawn execFile"): Sink(Hazard.SHELL, (0, 1), ("[]",), option="shell"),
+        },
+        "shelljs": {"exec": _SHELL},
+        "execa": {"execaCommand execaCommandSync command": _SHELL},
+        "vm": {"runInNewContext runInThisContext runInContext Script compileFunction": Sink(Hazard.CODE)},
+        "fs fs-extra graceful-fs": {
+            _also_sync("readFile writeFile appendFile unlink rm rmdir readdir open"): _FILE,
+            _also_sync("remove outputFile readJson writeJson emptyDir"): _FILE,
+            "createReadStream createWriteStream": _FILE,
+            _also_sync("rename copyFile cp copy move symlink"): _TWO_FILES,
+        },
+        "axios got ky superagent needle request http https": {f"{ITSELF} {_VERBS}": _URL},
+        "node-fetch cross-fetch undici ofetch": {f"{ITSELF} fetch request ofetch $fetch": _URL},
+        "@nestjs/axios": {_VERBS: _URL},
+        "puppeteer puppeteer-core playwright playwright-core": {"goto": _URL},
+        "next/navigation": {"redirect permanentRedirect": _REDIRECT},
+        "next/server": {
+            "NextResponse.redirect": _REDIRECT,
+            "NextResponse.rewrite": _URL,
+            "NextResponse": _MARKUP,
+        },
+        "@remix-run react-router": {"redirect redirectDocument": _REDIRECT},
+        "@sveltejs/kit": {"redirect": Sink(Hazard.REDIRECT, (1,))},
+        "nodemailer resend @sendgrid/mail postmark": {"sendMail send sendEmail": MAIL},
+        GLOBAL: {
+            "eval": Sink(Hazard.CODE),
+            "Function": Sink(Hazard.CODE, (0, 1, 2)),
+            "fetch": _URL,
+            "Response": _MARKUP,
+            "Response.redirect": _REDIRECT,
+            "Bun.file Bun.write Deno.readFile Deno.readTextFile": _FILE,
+        },
+    }
+)
+
+UNTYPED_SINKS = {
+    **dict.fromkeys(("$queryRawUnsafe", "$executeRawUnsafe", "whereRaw", "orderByRaw", "havingRaw"), _SQL),
+    **dict.fromkeys(("query", "execute", "exec", "raw", "unsafe", "prepare", "run", "all"), _SQL_FRAGMENT),
+}
+"""By method name alone, for a client whose origin the code does not show: `ctx.db.query(...)`."""
+
+RESPONSE_SINKS = {
+    "redirect": Sink(Hazard.REDIRECT, (0, 1)),
+    "html": Sink(Hazard.HTML),
+    **dict.fromkeys(("send", "end", "write", "body"), _MARKUP),
+}
+"""The methods and fields that all the frameworks' responses share."""
+
+EXPRESS_SINKS = {
+    **RESPONSE_SINKS,
+    "send": Sink(Hazard.HTML, needs=Trait.COMPOSED),
+    "location": _REDIRECT,
+    **dict.fromkeys(("sendFile", "download"), _FILE),
+}
+"""Express labels any string as HTML."""

@@ -1,0 +1,67 @@
+"""What the analysis of one function observed, for the checks to judge."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field, replace
+
+from crossguard.resolver.linking.values import Code
+from crossguard.review.checks.flow.data import Step, Subject, Taint
+from crossguard.review.checks.marks import Hazard
+from crossguard.review.checks.queries import Query
+
+
+@dataclass(frozen=True, slots=True)
+class Reach:
+    """Data arrived at a sink, and nothing made it safe for that sink."""
+
+    hazard: Hazard
+    sink: Code
+    taint: Taint
+    is_mail: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """A query chose its row by this value and by nothing else that varies."""
+
+    query: Query
+    taint: Taint
+
+
+@dataclass
+class Events:
+    reaches: dict[Hashable, Reach] = field(default_factory=dict)
+    selections: dict[Hashable, Selection] = field(default_factory=dict)
+    vouched: set[Subject] = field(default_factory=set)
+    """The values that, or whose rows, were held against something that the caller did not choose."""
+    uses_identity: bool = False
+    lapses: dict[Code, tuple[Step, ...]] = field(default_factory=dict)
+    """The functions that ran and hold a faulty guard, with the calls that led to each."""
+    bounds: set[str] = field(default_factory=set)
+    """The limits that cut the analysis short."""
+
+    def reach(self, reach: Reach) -> None:
+        taint = reach.taint
+        self.reaches.setdefault((reach.sink, reach.hazard, taint.subject, taint.kind, taint.marks), reach)
+
+    def select(self, selection: Selection) -> None:
+        self.selections.setdefault((selection.query.code, selection.taint.subject), selection)
+
+    def absorb(
+        self,
+        inner: Events,
+        way: tuple[Step, ...],
+        taint_outside: Callable[[Taint], Taint],
+        subjects_outside: Callable[[Iterable[Subject]], Iterable[Subject]],
+    ) -> None:
+        """Takes in the events of a function that was called, in the caller's terms."""
+        for reach in inner.reaches.values():
+            self.reach(replace(reach, taint=taint_outside(reach.taint)))
+        for selection in inner.selections.values():
+            self.select(replace(selection, taint=taint_outside(selection.taint)))
+        self.vouched.update(subjects_outside(inner.vouched))
+        for function, steps in inner.lapses.items():
+            self.lapses.setdefault(function, (*way, *steps))
+        self.uses_identity |= inner.uses_identity
+        self.bounds |= inner.bounds

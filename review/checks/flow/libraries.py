@@ -1,0 +1,149 @@
+"""Calls of code that is not read: packages, globals, and whatever could not be resolved."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from crossguard.resolver.body import ELEMENT, Block, Call, CallKind, Member, Name
+from crossguard.resolver.linking.values import External, Gap
+from crossguard.review.checks.catalogue.sanitisers import COPIERS, NEVER_RETURN, TRANSFORMS, VALIDATORS
+from crossguard.review.checks.catalogue.sinks import MAIL, SINKS, UNTYPED_SINKS
+from crossguard.review.checks.catalogue.sources import AMBIENT
+from crossguard.review.checks.flow import conditions, methods, sinks
+from crossguard.review.checks.flow.data import (
+    NO_PROOF,
+    PLAIN,
+    Kind,
+    Move,
+    Step,
+    Value,
+    all_taints,
+    entering,
+    flattened,
+    joined,
+    listing,
+    mapped,
+    marked,
+    member,
+    narrowed,
+    proving,
+)
+from crossguard.review.checks.marks import HARMLESS, VETTED
+from crossguard.review.checks.schemas import Schema
+
+if TYPE_CHECKING:
+    from crossguard.review.checks.flow.interpreter import Interpreter
+
+PARSERS = frozenset(
+    {"parse", "parseAsync", "validateSync", "validateAsync", "safeParse", "safeParseAsync", "validate"}
+)
+
+_ASSERTION = re.compile(r"(assert|ensure|validate|check|verify|require|invariant)", re.IGNORECASE)
+
+
+def call_known(run: Interpreter, call: Call, api: External, arguments: Sequence[Value]) -> Value | None:
+    """None if the catalogue does not know the API."""
+    first = arguments[0] if arguments else PLAIN
+    sink = SINKS.find(api) if call.kind is not CallKind.TAG else None
+    if sink is not None:
+        sinks.at_sink(run, call, sink, arguments)
+    if NEVER_RETURN.find(api):
+        run.proof = None
+    if sink is not None:
+        return PLAIN
+    if (carrier := AMBIENT.find(api)) is not None:
+        return entering(carrier, call, (Step(run.file, call, Move.SOURCE),))
+    if not api.package and (found := _call_global(".".join(api.path), arguments)) is not None:
+        return found
+    if COPIERS.find(api):
+        return joined(arguments if "assign" in api.path or "merge" in api.path else [first])
+    if (marks := TRANSFORMS.find(api)) is not None:
+        text = flattened(
+            arguments[:1] if api.path[-1:] in (("basename",), ("stringify",)) else arguments, marks
+        )
+        step = Step(run.file, call, Move.COMPOSE)
+        return mapped(text, lambda taint: taint.after(step)) if len(arguments) > 1 else text
+    if (marks := VALIDATORS.find(api)) is not None:
+        return conditions.answer(proving(all_taints(first), marks))
+    return None
+
+
+def call_unknown(run: Interpreter, call: Call, gap: Gap | None, arguments: Sequence[Value]) -> Value:
+    name = call.callee.name if isinstance(call.callee, Name | Member) else ""
+    if call.kind is CallKind.TAG:
+        return PLAIN
+    if (sink := UNTYPED_SINKS.get(name)) is not None:
+        is_in_gap = gap is not None and sink.needs is not None
+        sinks.at_sink(
+            run,
+            call,
+            sink,
+            [marked(each, frozenset({gap})) if gap and is_in_gap else each for each in arguments],
+        )
+    taints = [taint for argument in arguments for taint in all_taints(argument)]
+    test = conditions.opaque_test(taints, frozenset({gap}) if gap else VETTED)
+    is_assertion = _ASSERTION.match(name) is not None
+    if is_assertion and isinstance(run.file.parent(call), Block):
+        run.assume(test.if_true)
+    if is_assertion or not isinstance(run.file.parent(call), Block):
+        _note_decision(run, call, arguments, is_assertion=is_assertion)
+    if gap is None:
+        return test
+    return replace(flattened(arguments, frozenset({gap})), if_true=test.if_true, if_false=test.if_false)
+
+
+def note_mail(run: Interpreter, call: Call, arguments: Sequence[Value]) -> None:
+    """Most projects wrap their mail service, but the message keeps its shape."""
+    if arguments and "html" in (fields := arguments[0].fields) and ("to" in fields or "subject" in fields):
+        sinks.at_sink(run, call, MAIL, arguments)
+
+
+def parse(run: Interpreter, name: str, schema: Schema, value: Value) -> Value:
+    data, proof = narrowed(value, schema), conditions.conforming(value, schema)
+    if not name.startswith("safe") and name != "validate":
+        run.assume(proof)
+        return data
+    verdict = {"success": conditions.answer(proof), "error": conditions.answer(NO_PROOF, proof)}
+    return Value(
+        data.taints if name == "validate" else (), {"data": data, "value": data, "output": data, **verdict}
+    )
+
+
+def _note_decision(run: Interpreter, call: Call, arguments: Sequence[Value], *, is_assertion: bool) -> None:
+    """Code that is not read, and whose word is acted on, may well be the check of ownership."""
+    if is_assertion or run.file.decides(call):
+        receiver = [PLAIN] if isinstance(call.callee, Member) else []
+        parts = [part for each in arguments for part in (each.fields.values() if each.fields else [each])]
+        run.events.vouched.update(conditions.held_against_others([*receiver, *parts]))
+
+
+def _call_global(name: str, arguments: Sequence[Value]) -> Value | None:
+    first = arguments[0] if arguments else PLAIN
+    match name:
+        case "URL" | "URL.parse":
+            if any(taint.kind is Kind.CARRIER for taint in first.taints):
+                return first
+            return flattened(arguments[1:] if first.is_constant else [first])
+        case "URLSearchParams" if first.fields:
+            return flattened([first], HARMLESS)
+        case "Object.entries":
+            return methods.entries(first)
+        case "Object.keys":
+            return listing(methods.keys(first))
+        case "Object.values":
+            return listing(member(first, ELEMENT))
+        case "Object.fromEntries":
+            return flattened([first])
+        case "Object.hasOwn":
+            return conditions.search("has", first, arguments[-1] if arguments else PLAIN, None)
+        case "isNaN" | "Number.isNaN":
+            return conditions.answer(NO_PROOF, proving(all_taints(first), HARMLESS))
+        case "Boolean":
+            return conditions.answer(*conditions.outcomes(first))
+        case "Array.isArray" | "Buffer.isBuffer" | "URL.canParse":
+            return PLAIN
+    return None

@@ -1,0 +1,101 @@
+"""Notes the data that arrives at a sink or chooses a row."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from crossguard.resolver.body import Function, Node
+from crossguard.resolver.linking.values import Code
+from crossguard.review.checks.catalogue.sinks import MAIL, Sink
+from crossguard.review.checks.flow import conditions
+from crossguard.review.checks.flow.data import (
+    PLAIN,
+    Kind,
+    Move,
+    Step,
+    Subject,
+    Taint,
+    Value,
+    all_taints,
+    given,
+    holding,
+    proving,
+)
+from crossguard.review.checks.flow.events import Reach, Selection
+from crossguard.review.checks.marks import HARMLESS, VETTED, Hazard, Marks, Trait
+from crossguard.review.checks.queries import Query
+
+if TYPE_CHECKING:
+    from crossguard.review.checks.flow.interpreter import Interpreter
+
+_OTHER_CONTENT = re.compile(r"""text/(plain|csv|xml|calendar|event-stream)|application/(\w+\+)?(json|xml)""")
+
+
+def at_sink(run: Interpreter, node: Node, sink: Sink, arguments: Sequence[Value]) -> None:
+    if sink.option and not _is_on(sink.option, arguments):
+        return
+    if sink.hazard is Hazard.PATH and any("root" in each.fields for each in arguments[1:]):
+        return
+    for taint in _arriving(run, sink, arguments):
+        is_stored_markup = (
+            taint.kind is Kind.STORED and sink.hazard is Hazard.HTML and Trait.IN_MARKUP in taint.marks
+        )
+        if sink.hazard in taint.marks or not (taint.kind is Kind.INPUT or is_stored_markup):
+            continue
+        if sink.needs is not None and sink.needs not in taint.marks:
+            continue
+        if sink.hazard is not Hazard.HTML or sink is MAIL or not _sends_other_content(run, node):
+            run.events.reach(Reach(sink.hazard, Code(run.file, node), taint, is_mail=sink is MAIL))
+
+
+def at_response(run: Interpreter, node: Node, receiver: Value, name: str, arguments: Sequence[Value]) -> bool:
+    """Whether this is a sink of a framework's response."""
+    known = [
+        taint.carrier.sinks[name]
+        for taint in receiver.taints
+        if taint.carrier and name in taint.carrier.sinks
+    ]
+    if known:
+        at_sink(run, node, known[0], arguments)
+    return bool(known)
+
+
+def at_query(run: Interpreter, query: Query) -> Value:
+    """Returns the rows, which remember the caller's values that selected them."""
+    values = [(column, run.evaluate(node)) for column, node in query.conditions]
+    keys = [taint for _, value in values for taint in all_taints(value) if conditions.is_chosen(taint)]
+    run.events.vouched.update(conditions.held_against_others([value for _, value in values]))
+    if len(values) == 1:
+        for taint in all_taints(values[0][1]):
+            if taint.kind is Kind.INPUT:
+                run.events.select(Selection(query, taint))
+    trace = (Step(run.file, query.code.node, Move.SOURCE),)
+    row = Taint(Kind.STORED, query.code.node, is_derived=True, trace=trace)
+    rows = [replace(row, origin=key.origin, path=key.path, marks=frozenset({Trait.ROW})) for key in keys]
+    # A key that finds a row is one that the database holds, and the database makes its own ids.
+    found: dict[Subject, Marks] = {}
+    for column, value in values:
+        found.update(proving(value.taints, HARMLESS if column.lower().endswith("id") else VETTED))
+    return replace(holding(rows or [row]), if_true=found)
+
+
+def _arriving(run: Interpreter, sink: Sink, arguments: Sequence[Value]) -> Iterator[Taint]:
+    for argument in (arguments[position] for position in sink.arguments if position < len(arguments)):
+        if not argument.fields:
+            yield from given(argument, run.proof).taints
+        for name, field in argument.fields.items():
+            if name in sink.fields or (name.isdigit() and "[]" in sink.fields):
+                yield from given(field, run.proof).taints
+
+
+def _is_on(option: str, arguments: Sequence[Value]) -> bool:
+    return any(option in each.fields and each.fields.get(option, PLAIN).text != "false" for each in arguments)
+
+
+def _sends_other_content(run: Interpreter, node: Node) -> bool:
+    text = run.file.text(run.file.enclosing(node, Function) or node)
+    return "text/html" not in text and _OTHER_CONTENT.search(text) is not None

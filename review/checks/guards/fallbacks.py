@@ -1,0 +1,111 @@
+"""Signing secrets that fall back on a literal in the source."""
+
+from collections.abc import Iterator, Sequence
+
+from crossguard.resolver.body import (
+    Binary,
+    Binding,
+    Call,
+    Declare,
+    Function,
+    Literal,
+    LiteralKind,
+    Member,
+    Name,
+    Node,
+    Property,
+    bare,
+)
+from crossguard.resolver.linking.linker import Linker
+from crossguard.resolver.linking.values import Code, External
+from crossguard.resolver.parsed import ParsedFile
+from crossguard.review.checks.catalogue.credentials import SIGNERS, Key
+from crossguard.review.checks.guards.lapse import Lapse
+from crossguard.review.findings import DefectClass, Severity
+
+_SIGNING_NAMES = frozenset(name for known in SIGNERS.packages.values() for name in known)
+_ENCODERS = frozenset({"encode", "from", "createSecretKey", "String"})
+
+
+def literal_secrets(linker: Linker, file: ParsedFile, nodes: Sequence[Node]) -> Iterator[Lapse]:
+    for call in nodes:
+        if isinstance(call, Call) and (key := _key_of(linker, file, call)):
+            for holder in _holders(linker, file, call.arguments[key.argument], key):
+                for fallback in _fallbacks(linker, holder):
+                    yield Lapse(
+                        fault=fallback,
+                        guard=Code(file, call),
+                        title=f"The signing secret in {fallback.file.symbol(fallback.node)} falls back on a literal",
+                        explanation="Wherever the setting is missing, the secret is one that is in the source, and "
+                        "anyone who has read it can sign tokens that the server accepts.",
+                        remedy="Stop at start-up when the secret is not set.",
+                        defect_class=DefectClass.AUTHN,
+                        cwe=1392,
+                        severity=Severity.HIGH,
+                    )
+
+
+def _key_of(linker: Linker, file: ParsedFile, call: Call) -> Key | None:
+    callee = call.callee
+    if not call.arguments or not (isinstance(callee, Member) and callee.name in _SIGNING_NAMES):
+        binding = file.binding(callee) if isinstance(callee, Name) and call.arguments else None
+        if binding is None or (source := file.import_of(binding)) is None:
+            return None
+        if not any(
+            source.specifier.removeprefix("node:").startswith(package) for package in SIGNERS.packages
+        ):
+            return None
+    keys = (SIGNERS.find(each) for each in linker.values(file, callee) if isinstance(each, External))
+    return next((key for key in keys if key and key.argument < len(call.arguments)), None)
+
+
+def _holders(linker: Linker, file: ParsedFile, argument: Node, key: Key) -> list[Code]:
+    if key.field is None:
+        return [Code(file, argument)]
+    return [
+        each for each in linker.members(linker.values(file, argument), key.field) if isinstance(each, Code)
+    ]
+
+
+def _fallbacks(linker: Linker, code: Code, depth: int = 8) -> Iterator[Code]:
+    file, node = code.file, bare(code.node)
+    if isinstance(node, Binary) and node.operator in ("||", "??") and _is_text(linker, file, node.right):
+        yield Code(file, node)
+    elif isinstance(node, Binding) and _is_text(linker, file, node.default):
+        yield code
+    elif depth:
+        for inner in _sources(linker, file, node):
+            yield from _fallbacks(linker, inner, depth - 1)
+
+
+def _sources(linker: Linker, file: ParsedFile, node: Node) -> Iterator[Code]:
+    """Where the value of an expression is written, one step further back."""
+    if isinstance(node, Name | Member):
+        yield from (each for each in linker.referents(file, node) if isinstance(each, Code))
+    elif isinstance(node, Binding) and isinstance(declare := file.parent(node), Declare) and declare.value:
+        found = (
+            linker.members(linker.values(file, declare), node.path[0])
+            if node.path
+            else [Code(file, declare.value)]
+        )
+        yield from (each for each in found if isinstance(each, Code))
+    elif isinstance(node, Property) and node.value:
+        yield Code(file, node.value)
+    elif isinstance(node, Binary):
+        yield Code(file, node.right)
+    elif isinstance(node, Call) and isinstance(node.callee, Name | Member) and node.callee.name in _ENCODERS:
+        yield from (Code(file, argument) for argument in node.arguments[:1])
+    elif isinstance(node, Call):
+        for each in linker.values(file, node.callee):
+            if isinstance(each, Code) and isinstance(each.node, Function):
+                yield from (Code(each.file, result) for result in each.file.results(each.node))
+
+
+def _is_text(linker: Linker, file: ParsedFile, node: Node | None) -> bool:
+    values = linker.values(file, node)
+    literals = [each.node for each in values if isinstance(each, Code) and isinstance(each.node, Literal)]
+    return (
+        len(literals) == len(values) == 1
+        and literals[0].kind is LiteralKind.STRING
+        and bool(literals[0].text)
+    )

@@ -1,0 +1,194 @@
+"""Turns what the analysis observed into findings."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from crossguard.resolver.body import Call, Member, Name, Node
+from crossguard.resolver.linking.values import Code, Gap
+from crossguard.resolver.parsed import ParsedFile
+from crossguard.review.checks.flow.data import Kind, Move, Step
+from crossguard.review.checks.flow.events import Reach
+from crossguard.review.checks.guards.lapse import Lapse
+from crossguard.review.checks.guards.ownership import Unscoped
+from crossguard.review.checks.marks import Hazard, Trait
+from crossguard.review.checks.wording import MAIL_WORDING, WORDINGS
+from crossguard.review.findings import DefectClass, Finding, Origin, Place, Reliability, Severity, finding_id
+
+_LONGEST_EXCERPT = 60
+
+
+def flow_findings(target: ParsedFile, reaches: Iterable[Reach]) -> Iterator[Finding]:
+    """One finding for each place to mend, told by the surest flow that passes it."""
+    by_defect: dict[tuple[Hazard, Code], list[Reach]] = {}
+    for reach in sorted(reaches, key=_doubt):
+        by_defect.setdefault((reach.hazard, _defect(reach)), []).append(reach)
+    for (_, defect), alike in by_defect.items():
+        yield _flow_finding(target, defect, alike)
+
+
+def lapse_finding(target: ParsedFile, lapse: Lapse, way: Sequence[Step]) -> Finding:
+    uses = [Step(*lapse.guard, Move.CALL)] if lapse.guard and lapse.guard.file is not lapse.fault.file else []
+    trace = (*(_place(step.file, step.node, f"calls {_callee(step.node)}") for step in (*way, *uses)),)
+    location = _place(*lapse.fault, lapse.title)
+    return Finding(
+        id=_id(lapse.defect_class, lapse.fault),
+        target=target.path,
+        title=lapse.title,
+        explanation=lapse.explanation,
+        remedy=lapse.remedy,
+        defect_class=lapse.defect_class,
+        cwe=lapse.cwe,
+        severity=lapse.severity,
+        reliability=Reliability.CONFIRMED,
+        reliability_reason="The code shows it in full.",
+        origin=Origin.CHECK,
+        symbol=lapse.fault.file.symbol(lapse.fault.node),
+        location=location,
+        anchor=_anchor(target, trace, location),
+        trace=(*trace, location),
+        guard=_place(*lapse.guard, "the check that is affected") if lapse.guard else None,
+    )
+
+
+def ownership_finding(target: ParsedFile, unscoped: Unscoped) -> Finding:
+    query, taint = unscoped.selection.query, unscoped.selection.taint
+    file, node = query.code
+    is_sibling = isinstance(unscoped.rule.node, Call)
+    rule = (
+        f"another query of {query.table} also asks for"
+        if is_sibling
+        else "this function is given, and ignores,"
+    )
+    location = _place(file, node, "selects the row by that id alone")
+    trace = _trace(taint.trace, is_stored=False)
+    return Finding(
+        id=_id(DefectClass.TENANT, query.code),
+        target=target.path,
+        title=f"{file.symbol(node)} picks a row of {query.table} by the caller's id, without {unscoped.owner}",
+        explanation=f"A signed-in caller who knows another owner's id can {query.action} that row: no check of "
+        f"ownership was found on the way or after it, though {rule} {unscoped.owner}.",
+        remedy=f"Add {unscoped.owner} to the condition, taken from the caller's identity.",
+        defect_class=DefectClass.TENANT,
+        cwe=639,
+        severity=Severity.HIGH,
+        reliability=Reliability.UNVERIFIED,
+        reliability_reason="That these rows have an owner is inferred from the code around the query.",
+        origin=Origin.CHECK,
+        symbol=file.symbol(node),
+        location=location,
+        anchor=_anchor(target, trace, location),
+        trace=(*trace, location),
+        guard=_place(*unscoped.rule, f"scoped by {unscoped.owner}" if is_sibling else "never used"),
+    )
+
+
+def _flow_finding(target: ParsedFile, defect: Code, alike: list[Reach]) -> Finding:
+    reach = alike[0]
+    wording = MAIL_WORDING if reach.is_mail else WORDINGS[reach.hazard]
+    is_stored, symbol = reach.taint.kind is Kind.STORED, defect.file.symbol(defect.node)
+    sink = _place(*reach.sink, f"reaches {wording.sink}")
+    # Other values that are put into the same text need the same mending.
+    others = [
+        step for each in alike[1:] if _doubt(each)[:3] == _doubt(reach)[:3] for step in _splices(each)[:1]
+    ]
+    trace = _trace([*reach.taint.trace, *others], is_stored=is_stored)
+    location = sink if defect == reach.sink else _place(*defect, f"is put into {wording.sink} unescaped")
+    reliability, reason, gaps = _reliability(reach)
+    who = "Whoever can write this stored value" if is_stored else "Whoever can send this request"
+    return Finding(
+        id=_id(wording.defect_class, defect),
+        target=target.path,
+        title=f"{'Stored' if is_stored else 'Request'} data reaches {wording.sink} in {symbol}",
+        explanation=f"{who} can {wording.consequence}.",
+        remedy=wording.remedy,
+        defect_class=wording.defect_class,
+        cwe=wording.cwe,
+        severity=wording.severity,
+        reliability=reliability,
+        reliability_reason=reason,
+        origin=Origin.CHECK,
+        symbol=symbol,
+        location=location,
+        anchor=_anchor(target, (*trace, sink), location),
+        trace=(*trace, sink),
+        hinges_on=gaps,
+    )
+
+
+def _reliability(reach: Reach) -> tuple[Reliability, str, tuple[str, ...]]:
+    marks = reach.taint.marks
+    if gaps := tuple(sorted({mark.symbol for mark in marks if isinstance(mark, Gap)})):
+        reason = f"The value passes through {', '.join(gaps)}, which could not be read."
+        return Reliability.CROSS_FILE_UNVERIFIED, reason, gaps
+    if reach.taint.kind is Kind.STORED:
+        return Reliability.UNVERIFIED, "Who writes the stored value was not traced.", ()
+    if Trait.VETTED in marks:
+        return Reliability.UNVERIFIED, "The value passes a test, and what that lets through is not known.", ()
+    return Reliability.CONFIRMED, "The whole flow was traced.", ()
+
+
+def _doubt(reach: Reach) -> tuple[bool, bool, bool, int]:
+    taint = reach.taint
+    has_gap = any(isinstance(mark, Gap) for mark in taint.marks)
+    return taint.kind is Kind.STORED, has_gap, Trait.VETTED in taint.marks, len(taint.trace)
+
+
+def _splices(reach: Reach) -> list[Step]:
+    return [step for step in reach.taint.trace if step.move is Move.SPLICE]
+
+
+def _defect(reach: Reach) -> Code:
+    """The sink, unless it only runs a text that another function put together."""
+    splices = _splices(reach) if reach.hazard in (Hazard.SQL, Hazard.HTML) else []
+    if not splices:
+        return reach.sink
+    file, node, _ = splices[0]
+    is_together = file is reach.sink.file and file.symbol(node) == file.symbol(reach.sink.node)
+    return reach.sink if is_together else Code(file, node)
+
+
+def _trace(steps: Iterable[Step], *, is_stored: bool) -> tuple[Place, ...]:
+    places: dict[tuple[str, int], Place] = {}
+    for file, node, move in steps:
+        excerpt = " ".join(file.text(node).split())
+        subject = f"`{excerpt}`" if len(excerpt) <= _LONGEST_EXCERPT else "the value"
+        if move is Move.SOURCE:
+            note = "is read from the database" if is_stored else f"{subject} comes from the request"
+        else:
+            note = (
+                f"is passed to {_callee(node)}" if move is Move.CALL else f"{subject} becomes part of a text"
+            )
+        place = _place(file, node, note)
+        # One step a line is enough, and a call says more than the rest.
+        if (place.path, place.line) not in places or move is Move.CALL:
+            places[place.path, place.line] = place
+    return tuple(places.values())
+
+
+def _anchor(target: ParsedFile, trace: Sequence[Place], location: Place) -> Place:
+    if location.path == target.path:
+        return location
+    arrival = next((index for index, place in enumerate(trace) if place.path == location.path), len(trace))
+    candidates = [place for place in trace[:arrival] if place.path == target.path]
+    return (
+        candidates[-1]
+        if candidates
+        else next((place for place in trace if place.path == target.path), location)
+    )
+
+
+def _callee(node: Node) -> str:
+    node = node.callee if isinstance(node, Call) else node
+    return node.name if isinstance(node, Name | Member) else "a function"
+
+
+def _place(file: ParsedFile, node: Node, note: str) -> Place:
+    """No more than one line, and of a call that spans several, the line that names the method."""
+    start, data = node.start, file.source.data
+    if isinstance(node, Call) and isinstance(node.callee, Member) and b"\n" in data[start : node.callee.end]:
+        start = node.callee.end - len(node.callee.name.encode())
+    line_end = data.find(b"\n", start, node.end)
+    return Place.of(file.source, start, node.end if line_end < 0 else line_end, note)
+
+
+def _id(defect_class: DefectClass, code: Code) -> str:
+    return finding_id(defect_class, code.file.path, code.file.symbol(code.node), code.file.text(code.node))
