@@ -1,15 +1,23 @@
-"""One view of the disk with the overlays on top. It never leaves the root, and notes what each answer read."""
+"""One view of the disk with the overlays on top. It never leaves the root, and notes what is read."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
 from crossguard.resolver.disk import Stamp, digest_of, read_file, stamp_of, too_large
-from crossguard.resolver.limits import FILE_BYTES, LINK_HOPS
+from crossguard.resolver.limits import FILE_BYTES, FOLDER_DEPTH, LINK_HOPS
 from crossguard.resolver.memo import Memo, remembered
-from crossguard.resolver.paths import child, folder_of, is_outside, is_within, join, upward
+from crossguard.resolver.paths import (
+    DECLARATION_SUFFIXES,
+    SOURCE_SUFFIXES,
+    child,
+    folder_of,
+    is_outside,
+    join,
+    upward,
+)
 from crossguard.resolver.source import Obstacle, Source, Unreadable
 
 
@@ -25,27 +33,29 @@ Entry = Kind | str
 _OUTSIDE = ".."
 _LOOP = "\0"
 _IN_DOUBT = (None, "")
+_PROBED_ENDINGS = frozenset({"", ".json", ".node", *SOURCE_SUFFIXES, *DECLARATION_SUFFIXES})
 
 
 @dataclass
 class Changes:
     entries: set[str] = field(default_factory=set)
     """Paths that appeared, vanished or became something else."""
-    contents: set[str] = field(default_factory=set)
-    """Those, and the files that had been read and now differ."""
+    folders: set[str] = field(default_factory=set)
+    """Those of the entries that are or were folders."""
+    edited: set[str] = field(default_factory=set)
+    """Other files that had been read and now differ."""
 
-
-def content_input(path: str) -> str:
-    return "=" + path
-
-
-def name_input(folder: str, name: str) -> str:
-    """One input stands for a name with any suffixes, since a resolution probes them together."""
-    return f"?{folder}/{name.partition('.')[0]}"
-
-
-def listing_input(folder: str) -> str:
-    return "*" + folder
+    def inputs(self) -> Iterator[str]:
+        """For the memo."""
+        yield from map(content_input, self.edited | self.entries)
+        for path in self.entries:
+            folder, _, name = path.rpartition("/")
+            yield _listing_input(folder)
+            for ending in _PROBED_ENDINGS:
+                if name.endswith(ending):
+                    yield _name_input(folder, name.removesuffix(ending))
+        for path in self.folders:
+            yield from (_subfolders_input(folder_of(path)), _subfolders_input(path), _listing_input(path))
 
 
 class Files:
@@ -59,14 +69,18 @@ class Files:
 
     def listing(self, folder: str) -> Mapping[str, Entry]:
         """The entries of a folder, given by its real path."""
-        self.memo.reading.append(listing_input(folder))
+        self.memo.reading.append(_listing_input(folder))
         return self._listing(folder)
+
+    def subfolders(self, folder: str) -> list[str]:
+        self.memo.reading.append(_subfolders_input(folder))
+        return [name for name, entry in self._listing(folder).items() if entry is Kind.FOLDER]
 
     @remembered
     def real_folder(self, path: str) -> str | None:
         if not path:
             return ""
-        if is_outside(path) or path.count("/") > 100:
+        if is_outside(path) or path.count("/") > FOLDER_DEPTH:
             return None
         above, _, name = path.rpartition("/")
         if (parent := self.real_folder(above)) is None:
@@ -80,11 +94,13 @@ class Files:
         if base.startswith("/") or (folder := self.real_folder(above)) is None:
             return None
         listing, reading = self._listing(folder), self.memo.reading
-        reading.append(name_input(folder, name))
+        reading.append(_name_input(folder, name))
         for ending in endings:
-            if ending and ending[0] != ".":
-                reading.append(name_input(folder, name + ending))
-            if name + ending in listing:
+            if ending not in _PROBED_ENDINGS:
+                reading.append(_name_input(folder, name + ending))
+            if (entry := listing.get(name + ending)) is Kind.FILE:
+                return child(folder, name + ending)
+            if entry is not None:
                 real, kind = self._follow(folder, name + ending)
                 if kind is Kind.FILE:
                     return real
@@ -159,9 +175,8 @@ class Files:
         # Parents come first, so that a folder that has become a link is never listed through it.
         for folder in sorted(folders):
             self._list_again(folder, changes)
-        changes.contents = {path for path in suspects - changes.entries if self._differs(path)}
-        changes.contents |= changes.entries
-        for path in changes.contents:
+        changes.edited = {path for path in suspects - changes.entries if self._differs(path)}
+        for path in changes.edited | changes.entries:
             self._versions.pop(path, None)
         return changes
 
@@ -178,7 +193,7 @@ class Files:
                     return _OUTSIDE, None
                 path = folder_of(path)
                 continue
-            self.memo.reading.append(name_input(path, name))
+            self.memo.reading.append(_name_input(path, name))
             entry = self._listing(path).get(name) if kind is Kind.FOLDER else None
             if isinstance(entry, Kind):
                 path, kind = child(path, name), entry
@@ -252,9 +267,35 @@ class Files:
         for name in old.keys() | new.keys():
             if old.get(name) != new.get(name):
                 changes.entries.add(path := child(folder, name))
-                if path in self._listings:
-                    for gone in [inner for inner in self._listings if is_within(inner, path)]:
-                        changes.entries.update(child(gone, entry) for entry in self._listings.pop(gone))
+                if Kind.FOLDER in (old.get(name), new.get(name)):
+                    changes.folders.add(path)
+                    self._drop_listings(path, changes)
+
+    def _drop_listings(self, folder: str, changes: Changes) -> None:
+        pending = [folder]
+        while pending:
+            for name, entry in self._listings.pop(gone := pending.pop(), {}).items():
+                changes.entries.add(path := child(gone, name))
+                if entry is Kind.FOLDER:
+                    changes.folders.add(path)
+                    pending.append(path)
+
+
+def content_input(path: str) -> str:
+    return "=" + path
+
+
+def _name_input(folder: str, name: str) -> str:
+    """Also stands for the name with each usual ending, since a resolution probes them together."""
+    return f"?{folder}/{name}"
+
+
+def _listing_input(folder: str) -> str:
+    return "*" + folder
+
+
+def _subfolders_input(folder: str) -> str:
+    return "/" + folder
 
 
 def _link_target(location: str) -> Entry:

@@ -23,7 +23,7 @@ class Indexer:
         self._graph = graph
         self._members: set[str] = set()
         self._listed: Sequence[str] | None = None
-        self._walk: Iterator[tuple[str, Sequence[str]]] | None = discovery.walk()
+        self._walk: Iterator[str] | None = discovery.walk()
         self._unread: dict[str, None] = {}
         self._awaited: set[str] = set()
         self._ready: dict[str, None] = {}
@@ -81,13 +81,14 @@ class Indexer:
             return False
         return True
 
-    def _discover(self, walk: Iterator[tuple[str, Sequence[str]]]) -> None:
-        if (found := next(walk, None)) is None:
+    def _discover(self, walk: Iterator[str]) -> None:
+        if (folder := next(walk, None)) is None:
             self._walk = None
             self._take_listing()
         else:
-            self._unread.update(dict.fromkeys(path for path in found[1] if path not in self._members))
-            self._members.update(found[1])
+            sources = self._discovery.sources_in(folder)
+            self._unread.update(dict.fromkeys(sources))
+            self._members.update(sources)
 
     def _take_listing(self) -> None:
         if (listed := self._discovery.sources()) is self._listed:

@@ -15,6 +15,7 @@ CONFIG_DEPTH = 32
 """Of `extends` and `references`, and of the brackets within one config."""
 
 LINK_HOPS = 40
+FOLDER_DEPTH = 100
 
 PARSED_BYTES = 4_000_000
 """How much source text has its body facts kept in memory."""

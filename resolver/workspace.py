@@ -12,7 +12,7 @@ from crossguard.resolver.configs.tsconfigs import Tsconfigs
 from crossguard.resolver.discovery import Discovery
 from crossguard.resolver.exports import Exports, source_path
 from crossguard.resolver.facts import FileFacts
-from crossguard.resolver.files import Changes, Files, content_input, listing_input, name_input
+from crossguard.resolver.files import Changes, Files, content_input
 from crossguard.resolver.graph import Graph
 from crossguard.resolver.imports import Departure, Import, Lookup, Resolution
 from crossguard.resolver.indexing import Indexer
@@ -162,6 +162,11 @@ class Workspace:
         assert body is not None
         return body
 
+    def obstacle(self, path: str) -> Unreadable | None:
+        """Why the imports and exports of a file are unknown, if they are."""
+        facts = self._library.facts(self._real(path))
+        return facts if isinstance(facts, Unreadable) else None
+
     def preload(self, paths: Iterable[str]) -> None:
         """Reads the body facts of many files side by side, ahead of `parsed`."""
         missing = (path for path in map(self._real, paths) if self._library.recent_body(path) is None)
@@ -263,9 +268,9 @@ class Workspace:
             return path
         return self._files.real_path(join("", path))
 
-    def _folders(self, path: str | None) -> list[str]:
+    def _folders(self, path: str | None) -> Sequence[str]:
         if path is None:
-            return [folder for folder, _ in self._discovery.walk()]
+            return self._discovery.folders()
         return [] if is_outside(real := self._real(path)) else list(upward(folder_of(real)))
 
     def _current_graph(self) -> Graph:
@@ -279,25 +284,30 @@ class Workspace:
         return facts.shape() if isinstance(facts, FileFacts) else facts
 
     def _take_in(self, changes: Changes) -> None:
-        if not changes.contents:
+        if not (changed := changes.edited | changes.entries):
             return
-        edited = changes.contents - changes.entries
-        code = {path for path in edited if path.endswith(SOURCE_SUFFIXES)}
-        inputs = [content_input(path) for path in changes.contents - code]
-        for path in changes.entries:
-            folder, _, name = path.rpartition("/")
-            inputs += [name_input(folder, name), listing_input(folder), listing_input(path)]
-        dropped = self._memo.forget(inputs)
-        self.revision += 1
-        if dropped or changes.entries or not code <= self._library.known.keys():
-            self._reshaped_at = self.revision
-        else:
-            self._edits.extend(_Edit(self.revision, path, self._shape(path)) for path in edited)
-        while len(self._edits) > _REMEMBERED_EDITS:
-            self._reshaped_at = max(self._reshaped_at, self._edits.popleft().revision)
+        code = {path for path in changes.edited if path.endswith(SOURCE_SUFFIXES)}
+        dropped = self._memo.forget(Changes(changes.entries, changes.folders, changes.edited - code).inputs())
+        self._record(changes, dropped)
         dropped += self._memo.forget(map(content_input, code))
-        for path in changes.contents:
+        for path in changed:
             self._library.forget(path)
-        self._indexer.mark_stale([*changes.contents, *(asked[1] for asked in dropped if asked[0] == _LINKS)])
+        self._indexer.mark_stale([*changed, *(asked[1] for asked in dropped if asked[0] == _LINKS)])
         self._indexer.mark_listing_stale()
         self._memo.sweep(_LASTING_ANSWERS)
+
+    def _record(self, changes: Changes, dropped: list[tuple[str, ...]]) -> None:
+        """Raises the revision, unless all that changed is ignored and unread, as a log file is."""
+        is_reshaped = any(not asked[0].startswith(Discovery.__name__) for asked in dropped) or any(
+            path in self._library.known or not self.is_ignored(path) for path in changes.entries
+        )
+        if not is_reshaped and not changes.edited:
+            return
+        self.revision += 1
+        code = {path for path in changes.edited if path.endswith(SOURCE_SUFFIXES)}
+        if is_reshaped or (dropped and changes.edited) or not code <= self._library.known.keys():
+            self._reshaped_at = self.revision
+        else:
+            self._edits.extend(_Edit(self.revision, path, self._shape(path)) for path in changes.edited)
+        while len(self._edits) > _REMEMBERED_EDITS:
+            self._reshaped_at = max(self._reshaped_at, self._edits.popleft().revision)

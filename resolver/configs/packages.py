@@ -64,12 +64,12 @@ class Packages:
         for above in upward(folder):
             if (member := self.members(above).get(name)) is not None:
                 return member
-        return self._named(name) if version.startswith("workspace:") else None
+        return self._named(folder, name) if version.startswith("workspace:") else None
 
     def unlisted(self, folder: str, name: str) -> str | None:
-        """A package of the repository that no workspace lists. Asking this reads every folder."""
+        """A package of the repository that no workspace lists."""
         own = (manifest.folder for manifest in self.around(folder) if manifest.name == name)
-        return next(own, None) or self._named(name)
+        return next(own, None) or self._named(folder, name)
 
     @remembered
     def is_third_party(self, folder: str, name: str) -> bool:
@@ -124,24 +124,24 @@ class Packages:
                 inner = self._files.real_folder(join(folder, segments[done]))
                 pending += [(inner, done + 1)] if inner is not None else []
             elif segments[done] == "**":
-                pending += [(inner, done) for inner in reversed(self._subfolders(folder))]
+                pending += [(inner, done) for inner in reversed(self._discovery.folders_in(folder))]
                 pending.append((folder, done + 1))
             else:
                 pattern = compile_globs([segments[done]])
-                inside = reversed(self._subfolders(folder))
+                inside = reversed(self._discovery.folders_in(folder))
                 pending += [
                     (inner, done + 1) for inner in inside if pattern.match(below(inner, folder) + "/")
                 ]
 
-    def _subfolders(self, folder: str) -> Sequence[str]:
-        return self._discovery.contents(folder)[0]
+    def _named(self, folder: str, name: str) -> str | None:
+        """Only a monorepo is searched: the root of a stray file may be a whole home folder."""
+        is_in_monorepo = any(self.members(above) for above in upward(folder))
+        return self._all_by_name().get(name) if is_in_monorepo else None
 
-    def _named(self, name: str) -> str | None:
-        for path in self._discovery.ending_with("package.json"):
-            manifest = self.manifest(folder_of(path))
-            if manifest and manifest.name == name:
-                return manifest.folder
-        return None
+    @remembered
+    def _all_by_name(self) -> Mapping[str | None, str]:
+        manifests = filter(None, map(self.manifest, reversed(self._discovery.folders())))
+        return {manifest.name: manifest.folder for manifest in manifests}
 
     @remembered
     def _available(self, folder: str) -> frozenset[str]:

@@ -1,0 +1,106 @@
+"""Notices changes on disk when the editor reports none."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from crossguard.resolver.discovery import Discovery
+from crossguard.resolver.files import Files
+from crossguard.resolver.memo import Memo
+from crossguard.resolver.paths import child, folder_of
+
+_QUIET_MILLISECONDS = 250
+_CLOCK_MARGIN_SECONDS = 2
+# Elsewhere the system watches a whole tree at no cost. Linux pays for each folder, ignored or not.
+_IS_BY_FOLDER = sys.platform == "linux"
+
+
+class Watcher:
+    """Calls back, from a thread of its own, with paths for `Workspace.refresh`. Some may be unchanged.
+
+    `on_failure` is given a sentence if the system refuses to watch, and nothing more is reported then.
+    """
+
+    def __init__(
+        self, root: Path, on_change: Callable[[Sequence[str]], object], on_failure: Callable[[str], object]
+    ) -> None:
+        self._root = root.resolve()
+        self._on_change = on_change
+        self._on_failure = on_failure
+        self._is_closed = threading.Event()
+        self._thread = threading.Thread(target=self._run, args=[time.time()], name="watcher", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._is_closed.set()
+        self._thread.join()
+
+    def _run(self, unwatched_since: float) -> None:
+        while not self._is_closed.is_set() and self._root.is_dir():
+            try:
+                unwatched_since = self._watch(unwatched_since)
+            except FileNotFoundError:
+                # A folder went between the listing and the watching.
+                self._is_closed.wait(_QUIET_MILLISECONDS / 1000)
+            except (OSError, RuntimeError) as error:
+                self._on_failure(f"Changes made outside the editor to {self._root} go unnoticed: {error}")
+                return
+
+    def _watch(self, unwatched_since: float) -> float:
+        """Returns, with the time, once other folders must be watched."""
+        files = Files(self._root, Memo())
+        discovery = Discovery(files)
+        folders = discovery.folders()
+        is_first = True
+        for changed in self._events(folders):
+            received = time.time()
+            paths = {path for path in changed if not discovery.is_ignored(folder_of(path))}
+            if is_first:
+                paths.update(_changed_since(files, folders, unwatched_since - _CLOCK_MARGIN_SECONDS))
+                is_first = False
+            if not paths:
+                continue
+            self._on_change(sorted(paths))
+            files.memo.forget(files.refresh(paths).inputs())
+            files.memo.sweep([Discovery.folders.__qualname__])
+            # A folder that was replaced by one of the same name has lost its watch.
+            was_replaced = any(changed.get(folder) for folder in folders)
+            if _IS_BY_FOLDER and (was_replaced or discovery.folders() != folders):
+                return received
+        return unwatched_since
+
+    def _events(self, folders: Sequence[str]) -> Iterator[dict[str, bool]]:
+        """Batches of paths, each with whether it came or went. The first, maybe empty, shows that it has begun."""
+        from watchfiles import Change, watch
+
+        for batch in watch(
+            *([self._root / folder for folder in folders] if _IS_BY_FOLDER else [self._root]),
+            watch_filter=None,
+            step=_QUIET_MILLISECONDS,
+            stop_event=self._is_closed,
+            rust_timeout=4 * _QUIET_MILLISECONDS,
+            yield_on_timeout=True,
+            debug=False,
+            force_polling=False,
+            recursive=not _IS_BY_FOLDER,
+            ignore_permission_denied=True,
+        ):
+            changed: dict[str, bool] = {}
+            for change, location in batch:
+                path = "/".join(Path(os.path.relpath(location, self._root)).parts)
+                changed[path] = changed.get(path, False) or change is not Change.modified
+            yield changed
+
+
+def _changed_since(files: Files, folders: Sequence[str], moment: float) -> Iterator[str]:
+    """What changed while no watch was in place. A folder stands for whatever was deleted from it."""
+    for folder in folders:
+        for path in (folder, *(child(folder, name) for name in files.listing(folder))):
+            try:
+                if os.lstat(f"{files.root}/{path}").st_ctime >= moment:
+                    yield path
+            except OSError:
+                yield path
