@@ -8,7 +8,7 @@ from crossguard.resolver.linking.values import Code
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.findings import Place
-from crossguard.review.scope.reading import import_behind
+from crossguard.review.scope.references import import_behind
 from crossguard.review.scope.scope import Unseen, UnseenReason
 
 UNPARSED_REMEDY = "Part of it could not be parsed. If the code is valid, write that part another way."

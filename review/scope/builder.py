@@ -27,6 +27,5 @@ class ScopeBuilder:
 
     def build(self, target: ParsedFile, budget: int) -> Scope:
         selection = Selection(target, budget)
-        whole = self._units.at(target, target.body.module)
-        Search(selection, self._is_excluded).run(self._downward.leads(whole), self._upward.leads(target))
+        Search(selection, self._is_excluded).run(self._downward.of_target(target), self._upward.leads(target))
         return selection.scope(blind_spots(self._workspace, target))

@@ -30,7 +30,8 @@ from crossguard.review.scope import ranking
 from crossguard.review.scope.frameworks import CALLED_BY_FRAMEWORK
 from crossguard.review.scope.leads import Lead, Onward
 from crossguard.review.scope.prisma_models import PrismaModels
-from crossguard.review.scope.reading import Fate, Reference, Role, import_behind
+from crossguard.review.scope.ranking import weight_of
+from crossguard.review.scope.references import Fate, Heat, Reference, Role, import_behind
 from crossguard.review.scope.units import Unit, Units, value_of
 
 _VERBS = {
@@ -57,13 +58,30 @@ class Downward:
         self._leads: dict[Unit, Sequence[Lead]] = {}
         self._onwards: dict[Unit, Onward] = {}
 
+    def of_target(self, target: ParsedFile) -> list[Lead]:
+        whole = self._units.at(target, target.body.module)
+        return [
+            lead for each in whole.reading.references for lead in self.follow(whole, each, weight_of(each))
+        ]
+
     def leads(self, unit: Unit) -> Sequence[Lead]:
         if unit not in self._leads:
-            self._leads[unit] = [
-                *self.header(unit),
-                *(lead for each in unit.reading.references for lead in self.follow(unit, each)),
-            ]
+            weights = [(each, weight_of(each)) for each in unit.reading.references]
+            self._leads[unit] = [*self.header(unit), *self.follow_all(unit, weights)]
         return self._leads[unit]
+
+    def follow_all(self, user: Unit, weights: Iterable[tuple[Reference, float]]) -> list[Lead]:
+        groups = [
+            leads for each, weight in weights if weight and (leads := list(self.follow(user, each, weight)))
+        ]
+        strongest: dict[object, float] = {}
+        for first, *_ in groups:
+            strongest[first.to] = max(first.weight, strongest.get(first.to, 0))
+        share = ranking.dilution(sum(strongest.values()))
+        leads = [lead for group in groups for lead in group]
+        for lead in leads:
+            lead.weight *= share
+        return leads
 
     def onward(self, unit: Unit) -> Onward:
         if unit not in self._onwards:
@@ -71,7 +89,7 @@ class Downward:
         return self._onwards[unit]
 
     def header(self, unit: Unit) -> Iterator[Lead]:
-        if (header := self._units.header_of(unit)) and header is not unit:
+        if (header := self._units.header_of(unit)) and header is not unit and _says_something(header):
             yield Lead(
                 header,
                 1.0,
@@ -81,10 +99,9 @@ class Downward:
                 is_header=True,
             )
 
-    def follow(self, user: Unit, reference: Reference, weight: float | None = None) -> Iterator[Lead]:
+    def follow(self, user: Unit, reference: Reference, weight: float) -> Iterator[Lead]:
         """Along a chain `a.b.c`, the last link that has code gets the weight, and its receivers a share."""
         file, node = user.file, reference.node
-        weight = ranking.weight_of(reference) if weight is None else weight
         if queries := self._models.leads(file, reference, weight):
             yield from queries
             while isinstance(node, Member):
@@ -153,7 +170,7 @@ class Downward:
         if not found:
             return
         why = "the receiver of a member" if is_receiver else _why(reference)
-        why = f"{why} in {site.file.symbol(site.node)}"
+        why = f"{why} in {site.file.symbol(site.node) if user.node is user.file.body.module else user.symbol}"
         is_typing, is_report = reference.role in _TYPINGS, reference.fate is Fate.REPORTED
         weight *= ranking.share_among(len(found))
         role = Role.PASSES if reference.role is Role.CALLS and _is_handed_on(site) else reference.role
@@ -171,6 +188,8 @@ class Downward:
             is_class, is_type = isinstance(each.value, Class), _is_type(each)
             is_use = not is_type and (not is_typing or (reference.role is Role.ACCEPTS and _is_dto(each)))
             strength = max(weight, ranking.POSSIBLE_PART) if is_typing and is_use else weight
+            if reference.call and reference.role is Role.CALLS and reference.fate is Fate.DROPPED:
+                strength *= ranking.share_of_unchecked(each.reading)
             is_leaf = (
                 is_report
                 or (is_class and bool(each.members))
@@ -192,7 +211,7 @@ class Downward:
         return [
             lead
             for each in alias.reading.references
-            for lead in self.follow(alias, each, None if alias.file.names_type(each.node) else 1.0)
+            for lead in self.follow(alias, each, weight_of(each) if alias.file.names_type(each.node) else 1.0)
         ]
 
     def _class_parts(
@@ -227,7 +246,9 @@ def _why(reference: Reference) -> str:
     if reference.fate >= Fate.SELECTS and reference.role not in (Role.WRAPS, Role.VALIDATES, *_TYPINGS):
         return "decides a branch"
     return (
-        "called with input" if reference.role is Role.CALLS and reference.is_fed else _VERBS[reference.role]
+        "called with input"
+        if reference.role is Role.CALLS and reference.heat is Heat.GIVEN
+        else _VERBS[reference.role]
     )
 
 
@@ -237,6 +258,10 @@ def _is_handed_on(callee: Code) -> bool:
         if not isinstance(outer, Property | Object | Array):
             return isinstance(outer, Call)
     return False
+
+
+def _says_something(header: Unit) -> bool:
+    return isinstance(header.value, Class) and bool(header.value.decorators or header.value.extends)
 
 
 def _can_run(value: Value) -> bool:

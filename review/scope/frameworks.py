@@ -57,6 +57,14 @@ REQUEST_PAYLOAD = frozenset(
 )
 """The members of a request that say what is asked, rather than who asks."""
 
+PAYLOAD_READERS = frozenset(
+    {"json", "text", "formData", "parseBody", "file", "parseAsync", "safeParseAsync", "validate"}
+)
+"""Awaiting one of these gives what the caller sent."""
+
+REQUEST_TYPES = ("Request", "RequestEvent", "Context", "IncomingMessage")
+"""How the names of the frameworks' request types end."""
+
 RESPONSE_METHODS = frozenset({"send", "sendStatus", "end", "setHeader", "render", "status", "code"})
 
 PRISMA_OPERATIONS = frozenset(

@@ -35,7 +35,7 @@ from crossguard.review.scope.frameworks import (
     RESPONSE_METHODS,
     UNORDERED_HOOKS,
 )
-from crossguard.review.scope.reading import import_behind, is_message
+from crossguard.review.scope.references import import_behind, is_message
 from crossguard.review.scope.routes import method_of, path_of, paths_can_meet
 
 _Access = tuple[Binding, tuple[str, ...]]

@@ -22,7 +22,7 @@ Onward = Callable[[], Sequence["Lead"]]
 """The leads that open up once a piece of code is shown. Each is followed once for a scope."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Lead:
     to: Unit | Gap | Unread
     weight: float

@@ -14,7 +14,7 @@ from crossguard.resolver.workspace import Workspace
 from crossguard.review.scope import ranking
 from crossguard.review.scope.frameworks import PRISMA_OPERATIONS
 from crossguard.review.scope.leads import Lead
-from crossguard.review.scope.reading import Reference
+from crossguard.review.scope.references import Reference
 from crossguard.review.scope.units import Unit, Units
 
 

@@ -4,12 +4,15 @@ The target has a relevance of 1, and each lead passes on a share of it. A piece 
 relevance, times its own appeal, clears a bar that rises as the scope fills.
 """
 
-from crossguard.resolver.body import Member, Node
-from crossguard.review.scope.reading import Fate, Reading, Reference, Role
+from crossguard.resolver.body import Node
+from crossguard.review.scope.references import Fate, Heat, Reading, Reference, Role
 from crossguard.review.scope.scope import DEFAULT_BUDGET
 
-DIRECT_FLOOR = 0.45
+DIRECT_FLOOR = 0.4
 """What the target uses itself gives way only to code that is more relevant than this."""
+
+RESERVABLE = 0.7
+"""If it all fits in this share of the budget, it gives way to nothing."""
 
 PART = 0.9
 """From a class or object to the members that its user is sure to run, or from a query to its model."""
@@ -21,16 +24,18 @@ MOUNT = 0.95
 HOOK = 0.9
 LAYOUT = 0.5
 
-_CALLS = {
-    # With and without input among the arguments.
-    Fate.GATES: (0.95, 0.8),
-    Fate.SELECTS: (0.8, 0.55),
-    Fate.RETURNED: (0.9, 0.6),
-    Fate.CHECKS: (0.85, 0.6),
-    Fate.AWAITED: (0.8, 0.55),
-    Fate.KEPT: (0.75, 0.4),
-    Fate.DROPPED: (0.7, 0.3),
+_FATES = {
+    Fate.GATES: 1.0,
+    Fate.RETURNED: 0.97,
+    Fate.CHECKS: 0.92,
+    Fate.SELECTS: 0.9,
+    Fate.AWAITED: 0.9,
+    Fate.KEPT: 0.87,
+    Fate.DROPPED: 0.85,
 }
+_HEATS = {Heat.GIVEN: 0.97, Heat.FETCHED: 0.72, Heat.CONSTANT: 0.5}
+_UNFED_GATE = 0.8
+_INERT = 0.6
 _VALUES = {
     Role.WRAPS: 0.9,
     Role.VALIDATES: 0.9,
@@ -52,20 +57,21 @@ _TABLE = 0.8
 _NEXT_CALLER = 0.85
 _MOST_CALLERS = 6
 _LATER_GUARD = 0.8
-_FEEDS_GUARD = 0.6
+_FEEDS_GUARD = 0.55
 
 _TYPICAL_BULK = 250
 _BYTES_PER_NODE = 9
 _FREE_SHARE = 0.08
-_TOP_BAR = 0.6
+_TOP_BAR = 0.55
 
 
 def weight_of(reference: Reference) -> float:
     if reference.fate is Fate.REPORTED:
         return _REPORT
     if reference.call is not None and reference.role is not Role.WRAPS:
-        fed, unfed = _CALLS[reference.fate]
-        weight = _WIRING if reference.is_wiring else fed if reference.is_fed else unfed
+        weight = _WIRING if reference.is_wiring else _FATES[reference.fate] * _HEATS[reference.heat]
+        if reference.fate is Fate.GATES:
+            weight = max(weight, _UNFED_GATE)
     else:
         weight = _VALUES[reference.role]
         if reference.fate >= Fate.SELECTS and reference.role in (Role.READS, Role.PASSES):
@@ -84,9 +90,7 @@ def weight_of_caller(position: int, *, calls: bool, is_entry: bool) -> float:
 def weight_as_guard(reference: Reference, guarded: Node, *, calls: bool) -> float:
     """In a caller only what can stop the call, or what it is given, matters. The rest is its own affair."""
     node = reference.node
-    if (node.start <= guarded.start and guarded.end <= node.end) and not isinstance(node, Member):
-        return 0
-    if node is guarded or (isinstance(node, Member) and node.owner is guarded):
+    if node.start <= guarded.start and guarded.end <= node.end:
         return 0
     if reference.fate is Fate.REPORTED or reference.is_recovery:
         return 0
@@ -99,7 +103,7 @@ def weight_as_guard(reference: Reference, guarded: Node, *, calls: bool) -> floa
     ):
         return 0
     is_check = reference.fate is Fate.GATES or (
-        reference.fate in (Fate.CHECKS, Fate.DROPPED) and reference.is_fed
+        reference.fate in (Fate.CHECKS, Fate.DROPPED) and reference.heat > Heat.CONSTANT
     )
     if node.start > guarded.start:
         return _LATER_GUARD * weight_of(reference) if is_check else 0
@@ -111,9 +115,19 @@ def weight_in_hook(reference: Reference) -> float:
     return 1.0 if reference.role is Role.WRAPS else weight_of(reference)
 
 
+def share_of_unchecked(reading: Reading) -> float:
+    """A call whose result is dropped matters if it can throw or acts on its input."""
+    return 1.0 if reading.throws or reading.refuses or reading.acts else _INERT
+
+
+def dilution(total_weight: float) -> float:
+    """A thin wrapper hands on all of its relevance. A long function spreads it over all that it uses."""
+    return float(max(total_weight, 1) ** -0.14)
+
+
 def share_among(alternatives: int) -> float:
     """Of many implementations or callers, each matters a little less than a single one would."""
-    return float(max(alternatives, 1) ** -0.06)
+    return float(max(alternatives, 1) ** -0.03)
 
 
 def appeal_of(reading: Reading) -> float:
@@ -130,4 +144,4 @@ def appeal_of(reading: Reading) -> float:
 def bar_at(bulk: int, budget: int) -> float:
     """What it takes to get into a scope of this many nodes. A small budget lowers no standards by itself."""
     share = bulk * _BYTES_PER_NODE / max(budget, DEFAULT_BUDGET)
-    return _TOP_BAR * min(1.0, max(0.0, share - _FREE_SHARE) / (1 - _FREE_SHARE))
+    return float(_TOP_BAR * min(1.0, max(0.0, share - _FREE_SHARE) / (1 - _FREE_SHARE)) ** 0.4)

@@ -1,8 +1,6 @@
-"""Reads one piece of code for what it refers to, and for what it does with each of those things."""
+"""Reads one piece of code for its references, following values through its own variables."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
-from enum import Enum, IntEnum, auto
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from crossguard.resolver.body import (
@@ -11,7 +9,6 @@ from crossguard.resolver.body import (
     Binding,
     Block,
     Call,
-    CallKind,
     Cast,
     Class,
     Conditional,
@@ -21,7 +18,6 @@ from crossguard.resolver.body import (
     If,
     Imported,
     Index,
-    Jump,
     Literal,
     LiteralKind,
     Markup,
@@ -42,103 +38,24 @@ from crossguard.resolver.body import (
     children,
 )
 from crossguard.resolver.parsed import ParsedFile
-from crossguard.review.scope.frameworks import LOG_METHODS, REFUSALS
+from crossguard.review.scope.frameworks import PAYLOAD_READERS, REFUSALS, REQUEST_TYPES
+from crossguard.review.scope.references import (
+    Fate,
+    Heat,
+    Reading,
+    Reference,
+    Role,
+    import_behind,
+    is_message,
+    leaves,
+)
 from crossguard.review.scope.routes import is_registration, takes_handler
 
-
-class Role(Enum):
-    WRAPS = auto()
-    """Middleware, a wrapper, a decorator, or a schema or handler that is registered beside them."""
-    CALLS = auto()
-    PASSES = auto()
-    READS = auto()
-    EXTENDS = auto()
-    RENDERS = auto()
-    VALIDATES = auto()
-    """The type of a decorated parameter, which frameworks check at run time."""
-    ACCEPTS = auto()
-    """The type of any other parameter."""
-    TYPES = auto()
-
-
-class Fate(IntEnum):
-    """What becomes of a result, from the least consequence to the most."""
-
-    REPORTED = auto()
-    """It goes into a log or an error."""
-    DROPPED = auto()
-    KEPT = auto()
-    AWAITED = auto()
-    CHECKS = auto()
-    """It is awaited and then dropped, so it is called to act or to throw."""
-    RETURNED = auto()
-    SELECTS = auto()
-    """It decides a branch."""
-    GATES = auto()
-    """It decides whether the function goes on."""
-
-
-@dataclass(frozen=True, slots=True)
-class Reference:
-    node: Node
-    """A name, an inline import, the outermost member of a chain, or a computed callee."""
-    role: Role
-    fate: Fate
-    call: Call | None
-    is_fed: bool
-    """The call is given something that came from a parameter or was awaited."""
-    is_local: bool
-    """The chain starts at a parameter, a local or a result, so only a function behind it is of interest."""
-    is_wiring: bool
-    """It runs when the module is loaded, outside any function."""
-    is_recovery: bool
-    """It stands in a `catch` or `finally`."""
-
-
-@dataclass(frozen=True)
-class Reading:
-    references: Sequence[Reference]
-    bulk: int
-    """The number of nodes: a size that neither names nor layout change."""
-    has_gate: bool
-    throws: bool
-    refuses: bool
-    """It answers with 401 or 403."""
-    acts: bool
-    """It builds text from its input, or hands its input to a call that it waits for."""
-    renders: bool
-    has_function: bool
-    registers: bool
-    """It attaches routes or middleware to a router."""
+_COLD = Heat.CONSTANT
 
 
 def read(file: ParsedFile, node: Node, skipped: Collection[Node] = (), *, is_link: bool = False) -> Reading:
     return _Reader(file, node, skipped).read(is_link)
-
-
-def is_message(call: Call) -> bool:
-    """It looks like a log line: a method of the console, or a sentence as the first argument."""
-    if isinstance(call.callee, Member) and call.callee.name in LOG_METHODS:
-        return True
-    first = call.arguments[0] if call.arguments and call.kind is CallKind.CALL else None
-    pieces = first.parts if isinstance(first, Template) else [first]
-    is_prose = any(isinstance(piece, Literal) and " " in piece.text for piece in pieces)
-    return is_prose and isinstance(call.callee, Name)
-
-
-def import_behind(declare: Node | None) -> Imported | None:
-    """The import, `require` or `import()` that a declaration merely gives a name to."""
-    value = bare(declare.value) if isinstance(declare, Declare) and declare.value else None
-    while isinstance(value, Member):
-        value = bare(value.owner)
-    return value if isinstance(value, Imported) else None
-
-
-def leaves(branch: Node | None) -> bool:
-    """The branch ends by returning, throwing or jumping."""
-    while isinstance(branch, Block) and branch.statements:
-        branch = branch.statements[-1]
-    return isinstance(branch, Return | Throw | Jump)
 
 
 class _Use:
@@ -151,15 +68,16 @@ class _Use:
 
 
 class _Reader:
-    """Each visit answers whether the node's value may hold input."""
+    """Each visit answers with the heat of the node's value."""
 
     def __init__(self, file: ParsedFile, root: Node, skipped: Collection[Node]) -> None:
         self._file = file
         self._root = root
         self._skipped = frozenset(skipped)
-        self._found: list[tuple[Node, Role, _Use, Call | None, bool, bool, bool, bool]] = []
+        self._found: list[tuple[Node, Role, _Use, Call | None, Heat, bool, bool, bool]] = []
         self._variables: dict[Binding, _Use] = {}
-        self._inputs: set[Binding] = set()
+        self._heats: dict[Binding, Heat] = {}
+        self._requests: set[Binding] = set()
         self._flows: list[tuple[_Use, _Use]] = []
         self._is_wiring = file.enclosing(root, Function) is None
         self._is_recovery = False
@@ -179,39 +97,39 @@ class _Reader:
         traits = self._has_gate, self._throws, self._refuses, self._acts, self._renders
         return Reading(references, self._bulk, *traits, self._has_function, self._registers)
 
-    def _visit(self, node: Node, role: Role, use: _Use) -> bool:
+    def _visit(self, node: Node, role: Role, use: _Use) -> Heat:
         if node in self._skipped:
-            return False
+            return _COLD
         self._bulk += 1
         if visit := _VISITS.get(type(node)):
             return visit(self, node, role, use)
         return self._all(children(node), role, use)
 
-    def _all(self, nodes: Iterable[Node | None], role: Role, use: _Use) -> bool:
-        is_fed = False
+    def _all(self, nodes: Iterable[Node | None], role: Role, use: _Use) -> Heat:
+        hottest = _COLD
         for node in nodes:
-            if node is not None and self._visit(node, role, use):
-                is_fed = True
-        return is_fed
+            if node is not None and (heat := self._visit(node, role, use)) > hottest:
+                hottest = heat
+        return hottest
 
     def _refer(
-        self, node: Node, role: Role, use: _Use, call: Call | None = None, is_fed: bool = False
-    ) -> bool:
+        self, node: Node, role: Role, use: _Use, call: Call | None = None, given: Heat = _COLD
+    ) -> Heat:
         root = node
         while isinstance(root := bare(root) if type(root) is Cast else root, Member):
             self._refuses |= root.name in REFUSALS
             root = root.owner
-        is_local, holds_input = True, False
+        is_local, heat = True, _COLD
         if type(root) is Imported:
             is_local = False
         elif type(root) is not Name:
-            holds_input = self._visit(root, role if role is Role.WRAPS else Role.READS, use)
+            heat = self._visit(root, role if role is Role.WRAPS else Role.READS, use)
         elif (binding := self._file.binding(root)) is None:
             if root.name not in ("this", "super") or (node is root and call is None):
-                return False
-            is_local, holds_input = False, True
+                return _COLD
+            is_local, heat = False, Heat.FETCHED
         elif self._is_own(binding):
-            holds_input = binding in self._inputs
+            heat = self._heats.get(binding, _COLD)
             if variable := self._variables.get(binding):
                 self._flows.append((variable, use))
         else:
@@ -219,89 +137,103 @@ class _Reader:
             self._refuses |= root.name in REFUSALS
         if not is_local or call is not None or (type(node) is Member and role in (Role.PASSES, Role.WRAPS)):
             context = self._is_wiring, self._is_recovery
-            self._found.append((node, role, use, call, is_fed or holds_input, is_local, *context))
-        return holds_input
+            self._found.append((node, role, use, call, max(given, heat), is_local, *context))
+        return heat
 
     def _is_own(self, binding: Binding) -> bool:
-        if binding in self._variables or binding in self._inputs:
+        if binding in self._heats:
             return True
         declare = self._file.parent(binding)
         is_inside = self._root.start <= binding.start < self._root.end
         return is_inside and declare not in self._skipped and import_behind(declare) is None
 
-    def _call(self, call: Call, role: Role, use: _Use) -> bool:
+    def _call(self, call: Call, role: Role, use: _Use) -> Heat:
         if use.fate is Fate.DROPPED and is_message(call):
             use = _Use(Fate.REPORTED)
         registers = is_registration(call)
         self._registers |= registers
+        handed, given = use if use.fate is Fate.REPORTED else _Use(Fate.KEPT), _COLD
+        for argument in call.arguments:
+            # The schema in `validate(schema)` is as good as middleware, unlike the options in `cors({...})`.
+            wraps = registers or (role is Role.WRAPS and type(argument) is not Object)
+            given = max(given, self._visit(argument, Role.WRAPS if wraps else Role.PASSES, handed))
+        is_waited_for = isinstance(self._file.parent(call), Unary | Return)
+        self._acts |= given is Heat.GIVEN and is_waited_for and use.fate is not Fate.REPORTED
         wraps = role is Role.WRAPS or registers or takes_handler(call)
-        handed = use if use.fate is Fate.REPORTED else _Use(Fate.KEPT)
-        is_fed = self._all(
-            call.arguments, Role.WRAPS if registers or role is Role.WRAPS else Role.PASSES, handed
-        )
-        self._acts |= (
-            is_fed and use.fate is not Fate.REPORTED and isinstance(self._file.parent(call), Unary | Return)
-        )
-        return (
-            self._refer(bare(call.callee), Role.WRAPS if wraps else Role.CALLS, use, call, is_fed) or is_fed
+        return max(
+            given, self._refer(bare(call.callee), Role.WRAPS if wraps else Role.CALLS, use, call, given)
         )
 
-    def _index(self, index: Index, role: Role, use: _Use) -> bool:
-        return self._visit(index.owner, Role.READS, use) | self._visit(index.key, Role.READS, _Use(Fate.KEPT))
+    def _index(self, index: Index, role: Role, use: _Use) -> Heat:
+        return max(
+            self._visit(index.owner, Role.READS, use), self._visit(index.key, Role.READS, _Use(Fate.KEPT))
+        )
 
-    def _literal(self, literal: Literal, role: Role, use: _Use) -> bool:
+    def _literal(self, literal: Literal, role: Role, use: _Use) -> Heat:
         self._refuses |= literal.kind is not LiteralKind.REGEX and literal.text in REFUSALS
-        return False
+        return _COLD
 
-    def _template(self, template: Template, role: Role, use: _Use) -> bool:
-        is_fed = self._all(template.parts, Role.READS, use)
-        self._acts |= is_fed and use.fate is not Fate.REPORTED
-        return is_fed
+    def _template(self, template: Template, role: Role, use: _Use) -> Heat:
+        heat = self._all(template.parts, Role.READS, use)
+        self._acts |= heat is Heat.GIVEN and use.fate is not Fate.REPORTED
+        return heat
 
-    def _unary(self, unary: Unary, role: Role, use: _Use) -> bool:
+    def _unary(self, unary: Unary, role: Role, use: _Use) -> Heat:
         if unary.operator != "await":
             return self._visit(unary.operand, role, use)
         if Fate.DROPPED <= use.fate < Fate.AWAITED:
             awaited = _Use(Fate.CHECKS if use.fate is Fate.DROPPED else Fate.AWAITED)
             self._flows.append((awaited, use))
             use = awaited
-        self._visit(unary.operand, role, use)
-        return True
+        heat = self._visit(unary.operand, role, use)
+        return heat if heat is Heat.GIVEN and self._reads_parameter(unary.operand) else Heat.FETCHED
 
-    def _collection(self, node: Object | Array, role: Role, use: _Use) -> bool:
+    def _reads_parameter(self, awaited: Node) -> bool:
+        """`request.json()` and `parse(request)` give what the caller sent. `find(id)` gives what is stored."""
+        if not isinstance(awaited, Call):
+            return True
+        if isinstance(awaited.callee, Member) and awaited.callee.name in PAYLOAD_READERS:
+            return True
+        bindings = (self._file.binding(each) for each in awaited.arguments if isinstance(each, Name))
+        return any(each in self._requests for each in bindings)
+
+    def _collection(self, node: Object | Array, role: Role, use: _Use) -> Heat:
         """That a collection is tested says little of each thing in it."""
         is_list_of_calls = isinstance(node, Array) and role is Role.PASSES
         inner = use if use.fate is Fate.REPORTED or is_list_of_calls else _Use(Fate.KEPT)
         return self._all(children(node), role, inner)
 
-    def _property(self, entry: Property, role: Role, use: _Use) -> bool:
+    def _property(self, entry: Property, role: Role, use: _Use) -> Heat:
         self._all(entry.decorators, Role.WRAPS, use)
         self._all([entry.key], Role.READS, use)
         self._all([entry.type], Role.VALIDATES if entry.decorators else _typing(role), use)
         binding = self._file.binding(entry.value) if self._skipped and type(entry.value) is Name else None
         if binding and self._file.parent(binding) in self._skipped:
-            return False
-        return entry.value is not None and self._visit(entry.value, role, use)
+            return _COLD
+        return self._all([entry.value], role, use)
 
-    def _cast(self, cast: Cast, role: Role, use: _Use) -> bool:
+    def _cast(self, cast: Cast, role: Role, use: _Use) -> Heat:
         self._visit(cast.type, Role.TYPES, use)
         return self._visit(cast.value, role, use)
 
-    def _markup(self, markup: Markup, role: Role, use: _Use) -> bool:
+    def _markup(self, markup: Markup, role: Role, use: _Use) -> Heat:
         self._renders = True
         self._all([markup.tag], Role.RENDERS, use)
         return self._all([*markup.attributes, *markup.children], Role.READS, _Use(Fate.DROPPED))
 
-    def _parameter(self, parameter: Parameter, role: Role, use: _Use) -> bool:
-        self._inputs.update(parameter.bindings)
+    def _parameter(self, parameter: Parameter, role: Role, use: _Use) -> Heat:
+        self._heats.update(dict.fromkeys(parameter.bindings, Heat.GIVEN))
+        declared = parameter.type.name if parameter.type else None
+        if isinstance(declared, Name | Member) and declared.name.endswith(REQUEST_TYPES):
+            self._requests.update(parameter.bindings)
         self._all(parameter.decorators, Role.WRAPS, use)
         is_checked = parameter.decorators and not parameter.is_field
         plain = Role.TYPES if parameter.is_field else Role.ACCEPTS
         self._all([parameter.type], Role.VALIDATES if is_checked else plain, use)
         self._all([*parameter.bindings, parameter.default], Role.READS, use)
-        return False
+        return _COLD
 
-    def _function(self, function: Function, role: Role, use: _Use) -> bool:
+    def _function(self, function: Function, role: Role, use: _Use) -> Heat:
         self._has_function = True
         was_wiring, self._is_wiring = self._is_wiring, False
         kept = _Use(Fate.KEPT)
@@ -309,76 +241,75 @@ class _Reader:
         self._all([function.returns], Role.TYPES, kept)
         self._all([function.body], Role.READS, kept)
         self._is_wiring = was_wiring
-        return False
+        return _COLD
 
-    def _class(self, owner: Class, role: Role, use: _Use) -> bool:
+    def _class(self, owner: Class, role: Role, use: _Use) -> Heat:
         self._all(owner.decorators, Role.WRAPS, use)
         self._all([owner.extends], Role.EXTENDS, use)
         self._all(owner.implements, Role.TYPES, use)
         self._all(owner.members, Role.READS, use)
-        return False
+        return _COLD
 
-    def _type(self, node: Type, role: Role, use: _Use) -> bool:
+    def _type(self, node: Type, role: Role, use: _Use) -> Heat:
         if not isinstance(node.name, Function):
             self._all(children(node), _typing(role), use)
-        return False
+        return _COLD
 
-    def _block(self, block: Block, role: Role, use: _Use) -> bool:
+    def _block(self, block: Block, role: Role, use: _Use) -> Heat:
         for statement in block.statements:
             self._visit(statement, Role.READS, _Use(Fate.DROPPED))
-        return False
+        return _COLD
 
-    def _declare(self, declare: Declare, role: Role, use: _Use) -> bool:
+    def _declare(self, declare: Declare, role: Role, use: _Use) -> Heat:
         if declare.kind is DeclareKind.IMPORT or (import_behind(declare) and declare is not self._root):
-            return False
+            return _COLD
         kept = _Use(Fate.KEPT)
         self._all([declare.type], Role.TYPES, kept)
-        is_fed = self._all([*declare.bindings, declare.value], Role.READS, kept)
+        heat = self._all([*declare.bindings, declare.value], Role.READS, kept)
         self._variables.update(dict.fromkeys(declare.bindings, kept))
-        if is_fed:
-            self._inputs.update(declare.bindings)
-        return False
+        self._heats.update(dict.fromkeys(declare.bindings, heat))
+        return _COLD
 
-    def _assign(self, assign: Assign, role: Role, use: _Use) -> bool:
+    def _assign(self, assign: Assign, role: Role, use: _Use) -> Heat:
         target = assign.target
         while isinstance(target, Member | Index):
             target = target.owner
         binding = self._file.binding(target) if isinstance(target, Name) else None
         variable = self._variables.get(binding) if binding else None
-        is_fed = self._visit(assign.value, Role.READS, variable or _Use(Fate.KEPT))
-        if binding and variable and is_fed:
-            self._inputs.add(binding)
-        elif binding and not variable:
+        heat = self._visit(assign.value, Role.READS, variable or _Use(Fate.KEPT))
+        if binding and variable:
+            self._heats[binding] = max(heat, self._heats[binding])
+        elif binding:
             self._visit(target, Role.READS, _Use(Fate.KEPT))
-        return is_fed
+        return heat
 
-    def _if(self, branch: If, role: Role, use: _Use) -> bool:
+    def _if(self, branch: If, role: Role, use: _Use) -> Heat:
         is_negated = isinstance(branch.test, Unary) and branch.test.operator == "!"
         is_gate = is_negated or leaves(branch.then) or leaves(branch.otherwise)
         self._has_gate |= is_gate
         self._visit(branch.test, Role.READS, _Use(Fate.GATES if is_gate else Fate.SELECTS))
         self._all([branch.then, branch.otherwise], Role.READS, _Use(Fate.DROPPED))
-        return False
+        return _COLD
 
-    def _conditional(self, choice: Conditional, role: Role, use: _Use) -> bool:
+    def _conditional(self, choice: Conditional, role: Role, use: _Use) -> Heat:
         self._visit(choice.test, Role.READS, use if use.fate is Fate.REPORTED else _Use(Fate.SELECTS))
         return self._all([choice.then, choice.otherwise], role, use)
 
-    def _switch(self, switch: Switch, role: Role, use: _Use) -> bool:
+    def _switch(self, switch: Switch, role: Role, use: _Use) -> Heat:
         self._visit(switch.value, Role.READS, _Use(Fate.SELECTS))
         return self._all(switch.cases, Role.READS, _Use(Fate.KEPT))
 
-    def _try(self, attempt: Try, role: Role, use: _Use) -> bool:
+    def _try(self, attempt: Try, role: Role, use: _Use) -> Heat:
         self._visit(attempt.body, role, use)
         was_recovery, self._is_recovery = self._is_recovery, True
         self._all([attempt.handler, attempt.finalizer], role, use)
         self._is_recovery = was_recovery
-        return False
+        return _COLD
 
-    def _return(self, statement: Return, role: Role, use: _Use) -> bool:
+    def _return(self, statement: Return, role: Role, use: _Use) -> Heat:
         return self._all([statement.value], Role.READS, _Use(Fate.RETURNED))
 
-    def _throw(self, statement: Throw, role: Role, use: _Use) -> bool:
+    def _throw(self, statement: Throw, role: Role, use: _Use) -> Heat:
         self._throws = True
         return self._visit(statement.value, Role.READS, _Use(Fate.REPORTED))
 
@@ -387,7 +318,7 @@ def _typing(role: Role) -> Role:
     return role if role in (Role.VALIDATES, Role.ACCEPTS) else Role.TYPES
 
 
-_VISITS: dict[type[Node], Callable[[_Reader, Any, Role, _Use], bool]] = {
+_VISITS: dict[type[Node], Callable[[_Reader, Any, Role, _Use], Heat]] = {
     Name: _Reader._refer,
     Member: _Reader._refer,
     Imported: _Reader._refer,

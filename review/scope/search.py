@@ -33,11 +33,20 @@ class Search:
                 # What the target uses is all but certain to be shown, so it counts from the start.
                 if isinstance(lead.to, Unit) and not selection.shows(lead.to):
                     self._grow(lead.to)
+        self._reserve()
         self._offer(downward, 1.0, (), is_upward=False)
         self._offer(upward, 1.0, (), is_upward=True)
         while self._queue:
             priority, _, is_appraised, candidate = heapq.heappop(self._queue)
             self._consider(candidate, -priority, is_appraised)
+
+    def _reserve(self) -> None:
+        """Keeps room for the direct items, unless that would leave too little for what lies deeper."""
+        selection = self._selection
+        units = [each for each in selection.direct if isinstance(each, Unit) and not selection.shows(each)]
+        units = [unit for unit in units if not self._is_excluded(unit.file.path)]
+        if sum(unit.size for unit in units) <= ranking.RESERVABLE * selection.budget:
+            selection.reserve(units)
 
     def _offer(
         self, leads: Iterable[Lead], relevance: float, via: tuple[Place, ...], *, is_upward: bool

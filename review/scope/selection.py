@@ -39,6 +39,7 @@ class Selection:
     direct: dict[Unit | Gap | Unread, Lead] = field(default_factory=dict)
     """What the target itself uses."""
     uses: dict[Unit | Gap | Unread, list[Code]] = field(default_factory=lambda: defaultdict(list))
+    _reserved: dict[Unit, int] = field(default_factory=dict)
     _shown: dict[Unit, Candidate] = field(default_factory=dict)
     _ranges: dict[str, dict[Lines, Unit]] = field(default_factory=lambda: defaultdict(dict))
     _left_out: dict[Unit | Gap | Unread, tuple[Candidate, UnseenReason]] = field(default_factory=dict)
@@ -46,9 +47,14 @@ class Selection:
     def shows(self, unit: Unit) -> bool:
         return unit in self._shown or unit.file.path == self.target.path
 
+    def reserve(self, units: Iterable[Unit]) -> None:
+        self._reserved = {unit: unit.size for unit in units}
+        self.spent += sum(self._reserved.values())
+
     def show(self, unit: Unit, candidate: Candidate) -> bool:
         """False if it does not fit. A unit absorbs those that lie inside it."""
         taken = self._ranges[unit.file.path]
+        self.spent -= self._reserved.pop(unit, 0)
         cost = self._cost(unit)
         if self.spent + cost > self.budget:
             return False

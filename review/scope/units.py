@@ -25,7 +25,8 @@ from crossguard.resolver.body import (
 )
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.scope.lines import Lines, size_of_lines, without
-from crossguard.review.scope.reading import Reading, read
+from crossguard.review.scope.reading import read
+from crossguard.review.scope.references import Reading
 
 _LARGE_TABLE = 600
 """In nodes. Of a larger table or data class only the entries that are used are shown."""
@@ -76,8 +77,9 @@ class Unit:
     @cached_property
     def ranges(self) -> Sequence[Lines]:
         source, (first, last) = self.file.source, self.file.lines(self.node)
-        if self._is_link and isinstance(self.node, Call):
-            return [(source.line_of(self.node.callee.end - 1), last)]
+        callee = self.node.callee if self._is_link and isinstance(self.node, Call) else None
+        if isinstance(callee, Member) and isinstance(callee.owner, Call):
+            return [(source.line_of(callee.end - 1), last)]
         if not self.members:
             return [(first, last)]
         if isinstance(self.value, Class):
@@ -134,9 +136,6 @@ class Units:
         return unit
 
     def link(self, file: ParsedFile, call: Call) -> Unit:
-        """One call of a chain. The first call keeps what it is called on."""
-        if not (isinstance(call.callee, Member) and isinstance(call.callee.owner, Call)):
-            return self.at(file, call)
         if (unit := self._links.get(call)) is None:
             unit = self._links[call] = Unit(file, call, is_link=True)
         return unit

@@ -29,7 +29,7 @@ from crossguard.review.scope.holders import Holder, holder_of
 from crossguard.review.scope.hooks import hooks_before, hooks_on, host_of
 from crossguard.review.scope.leads import Lead, Onward, Unread
 from crossguard.review.scope.nest import Nest
-from crossguard.review.scope.reading import import_behind
+from crossguard.review.scope.references import import_behind
 from crossguard.review.scope.routes import is_registration
 from crossguard.review.scope.units import Unit, Units, value_of
 from crossguard.review.scope.users import Users, exported_names
@@ -133,9 +133,11 @@ class Upward:
         """What stands between a request and `site`: in the holder itself, and then above it."""
         file, node = site.file, holder.node
         unit = self._holding(file, holder)
-        for reference in unit.reading.references:
-            if weight := ranking.weight_as_guard(reference, site.node, calls=holder.calls):
-                yield from self._downward.follow(unit, reference, weight)
+        weights = [
+            (each, ranking.weight_as_guard(each, site.node, calls=holder.calls))
+            for each in unit.reading.references
+        ]
+        yield from self._downward.follow_all(unit, weights)
         if isinstance(node, Call) and is_registration(node):
             yield from self._mounted(file, node, host_of(node))
         elif isinstance(call := file.parent(site.node), Call) and not isinstance(file.parent(call), Return):
@@ -169,7 +171,7 @@ class Upward:
     def _above(self, file: ParsedFile, node: Node) -> Iterator[Lead]:
         """The users of what holds `node`: of the method or function itself, and of the table that it is in."""
         for outer in (node, *file.ancestors(node)):
-            if isinstance(outer, Call) and outer is not node and is_registration(outer):
+            if isinstance(outer, Call) and node.start >= outer.callee.end and is_registration(outer):
                 site = Code(file, node)
                 yield self._lead_to_holder(Holder(outer, False, True), site, site, ranking.MOUNT, "a plugin")
                 return
@@ -212,8 +214,9 @@ class Upward:
         return Lead(unit, ranking.HOOK, origin, why, self._step(self._applied_in, unit), is_upward=True)
 
     def _applied_in(self, hook: Unit) -> Iterator[Lead]:
-        for reference in hook.reading.references:
-            yield from self._downward.follow(hook, reference, ranking.weight_in_hook(reference))
+        yield from self._downward.follow_all(
+            hook, [(each, ranking.weight_in_hook(each)) for each in hook.reading.references]
+        )
 
     def _before_controller(self, file: ParsedFile, owner: Class) -> Iterator[Lead]:
         origin = Code(file, owner.decorators[0] if owner.decorators else owner)

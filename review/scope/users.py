@@ -23,7 +23,7 @@ from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.project import is_auxiliary
 from crossguard.review.scope.conventions import is_route_file
 from crossguard.review.scope.frameworks import SERVER_PACKAGES
-from crossguard.review.scope.reading import import_behind
+from crossguard.review.scope.references import import_behind
 from crossguard.review.scope.units import dotted, value_of
 
 _MOST_FILES = 8
@@ -172,7 +172,7 @@ def exported_names(file: ParsedFile, declaration: Node) -> list[str]:
 def _exported_name(file: ParsedFile, value: Node) -> str | None:
     """The name, if this expression is what an export statement or a CommonJS assignment hands out."""
     holder = next((outer for outer in file.ancestors(value) if value_of(outer) is not outer), None)
-    if holder is None or getattr(holder, "value", None) is not value and value_of(holder) is not value:
+    if holder is None or (getattr(holder, "value", None) is not value and value_of(holder) is not value):
         return None
     if isinstance(holder, Declare):
         return holder.exported_as if holder.kind is DeclareKind.EXPORT else None

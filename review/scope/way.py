@@ -9,7 +9,7 @@ from crossguard.resolver.linking.values import Code
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.findings import DefectClass, Finding, Place
 from crossguard.review.scope.influence import Operation, influences, is_report
-from crossguard.review.scope.reading import import_behind
+from crossguard.review.scope.references import import_behind
 from crossguard.review.scope.scope import Scope, Slice, Unseen
 
 _DOTTED_NAME = re.compile(r"(?:[#$\w]+\.)*[#$\w]+")
