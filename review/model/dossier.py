@@ -54,11 +54,11 @@ class Dossier:
     def reviewer_text(self) -> str:
         notes = [f"> {line}" for line in mask(self._notes, self._key).strip().splitlines()]
         heading = ["", "# The project's notes on its conventions"] if notes else []
-        return "\n".join((*self._lines(Listing.line), *heading, *notes))
+        return "\n".join((*self._lines(Listing.line), *heading, *notes, ""))
 
     @cached_property
     def verifier_text(self) -> str:
-        return "\n".join(self._lines(Listing.line_without_comments))
+        return "\n".join((*self._lines(Listing.line_without_comments), ""))
 
     @cached_property
     def code_digest(self) -> str:

@@ -50,9 +50,10 @@ class Exchange:
 
 
 def send(settings: ModelSettings, question: Question, abort: threading.Event) -> Exchange:
-    exchange = Exchange()
+    exchange = Exchange(is_free=True)
     try:
         with _client(settings, abort) as client:
+            exchange.is_free = False
             events = client.messages.create(stream=True, **_parameters(settings, question))
             _read(events, exchange, settings)
     except NoAnswer as fault:
@@ -90,21 +91,6 @@ def probe(settings: ModelSettings) -> Halt | None:
     )
 
 
-class _Client(anthropic.Anthropic):
-    @property
-    def default_headers(self) -> dict[str, str | anthropic.Omit]:
-        """Without what the SDK adds from ANTHROPIC_CUSTOM_HEADERS."""
-        return {
-            "Accept": "application/json",
-            # The limit on a reply's size counts the bytes on the wire.
-            "Accept-Encoding": "identity",
-            "Content-Type": "application/json",
-            "User-Agent": f"Crossguard Anthropic/Python {anthropic.__version__}",
-            "anthropic-version": "2023-06-01",
-            **self.auth_headers,
-        }
-
-
 class _BoundedStream(httpx2.SyncByteStream):
     """The SDK's time-out is for each read, so a server that keeps talking would never be stopped."""
 
@@ -131,16 +117,35 @@ class _BoundedStream(httpx2.SyncByteStream):
         self._stream.close()
 
 
-def _client(settings: ModelSettings, abort: threading.Event) -> _Client:
+def _client(settings: ModelSettings, abort: threading.Event) -> anthropic.Anthropic:
+    # With no key at all the SDK would look for one in the environment and on disk.
+    key = (settings.api_key or "").strip() or "none"
+    if not (key.isascii() and key.isprintable()):
+        # The HTTP library would quote the key in its complaint.
+        raise Halted(Halt("The API key holds characters that no key has.", "Set api_key again."))
     deadline = time.monotonic() + settings.timeout
+
+    def set_headers(request: httpx2.Request) -> None:
+        """Anew, because the SDK lets ANTHROPIC_CUSTOM_HEADERS add any header and replace the key."""
+        request.headers = httpx2.Headers(
+            {
+                "Host": request.url.netloc.decode(),
+                "Authorization": f"Bearer {key}",
+                "Accept": "application/json",
+                # The limit on a reply's size counts the bytes on the wire.
+                "Accept-Encoding": "identity",
+                "Content-Type": "application/json",
+                "Content-Length": str(len(request.read())),
+                "User-Agent": f"Crossguard Anthropic/Python {anthropic.__version__}",
+                "anthropic-version": "2023-06-01",
+            }
+        )
 
     def bound(response: httpx2.Response) -> None:
         response.headers.pop("content-encoding", None)
         response.stream = _BoundedStream(response, deadline, abort)
 
-    # With no key at all the SDK would look for one in the environment and on disk.
-    key = (settings.api_key or "").strip() or "none"
-    return _Client(
+    return anthropic.Anthropic(
         api_key=key,
         base_url=settings.base_url,
         max_retries=0,
@@ -150,7 +155,7 @@ def _client(settings: ModelSettings, abort: threading.Event) -> _Client:
             # Consent was given for this endpoint, not for where it points.
             follow_redirects=False,
             trust_env=not _is_loopback(settings.base_url),
-            event_hooks={"response": [bound]},
+            event_hooks={"request": [set_headers], "response": [bound]},
         ),
     )
 
@@ -225,9 +230,6 @@ def _explain(error: anthropic.APIError, exchange: Exchange, settings: ModelSetti
         exchange.is_free = True
         remedy = "Check base_url and the network, and that the server is running."
         exchange.fault = Halted(Halt(f"The model endpoint {host} cannot be reached.", remedy), lapses=True)
-    elif isinstance(error.__cause__, httpx2.LocalProtocolError):
-        exchange.is_free = True
-        exchange.fault = Halted(Halt("The API key holds characters that no key has.", "Set api_key again."))
     elif isinstance(error, anthropic.APITimeoutError):
         exchange.fault = NoAnswer(f"No full reply came within {settings.timeout:g} seconds (see timeout).")
     else:

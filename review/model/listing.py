@@ -36,7 +36,9 @@ class Listing:
         self.source = source
         self.ranges = _joined(ranges, source)
         dismissals = [span for span in comments if DISMISSAL.fullmatch(source.text(*span))]
-        self._data = _blanked(fill_secrets(source.data, key), (*dismissals, *blanks))
+        self._data = _blanked(
+            fill_secrets(source.data, key, sorted((*comments, *strings))), (*dismissals, *blanks)
+        )
         self._comments = comments
         self._runs = [
             tokenize(self._data, source.span_of_lines(*lines), comments, strings) for lines in self.ranges
@@ -157,5 +159,5 @@ def _braces(file: ParsedFile) -> list[Span]:
         for start, end in file.body.comments
         if data[start - 1 : start] + data[end : end + 1] == b"{}"
         and DISMISSAL.fullmatch(file.source.text(start, end))
-        and isinstance(file.node_at(start), Markup)
+        and isinstance(file.node_at(start - 2), Markup)
     ]

@@ -1,7 +1,8 @@
 """Finds literal secrets in text, so that they are never sent."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 
 from crossguard.resolver.source import Span
 
@@ -32,10 +33,10 @@ _BY_PLACE = tuple(
     )
 )
 _BY_NAME = re.compile(
-    rb"""(?P<name>(?:secret|passw(?:or)?d|passphrase|pwd|(?<![a-z])pass|token|credentials?|salt
+    rb"""(?P<name>(?:secret|passw(?:or)?d|passphrase|pwd|(?<![a-z])pass|token|credential|salt
                     |(?:api|access|private|secret|signing|encryption|auth|master|hmac|license)[_-]?key))
-        ["'\]!]{0,2} \s{0,40} (?::\s?string\s?)? (?:[:=]|[=!]==?|\|\||\?\?) \s{0,40}
-        (?P<quote>["'`]) (?P<value>(?:(?!(?P=quote)|\$\{)[^\n]){4,4000}) (?P=quote)""",
+        (?:["']\]?|!)? (?!\ :) \s{0,40} (?::\s?string\s?)? (?:[:=]|[=!]==?|\|\||\?\?) \s{0,40}
+        (?P<quote>["'`]) (?!["'`]|\ ?\+\ ) (?P<value>(?:(?!(?P=quote)|\$\{)[^\n]){4,4000}) (?P=quote)""",
     re.VERBOSE | re.IGNORECASE,
 )
 _LONG_LITERAL = re.compile(rb"""["'`]([\w+/=-]{24,})(?=["'`])""")
@@ -43,11 +44,15 @@ _CHANGE_OF_KIND = re.compile(rb"(?=[0-9][A-Za-z]|[A-Za-z][0-9]|[a-z][A-Z]{2})")
 _PROSE = re.compile(rb"(?:[A-Z]|[^\x00-\x7f])[^ ]* .*")
 
 
-def fill_secrets(data: bytes, known: str | None = None) -> bytes:
-    """`data` at the same length, with its secrets and any copy of `known` overwritten. `reveal` reads it."""
+def fill_secrets(data: bytes, known: str | None = None, texts: Sequence[Span] = ()) -> bytes:
+    """`data` at the same length, with its secrets and any copy of `known` overwritten. `reveal` reads it.
+
+    `texts` are the strings and comments, in order. With them, a mask cannot be made to cover code.
+    """
     filled = bytearray(data)
-    for start, end in _secrets(data):
-        filled[start:end] = re.sub(rb"[^\n]", _FILL, data[start:end])
+    for span in _secrets(data):
+        for start, end in _within(span, texts):
+            filled[start:end] = re.sub(rb"[^\n]", _FILL, data[start:end])
     # A short key is the stand-in that a local server takes, and may well be a word of the code.
     if known and len(key := known.encode("utf-8", "replace")) >= 16:
         return bytes(filled).replace(key, _FILL * len(key))
@@ -73,6 +78,15 @@ def _secrets(data: bytes) -> Iterator[Span]:
         before = data[max(0, match.start() - 40) : match.end("name")].rpartition(b"\n")[2]
         if not _is_label(match["value"], before):
             yield match.span("value")
+
+
+def _within(span: Span, texts: Sequence[Span]) -> list[Span]:
+    """In `"?token=" + value + "&"`, what looks like an opening quote is a closing one."""
+    start, end = span
+    first, last = bisect_left(texts, (start,)) - 1, bisect_left(texts, (end,))
+    if first < 0 or texts[first][1] < start:
+        return [span]
+    return [(max(start, left), min(end, right)) for left, right in texts[first:last]]
 
 
 def _looks_random(word: bytes) -> bool:

@@ -32,7 +32,7 @@ class Question:
 
     @property
     def text(self) -> str:
-        return f"{self.system}\n{self.material}\n\n{self.task}"
+        return f"{self.system}\n{self.material}\n{self.task}"
 
     @property
     def likely_tokens(self) -> int:

@@ -1,14 +1,13 @@
 """A workspace, a store and a ledger, reviewed through the real SDK with the checks off."""
 
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 from crossguard.cache.ledger import Ledger
 from crossguard.cache.store import Store
 from crossguard.review.model.reviewer import ModelReviewer, ReviewOptions
 from crossguard.review.model.settings import ModelSettings
-from crossguard.review.pipeline import conclude
+from crossguard.review.pipeline import Inspection, conclude
 from crossguard.review.report import Outcome
 from crossguard.review.scope.scope import DEFAULT_BUDGET
 from tests.fixture import inspecting, split_files
@@ -56,8 +55,8 @@ class Desk:
     def inspect(self, fixture=ORDERS, budget=DEFAULT_BUDGET, project=None):
         """The first file is the target. Each call makes a worktree of its own."""
         with inspecting(Path(tempfile.mkdtemp(dir=self.folder)), fixture, project) as inspector:
-            inspection = inspector.inspect(next(iter(split_files(fixture))), budget)
-        return replace(inspection, checks=Outcome())
+            scope = inspector.scope(next(iter(split_files(fixture))), budget)
+        return Inspection(scope, Outcome(), scope.files)
 
     def review(self, fixture=ORDERS, budget=DEFAULT_BUDGET, project=None, **options):
         inspection = self.inspect(fixture, budget, project) if isinstance(fixture, str) else fixture

@@ -1,0 +1,233 @@
+"""Every way in which a request can fail, through the real SDK."""
+
+import json
+import socket
+from dataclasses import replace
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from crossguard.review.model import endpoint
+from crossguard.review.model.channel import ATTEMPTS, HALT_SECONDS
+from crossguard.review.model.reviewer import ModelReviewer
+from crossguard.review.report import Stage, Status
+from tests.model.desk import KEY, LEAK, ORDERS
+from tests.model.test_verification import JUNK
+from tests.scripted_model import Gate, Reply, ScriptedModel, error, reports, says
+
+NOTHING = '{"findings": []}'
+OTHER = ORDERS.replace("res.json", "res.send")
+START = {"type": "message_start", "message": {"usage": {"input_tokens": 5000}}}
+
+
+def events(*given):
+    body = "".join(f"event: {each.get('type')}\ndata: {json.dumps(each)}\n\n" for each in given)
+    return Reply(raw=body.encode(), headers={"content-type": "text/event-stream"})
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [
+        (Reply(NOTHING, "max_tokens"), "max_output_tokens"),
+        (Reply(NOTHING, "refusal"), "declined"),
+        (Reply(NOTHING, "model_context_window_exceeded"), "context_tokens"),
+        (Reply(NOTHING, "stop_sequence"), "stop_sequence"),
+        (Reply(NOTHING, "tool_use"), "tool_use"),
+        (Reply(NOTHING, "pause_turn"), "pause_turn"),
+        (Reply(NOTHING, "schema_enforcement_failed"), "schema_enforcement_failed"),
+        (Reply(NOTHING, None), "broke off"),
+        (Reply(NOTHING, is_cut=True), "broke off"),
+        (Reply(NOTHING, headers={"content-length": "99999"}, is_cut=True), "broke off"),
+        (Reply(raw=b"<html>Sign in</html>", headers={"content-type": "text/html"}), "as a Messages API"),
+        (Reply(raw=b"{}"), "as a Messages API"),
+        (Reply(raw=b"event: message_start\ndata: {oops\n\n"), "malformed"),
+        (Reply(raw=b"event: message_start\ndata: \xff\n\n"), "malformed"),
+        (events(START, {"type": "content_block_delta"}), "malformed"),
+        (Reply(""), "not valid JSON"),
+        (Reply('{"findings": ['), "not valid JSON"),
+        (Reply(f"I will not review this. {NOTHING}"), "not valid JSON"),
+        (Reply("[" * 100_000), "not valid JSON"),
+        (says({}), "no list of findings"),
+        (says({"findings": None}), "no list of findings"),
+        (says({"findings": ["SQL injection"]}), "not in the form"),
+        (Reply(NOTHING + " " * endpoint.TEXT_LIMIT), "too large"),
+        (Reply(raw=b"x" * 1_000_000), "too large"),
+        (Reply(NOTHING, usage={"input_tokens": 300}), "cut the prompt"),
+        (error(400, message="prompt is too long"), "prompt is too long"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_failure_is_an_error_with_its_cause_and_is_not_stored(desk, model, reply, words):
+    model.on_review(reply)
+    report = desk.review()
+    assert (report.status, report.stages, len(model.requests)) == (Status.ERROR, (Stage.SCOPE,), 1)
+    assert words in report.problems[0]
+    assert desk.recall() is None
+
+
+def test_an_endless_stream_is_cut_off(desk, model, monkeypatch):
+    monkeypatch.setattr(endpoint, "REPLY_LIMIT", 10_000)
+    model.on_review(events(START, *[{"type": "ping"}] * 1_000))
+    assert "too large" in desk.review().problems[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"```json\n{json.dumps({'findings': [LEAK]})}\n```",
+        f"<think>Hm.</think>\n{json.dumps({'findings': [LEAK]})}",
+        json.dumps({"findings": [LEAK | {"cwe": "CWE-639", "line": "2", "severity": "High", "entry": "x"}]}),
+    ],
+)
+def test_the_habits_of_local_models_are_understood(desk, model, text):
+    model.on_review(Reply(text))
+    assert [(each.cwe, each.severity) for each in desk.review().findings] == [(639, "high")]
+
+
+def test_one_unreadable_finding_degrades_the_file_and_the_others_stand(desk, model):
+    model.on_review(says({"findings": [LEAK, {"title": 7}]}))
+    report = desk.review()
+    assert (report.status, len(report.findings)) == (Status.DEGRADED, 1)
+
+
+def test_tokens_read_from_the_prompt_cache_are_not_taken_for_a_cut(desk, model):
+    model.on_review(Reply(NOTHING, usage={"input_tokens": 4, "cache_read_input_tokens": 1_800}))
+    assert desk.review().status is Status.COMPLETE
+
+
+def test_what_cannot_fit_the_context_is_not_sent(desk, model):
+    desk.restart(context_tokens=1_500)
+    assert "context_tokens" in desk.review().problems[0]
+    assert model.requests == []
+
+
+def test_a_time_out_is_not_tried_again_and_keeps_its_reservation(desk, model):
+    desk.restart(timeout=0.5)
+    model.on_review(gate := Gate(reports()))
+    report = desk.review()
+    gate.open()
+    assert "within 0.5 seconds" in report.problems[0]
+    assert (report.status, report.spending.requests, desk.reviewer.halt) == (Status.ERROR, 1, None)
+    assert desk.ledger.spent_today() == report.spending.dollars > 0.16
+
+
+@pytest.mark.parametrize("status", [429, 500, 503, 529])
+def test_a_busy_server_is_tried_again_and_turned_away_attempts_are_free(desk, model, status):
+    model.on_review(error(status), error(status), reports())
+    assert (desk.review().status, len(model.requests)) == (Status.COMPLETE, 3)
+    assert desk.ledger.spent_today() < 0.01
+
+
+def test_an_error_in_mid_stream_is_tried_again(desk, model):
+    overloaded = events(START, {"type": "error", "error": {"type": "overloaded_error", "message": "Busy"}})
+    model.on_review(replace(overloaded, headers={"retry-after": "0"}), reports())
+    assert (desk.review().status, len(model.requests)) == (Status.COMPLETE, 2)
+
+
+@pytest.mark.parametrize(("retry_after", "attempts"), [("0", ATTEMPTS), ("3600", 1)])
+def test_retries_are_bounded_and_the_halt_lapses(desk, model, retry_after, attempts):
+    model.on_review(error(429, retry_after=retry_after))
+    assert [desk.review().status for _ in range(2)] == [Status.ERROR] * 2
+    assert len(model.requests) == attempts
+    model.on_review(reports())
+    desk.now += HALT_SECONDS
+    assert (desk.reviewer.halt, desk.review().status) == (None, Status.COMPLETE)
+
+
+@pytest.mark.parametrize(
+    ("reply", "remedy"),
+    [
+        (error(401, message=f"invalid key {KEY}"), "valid key"),
+        (error(403), "valid key"),
+        (error(404, message="model: nope"), "Check model"),
+        (error(400, message="Your credit balance is too low"), "Add credit"),
+    ],
+)
+def test_a_fault_that_every_request_would_meet_is_one_state(desk, model, reply, remedy):
+    model.on_review(reports(LEAK), reply, reports())
+    earlier = desk.review()
+    first = desk.review(OTHER)
+    desk.now += 100 * HALT_SECONDS
+    assert desk.review(OTHER).problems == first.problems
+    assert remedy in desk.reviewer.halt.remedy
+    assert KEY not in first.problems[0]
+    assert (desk.review().findings, len(model.reviews)) == (earlier.findings, 2)
+    desk.reviewer.resume()
+    assert desk.review(OTHER).status is Status.COMPLETE
+
+
+def test_a_server_that_is_down_costs_nothing(desk):
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        desk.restart(base_url=f"http://127.0.0.1:{not_listening.getsockname()[1]}")
+        assert desk.review().status is Status.ERROR
+        assert desk.reviewer.probe() == desk.reviewer.halt
+    assert "cannot be reached" in desk.reviewer.halt.message
+    assert desk.ledger.spent_today() == 0
+
+
+def test_a_redirect_is_not_followed(desk, model):
+    with ScriptedModel() as elsewhere:
+        model.on_review(Reply(status=307, raw=b"", headers={"location": f"{elsewhere.url}/v1/messages"}))
+        assert "redirects" in desk.review().problems[0]
+    assert elsewhere.requests == []
+
+
+@pytest.mark.parametrize(
+    ("routes", "words"),
+    [
+        ({"/v1/messages/count_tokens": Reply(raw=b'{"input_tokens": 8}')}, None),
+        ({"/v1/models": Reply(raw=b'{"data": []}')}, None),
+        ({"/v1/messages/count_tokens": error(401)}, "rejected the API key"),
+        ({"/v1/messages/count_tokens": error(404, message="model: nope")}, "does not know the model"),
+        (
+            {"/v1/messages/count_tokens": Reply(raw=b"<p>", headers={"content-type": "text/html"})},
+            "as a Messages",
+        ),
+    ],
+)
+def test_a_probe_spends_nothing(desk, model, routes, words):
+    model.other_routes = routes
+    halt = desk.reviewer.probe()
+    assert halt is None if words is None else words in halt.message
+    assert (model.requests, desk.ledger.spent_today()) == ([], 0)
+
+
+FIELDS = st.dictionaries(st.sampled_from(list(LEAK)), JUNK, max_size=3)
+EVENTS = st.fixed_dictionaries(
+    {
+        "type": st.sampled_from(
+            ["message_start", "content_block_start", "content_block_delta", "message_delta"]
+        )
+    },
+    optional=dict.fromkeys(("message", "delta", "usage", "content_block"), JUNK),
+)
+FUZZ = st.one_of(
+    st.lists(FIELDS.map(LEAK.__or__), max_size=3).map(lambda given: says({"findings": given})),
+    st.lists(EVENTS, max_size=3).map(lambda given: events(START, *given)),
+    st.builds(
+        Reply,
+        st.just(NOTHING),
+        usage=st.dictionaries(st.sampled_from(["input_tokens", "output_tokens"]), JUNK),
+    ),
+    st.builds(
+        Reply, status=st.sampled_from([200, 400, 401]), raw=st.binary() | JUNK.map(json.dumps).map(str.encode)
+    ),
+)
+
+
+def test_no_reply_crashes_a_review_or_passes_for_one_that_found_nothing(desk, model):
+    inspection = desk.inspect()
+    plenty = replace(desk.settings, daily_budget=1e9)
+
+    @settings(max_examples=120, suppress_health_check=list(HealthCheck))
+    @given(FUZZ)
+    def check(reply):
+        desk.reviewer = ModelReviewer(plenty, None, desk.ledger)
+        model.on_review(reply)
+        report = desk.review(inspection)
+        assert "fault in Crossguard" not in "".join(report.problems)
+        assert report.findings or report.status is Status.ERROR or reply.text == NOTHING
+
+    check()
