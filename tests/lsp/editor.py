@@ -96,6 +96,9 @@ class Editor(LanguageClient):
 
     def save(self, file):
         (self.root / file).write_bytes(self.texts[file].encode())
+        self.announce_save(file)
+
+    def announce_save(self, file):
         self.text_document_did_save(lsp.DidSaveTextDocumentParams(self._document(file)))
 
     def close(self, file):
