@@ -31,7 +31,7 @@ from crossguard.server.assembly import open_reviewer
 from crossguard.server.cli.bench_report import figures_report, gate_report
 from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.opening import user_settings
-from crossguard.server.cli.options import max_cost_option
+from crossguard.server.cli.options import max_cost_option, require_price
 from crossguard.server.cli.terminal import cost, counted, print_json, progress, say, warn
 from crossguard.server.git import GitError, Repository
 from crossguard.server.settings import Settings
@@ -224,6 +224,7 @@ def _run(cells: list[Cell], arms: Collection[Arm], request: _Request) -> Output 
         return None
     if not request.no_model and not settings.model.api_key:
         raise Failure("No key is set. Set ANTHROPIC_API_KEY, or measure the checks with --no-model.")
+    require_price(settings.model, None if request.no_model else request.max_cost)
     output = Output(request.output or _new_folder())
     output.begin(_recipe(settings, request))
     reviewer = None if request.no_model else open_reviewer(settings, request.max_cost, cached=False)

@@ -45,11 +45,9 @@ def print_estimate(result: Estimate) -> None:
     total, model = result.total, result.settings.model
     sent = counted(len(result.files) - total.cache_hits, "file")
     say(f"\n{model.model} would review {sent} for about {cost(total.dollars, total.tokens)}.")
-    say(
-        f"Served from the cache: {total.cache_hits:,}. Not for the model: {result.others:,}. Nothing was sent."
-    )
+    say(f"From the cache: {total.cache_hits:,}. Not for the model: {result.others:,}. Nothing was sent.")
     if total.dollars > model.daily_budget or (not total.dollars and total.tokens > model.daily_tokens):
-        say("That is more than the daily budget. A run stops there, and the next one goes on from the cache.")
+        say("That is more than the daily budget. A run stops there, and the next goes on from the cache.")
 
 
 def print_estimate_json(result: Estimate) -> None:

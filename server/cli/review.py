@@ -19,7 +19,7 @@ from crossguard.server.cli.estimate import estimate_run, print_estimate, print_e
 from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.json_report import json_report
 from crossguard.server.cli.opening import index, project_at, user_settings
-from crossguard.server.cli.options import max_cost_option
+from crossguard.server.cli.options import max_cost_option, require_price
 from crossguard.server.cli.paths import locate, source_files, under
 from crossguard.server.cli.run import Run
 from crossguard.server.cli.runner import Plan, run_checks, run_with_model
@@ -179,6 +179,7 @@ def _checks_only(plan: Plan, obstacle: str | None) -> Run:
 
 
 def _with_model(plan: Plan, settings: Settings, request: _Request) -> Run:
+    require_price(settings.model, request.max_cost)
     reviewer = open_reviewer(settings, request.max_cost)
     try:
         files = run_with_model(plan, reviewer, settings.concurrency)

@@ -36,6 +36,11 @@ class Reviewed:
     def is_incomplete(self) -> bool:
         return self.status is not Status.COMPLETE and not self.is_excluded
 
+    @property
+    def is_unchecked(self) -> bool:
+        """The checks leave out code that serves no request."""
+        return Stage.SCOPE in self.stages and Stage.CHECKS not in self.stages
+
 
 @dataclass(frozen=True, kw_only=True)
 class Run:

@@ -116,8 +116,10 @@ def _coverage(file: Reviewed) -> Iterator[Json]:
     level = "error" if file.status is Status.ERROR else "note" if file.is_excluded else "warning"
     for problem in file.problems:
         yield _notification(level, problem, whole)
+    if file.is_unchecked:
+        yield _notification("note", "Not checked: it is a test, a script or generated code.", whole)
     if file.kept_from_model:
-        yield _notification("note", f"Checks only: {file.kept_from_model}.", whole)
+        yield _notification("note", f"Not sent to the model: {file.kept_from_model}.", whole)
     hinges = {symbol for finding in file.findings for symbol in finding.hinges_on}
     deeper = []
     for item in file.unseen:

@@ -173,7 +173,10 @@ def _coverage_summary(run: Run) -> str:
     if excluded := [file.path for file in run.files if file.is_excluded]:
         more = ", ..." if len(excluded) > _EXAMPLES else ""
         parts.append(f"{len(excluded):,} excluded ({', '.join(excluded[:_EXAMPLES])}{more})")
-    return counted(len(run.files), "file") + (f": {', '.join(parts)}" if parts else "")
+    text = counted(len(run.files), "file") + (f": {', '.join(parts)}" if parts else "")
+    if unchecked := sum(file.is_unchecked for file in run.files):
+        text += f"; the checks passed over {unchecked:,} as tests, scripts or generated code"
+    return text
 
 
 def _unseen_summary(run: Run) -> str | None:
@@ -195,7 +198,7 @@ def _model_summary(run: Run) -> str:
         f"{counted(spending.cache_hits, 'cache hit')}, {cost(spending.dollars, spending.tokens)}"
     )
     if kept := sum(file.kept_from_model is not None for file in run.files):
-        text += f"; checks only for {counted(kept, 'test or view', 'tests and views')}"
+        text += f"; not sent: {counted(kept, 'test or view', 'tests and views')}"
     return text
 
 

@@ -1,0 +1,3 @@
+from tests.cli.conftest import checkout, model
+
+__all__ = ["checkout", "model"]
