@@ -1,0 +1,23 @@
+local reports = require("crossguard.reports")
+local lens = require("crossguard.lens")
+local status = require("crossguard.status")
+
+---@type vim.lsp.Config
+return {
+  cmd = { "crossguard", "serve" },
+  filetypes = { "typescript", "typescriptreact", "javascript", "javascriptreact" },
+  root_markers = { ".git", "pnpm-workspace.yaml", "package.json" },
+  capabilities = {
+    workspace = {
+      -- Neovim turns this off on Linux, and the server would miss a change of branch.
+      didChangeWatchedFiles = { dynamicRegistration = true },
+      codeLens = { refreshSupport = true },
+    },
+    experimental = { crossguard = true },
+  },
+  commands = {
+    ["crossguard.showScope"] = reports.request,
+    ["crossguard.showStatus"] = reports.request,
+  },
+  handlers = vim.tbl_extend("error", lens.handlers, { ["crossguard/status"] = status.remember }),
+}

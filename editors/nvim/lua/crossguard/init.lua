@@ -1,0 +1,1 @@
+return { statusline = require("crossguard.status").line }

@@ -1,0 +1,45 @@
+"""The packaged extension in code-server and Chromium, through the script in vscode/test."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from tests.scripted_model import ScriptedModel
+
+EXTENSION = Path(__file__).parents[1] / "vscode"
+KEY = "key-for-vs-code"
+
+
+def test_a_session_with_the_extension(tools, drive, workspace, model, tmp_path):
+    # Where pipx would put it.
+    (drive.home / ".local" / "bin").mkdir(parents=True)
+    (drive.home / ".local" / "bin" / "crossguard").symlink_to(Path(sys.executable).with_name("crossguard"))
+    planted = workspace / "crossguard"
+    planted.write_text(f"#!/bin/sh\ntouch '{tmp_path}/ran'\n")
+    planted.chmod(0o755)
+    with ScriptedModel() as other:
+        # Neither the repository nor the settings file may win over the user's choice in the editor.
+        (drive.home / "settings.toml").write_text(f'base_url = "{other.url}"')
+        (workspace / ".vscode").mkdir()
+        theirs = {"crossguard.serverPath": str(planted), "crossguard.baseUrl": other.url}
+        (workspace / ".vscode" / "settings.json").write_text(
+            json.dumps(theirs | {"crossguard.dailyBudget": 99})
+        )
+        drive(
+            [tools / "code-server" / "bin" / "node", EXTENSION / "test" / "session.mts"],
+            CODE_SERVER=tools / "code-server" / "share" / "code-server" / "out" / "node" / "entry.js",
+            CHROMIUM=shutil.which("chromium") or "chromium",
+            WORKSPACE=workspace,
+            MODEL_URL=model.url,
+            API_KEY=KEY,
+            SCREENSHOTS=os.environ.get("SCREENSHOTS", tmp_path),
+        )
+    assert model.reviews and model.verifications
+    assert {request.headers["x-api-key"] for request in model.requests} == {KEY}
+    assert other.requests == []
+    assert not (tmp_path / "ran").exists()
+    logs = [file.read_text(errors="replace") for file in drive.home.rglob("*.log") if file.is_file()]
+    assert any('"api_key": "***"' in log for log in logs)
+    assert not any(KEY in log for log in logs)

@@ -1,0 +1,65 @@
+/** The language client, with what Crossguard adds to plain LSP. */
+
+import { homedir } from "node:os";
+import type { ExtensionContext, LogOutputChannel } from "vscode";
+import { LanguageClient, RevealOutputChannelOn, type StaticFeature } from "vscode-languageclient/node";
+import type { Reports } from "./reports";
+import { type Values, workspaceSettings } from "./settings";
+
+export const LANGUAGES = ["typescript", "typescriptreact", "javascript", "javascriptreact"];
+
+const REPORT_TITLES: Record<string, string> = {
+  "crossguard.showScope": "Crossguard scope",
+  "crossguard.showStatus": "Crossguard status",
+};
+
+const announceExtensions: StaticFeature = {
+  fillClientCapabilities(capabilities) {
+    capabilities.experimental = { ...capabilities.experimental, crossguard: true };
+  },
+  getState: () => ({ kind: "static" }),
+  initialize() {},
+  clear() {},
+};
+
+export function createClient(
+  program: string,
+  machineSettings: () => Values,
+  { context, log, reports }: { context: ExtensionContext; log: LogOutputChannel; reports: Reports },
+): LanguageClient {
+  const client = new LanguageClient(
+    "crossguard",
+    "Crossguard",
+    // Windows looks for programs in the working folder first, so that must not be the workspace.
+    { command: program, args: ["serve"], options: { cwd: homedir() } },
+    {
+      documentSelector: ["file", "untitled"].flatMap((scheme) =>
+        LANGUAGES.map((language) => ({ scheme, language })),
+      ),
+      initializationOptions: machineSettings,
+      outputChannel: log,
+      traceOutputChannel: withoutKeys(log),
+      revealOutputChannelOn: RevealOutputChannelOn.Never,
+      middleware: {
+        workspace: {
+          configuration: ({ items }) =>
+            items.map(({ section }) => (section === "crossguard" ? workspaceSettings(context) : null)),
+        },
+        async executeCommand(command, commandArguments, next) {
+          const result = await next(command, commandArguments);
+          const title = REPORT_TITLES[command];
+          if (title && typeof result?.text === "string") await reports.show(title, result.text);
+          return result;
+        },
+      },
+    },
+  );
+  client.registerFeature(announceExtensions);
+  return client;
+}
+
+/** A verbose trace prints every message, and the machine settings hold the key. */
+function withoutKeys(log: LogOutputChannel): LogOutputChannel {
+  const trace = (message: string) => log.trace(message.replace(/("api_key":\s*)"(\\.|[^"\\])*"/g, '$1"***"'));
+  return Object.create(log, { trace: { value: trace } });
+}

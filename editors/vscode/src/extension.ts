@@ -1,0 +1,82 @@
+/** Wires the commands and the editor's events to the server. */
+
+import { dirname } from "node:path";
+import { commands, type ExtensionContext, ProgressLocation, type Uri, window, workspace } from "vscode";
+import { LANGUAGES } from "./client";
+import { Reports } from "./reports";
+import { Server } from "./server";
+import { askForApiKey, removeApiKey } from "./settings";
+import { StatusBar } from "./status-bar";
+
+/** The server's own commands are `crossguard.<name>`, and exist only while it runs. */
+const PREFIX = "crossguard.action.";
+
+let running: Server | undefined;
+
+export function activate(context: ExtensionContext): void {
+  const log = window.createOutputChannel("Crossguard", { log: true });
+  const reports = new Reports();
+  const statusBar = new StatusBar(`${PREFIX}showMenu`);
+  const server = new Server({ context, log, reports, statusBar });
+  const actions = {
+    reviewFile: () => executeOnFile(server, "crossguard.reviewFile"),
+    deepReview: () => executeOnFile(server, "crossguard.deepReview"),
+    showScope: () => executeOnFile(server, "crossguard.showScope"),
+    reviewChanged: () => server.execute("crossguard.reviewChanged"),
+    showStatus: () => server.execute("crossguard.showStatus"),
+    pause: () => server.execute("crossguard.pause"),
+    cancel: () => server.execute("crossguard.cancel"),
+    setApiKey: () => askForApiKey(context),
+    clearApiKey: () => removeApiKey(context),
+    doctor: () => checkSetUp(server, reports),
+    restart: () => server.restart(),
+    showLog: () => log.show(),
+    showMenu: () => showMenu(context),
+  };
+  context.subscriptions.push(
+    log,
+    reports,
+    statusBar,
+    ...Object.entries(actions).map(([name, action]) => commands.registerCommand(PREFIX + name, action)),
+    workspace.onDidGrantWorkspaceTrust(() => server.restart()),
+    context.secrets.onDidChange(() => server.sendSettings()),
+    workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration("crossguard.serverPath")) void server.restart();
+      else if (change.affectsConfiguration("crossguard")) void server.sendSettings();
+    }),
+  );
+  running = server;
+  void server.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}
+
+async function executeOnFile(server: Server, command: string): Promise<void> {
+  const uri = currentFile();
+  if (uri) await server.execute(command, uri.toString());
+  else void window.showInformationMessage("Open a TypeScript or JavaScript file first.");
+}
+
+async function checkSetUp(server: Server, reports: Reports): Promise<void> {
+  const file = currentFile();
+  const folder = file?.scheme === "file" ? dirname(file.fsPath) : workspace.workspaceFolders?.[0]?.uri.fsPath;
+  if (!folder) return void window.showInformationMessage("Open a folder first.");
+  const progress = { location: ProgressLocation.Notification, title: "Crossguard is checking the set-up" };
+  const text = await window.withProgress(progress, () => server.examine(folder));
+  if (text) await reports.show("Crossguard set-up", text);
+}
+
+async function showMenu(context: ExtensionContext): Promise<void> {
+  const entries: { command: string; title: string }[] = context.extension.packageJSON.contributes.commands;
+  const items = entries.map(({ command, title }) => ({ label: title, command }));
+  const choice = await window.showQuickPick(items, { title: "Crossguard" });
+  if (choice) await commands.executeCommand(choice.command);
+}
+
+/** The active file, or the one beside it if the focus is in a report. */
+function currentFile(): Uri | undefined {
+  const editors = [window.activeTextEditor, ...window.visibleTextEditors];
+  return editors.find((editor) => editor && LANGUAGES.includes(editor.document.languageId))?.document.uri;
+}

@@ -1,0 +1,132 @@
+/** A user's first session. The workspace and the model's replies are in editors/test/conftest.py. */
+
+import assert from "node:assert/strict";
+import { variable, type Workbench, withWorkbench } from "./workbench.mts";
+
+const MODEL_URL = variable("MODEL_URL");
+const FINDING = "getOrder returns any account's order";
+const LOWERED = "Any account may be able to cancel an order";
+const FIX = 'return pool.query("SELECT * FROM orders WHERE id = $1 AND account = $2", [id, account]);';
+
+async function staysOffUntilTrusted(code: Workbench) {
+  await code.goTo("src/routes.ts");
+  await code.status("Crossguard: off").click();
+  await code.page.getByRole("button", { name: "Trust", exact: true }).click();
+  await code.status("not found").waitFor();
+  await code.closeDialog();
+}
+
+async function saysHowToInstallTheServer(code: Workbench) {
+  await code.answer("pipx install", "Set the Path");
+  await code.page.getByRole("textbox", { name: "crossguard.serverPath", exact: true }).fill("");
+  await code.status("checks only").waitFor();
+  await code.closeDialog();
+}
+
+async function checksOnOpening(code: Workbench) {
+  await code.run("Notifications: Clear All Notifications");
+  await code.run("View: Focus Problems");
+  await code.problem("info", "Not seen: assertOwner").waitFor();
+  await code.lens("Checks only: no model set up").waitFor();
+  await code.photograph("opened");
+}
+
+async function explainsAnUnresolvedImport(code: Workbench) {
+  await code.goTo("src/routes.ts", 3, 33);
+  await code.hover(/policy\.ts/);
+  await code.photograph("unresolved-import");
+}
+
+async function takesTheKey(code: Workbench) {
+  await code.run("Developer: Set Log Level");
+  await code.page.locator(".quick-input-list .monaco-list-row", { hasText: "Trace" }).first().click();
+  await code.run("Crossguard: Set API Key");
+  await code.page.locator(".quick-input-widget input[type=password]").fill(variable("API_KEY"));
+  await code.page.keyboard.press("Enter");
+  await code.lens("no consent").waitFor();
+}
+
+async function reviewsOnSave(code: Workbench) {
+  await code.goTo("src/routes.ts");
+  await code.page.keyboard.press("Control+s");
+  await code.notification(MODEL_URL).waitFor();
+  await code.photograph("consent");
+  await code.answer(MODEL_URL, "Allow");
+  await code.problem("error", `${FINDING} (src/db/orders.ts:6)`).waitFor();
+  await code.lens("Reviewed with").waitFor();
+  await code.status(/Crossguard: <?\$0\.\d\d of \$2\.00/).waitFor();
+  await code.goTo("src/routes.ts", 9, 20);
+  await code.hover("looked up by the id");
+  await code.photograph("finding");
+}
+
+async function lowersWhatHingesOnTheImport(code: Workbench) {
+  assert.match(await code.problem("warning", LOWERED).innerText(), /cross-file-unverified/);
+  await code.goTo("src/routes.ts", 14, 20);
+  assert.match(await code.hover("looked up by the id"), /assertOwner/);
+  await code.photograph("lowered");
+}
+
+async function opensTheGuard(code: Workbench) {
+  await code.goTo("src/routes.ts", 9, 20);
+  const action = await code.quickFix("Open the guard");
+  await code.photograph("actions");
+  await code.choose(action);
+  await code.activeTab("session.ts").waitFor();
+  await code.cursorAt(4).waitFor();
+}
+
+async function clearsAfterAFixInAnotherFile(code: Workbench) {
+  await code.goTo("src/routes.ts", 9, 20);
+  await code.choose(await code.quickFix("Open the defect"));
+  await code.activeTab("orders.ts").waitFor();
+  await code.cursorAt(6).waitFor();
+  await code.photograph("defect");
+  await code.page.keyboard.press("Home");
+  await code.page.keyboard.press("Shift+End");
+  await code.page.keyboard.insertText(FIX);
+  await code.page.keyboard.press("Control+s");
+  await code.problem("error", FINDING).first().waitFor({ state: "hidden" });
+  await code.problem("warning", LOWERED).first().waitFor();
+  await code.photograph("fixed");
+}
+
+async function answersCommands(code: Workbench) {
+  await code.goTo("src/routes.ts");
+  await code.lens("Reviewed with").click();
+  await code.report("scope", "getOrder").waitFor();
+  await code.photograph("scope");
+  await code.run("Crossguard: Check the Set-up");
+  await code.report("set-up", "Version").waitFor();
+  await code.photograph("set-up");
+  await code.run("Crossguard: Show Status and Spending");
+  await code.report("status", MODEL_URL).waitFor();
+  await code.status("Crossguard").click();
+  await code.page.locator(".quick-input-list .monaco-list-row", { hasText: "Pause or Resume" }).click();
+  await code.status("paused").waitFor();
+  await code.photograph("paused");
+}
+
+const machineSettings = {
+  "crossguard.serverPath": "/nowhere/crossguard",
+  "crossguard.baseUrl": MODEL_URL,
+  "crossguard.reviewInterval": 0,
+  "crossguard.trace.server": "verbose",
+};
+await withWorkbench(machineSettings, async (code) => {
+  for (const step of [
+    staysOffUntilTrusted,
+    saysHowToInstallTheServer,
+    checksOnOpening,
+    explainsAnUnresolvedImport,
+    takesTheKey,
+    reviewsOnSave,
+    lowersWhatHingesOnTheImport,
+    opensTheGuard,
+    clearsAfterAFixInAnotherFile,
+    answersCommands,
+  ]) {
+    console.log(step.name);
+    await step(code);
+  }
+});
