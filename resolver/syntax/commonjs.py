@@ -7,11 +7,13 @@ from tree_sitter import Node
 
 from crossguard.resolver.facts import Forwarded, ImportFact
 from crossguard.resolver.syntax.module_parts import ModuleParts, code_children, unwrapped
+from crossguard.resolver.syntax.repairs import TYPE_IMPORT
 
 # One pattern for each word, because a search that starts with a literal is many times faster.
 _REQUIRE = re.compile(rb"require\s*\(")
 _IMPORT = re.compile(rb"import\s*\(")
 _EXPORTS = re.compile(rb"exports\b")
+_MEMBER = re.compile(rb"\.([\w$]+)")
 _STAR_HELPERS = ("__exportStar", "__export", "__reExport")
 _TYPE_PLACES = frozenset({"type_query", "type_annotation", "type_alias_declaration", "type_arguments"})
 
@@ -28,6 +30,18 @@ def read_loads(parts: ModuleParts) -> None:
                 fact = parts.add_import(string)
                 fact.is_require = word == b"require"
                 _read_use(parts, call, fact)
+
+
+def read_type_imports(parts: ModuleParts) -> None:
+    """Each `import("x")` in a type, which the repairs have turned into one long name."""
+    for match in TYPE_IMPORT.finditer(parts.data):
+        node = parts.root.descendant_for_byte_range(*match.span())
+        if node and node.byte_range == match.span() and node.type.endswith("identifier"):
+            specifier, line = match["specifier"][1:-1].decode(), node.start_point[0] + 1
+            member = _MEMBER.match(parts.data, match.end())
+            fact = ImportFact(specifier, line, *match.span("specifier"), is_type_only=True)
+            fact.names, fact.takes_all = (member[1].decode(),) if member else (), member is None
+            parts.imports.append(fact)
 
 
 def read_assigned_exports(parts: ModuleParts) -> None:

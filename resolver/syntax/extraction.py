@@ -7,7 +7,12 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from crossguard.resolver.facts import LOCAL, Declared, FileFacts, Forwarded, Heritage, words_of
-from crossguard.resolver.syntax.commonjs import export_whole, read_assigned_exports, read_loads
+from crossguard.resolver.syntax.commonjs import (
+    export_whole,
+    read_assigned_exports,
+    read_loads,
+    read_type_imports,
+)
 from crossguard.resolver.syntax.module_parts import ModuleParts, bound_identifiers, code_children
 
 _TYPES = frozenset({"interface_declaration", "type_alias_declaration"})
@@ -45,6 +50,7 @@ def extract(root: Node, data: bytes) -> FileFacts:
             declaration = statement.child_by_field_name("declaration")
             exporting.append((statement, _declare(parts, declaration) if declaration else []))
     read_loads(parts)
+    read_type_imports(parts)
     # An export may come before the declaration that it names.
     for statement, declared in exporting:
         _read_export(parts, statement, declared)
@@ -102,6 +108,9 @@ def _read_import(parts: ModuleParts, statement: Node) -> None:
     for identifier, name in bound:
         parts.imported[parts.text(identifier)] = Forwarded(position, name)
         fact.takes_all |= name is None
+        # The repairs have blanked the first word of `export import a = require("a")`.
+        if fact.is_require and parts.data.endswith(b"export ", 0, statement.start_byte):
+            parts.exports[parts.text(identifier)] = Forwarded(position, name)
     fact.names = tuple(dict.fromkeys(name for _, name in bound if name is not None))
     fact.is_type_only |= _TYPE_ONLY.match(parts.data, statement.start_byte) is not None
 
