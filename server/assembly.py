@@ -1,14 +1,19 @@
 """Puts the layers together with the user's stores, in the same way for both fronts."""
 
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from crossguard.cache.ledger import Ledger
 from crossguard.cache.store import Store
 from crossguard.resolver.workspace import Workspace
-from crossguard.review.model.reviewer import ModelReviewer
-from crossguard.review.project import Project
 from crossguard.server import home
-from crossguard.server.settings import Settings
+
+if TYPE_CHECKING:
+    from crossguard.review.model.reviewer import ModelReviewer
+    from crossguard.review.project import Project
+    from crossguard.server.settings import Settings
 
 _MEGABYTE = 1_000_000
 _FACTS_LIMIT = 512 * _MEGABYTE
@@ -19,6 +24,9 @@ def open_workspace(root: Path, project: Project) -> Workspace:
 
 
 def open_reviewer(settings: Settings, max_cost: float | None = None, cached: bool = True) -> ModelReviewer:
+    # Imported here, so that a command that asks no model starts sooner.
+    from crossguard.review.model.reviewer import ModelReviewer
+
     return ModelReviewer(settings.model, open_reviews(settings) if cached else None, open_ledger(), max_cost)
 
 

@@ -1,9 +1,9 @@
 """Reads `.crossguard.toml`. It comes with the repository, so nothing in it is trusted."""
 
 import os
+import re
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
+from typing import Any
 
 from crossguard.resolver.source import Obstacle, Source, Unreadable
 from crossguard.review.project import Project
@@ -13,6 +13,13 @@ PROJECT_FILE = ".crossguard.toml"
 NOTES_LIMIT = 8_000
 """Characters. The notes are sent, and paid for, with every review."""
 _NAMES = ("exclude", "aliases", "notes")
+# Git takes these without a word, and they match nothing that their writer meant.
+_SLIPS = {
+    r"\\(?![][#! ,])|[\b\t\r]": "Separate folders with forward slashes.",
+    r"(?<!\\),|\n": "Write a list with one pattern in each entry. Braces are not expanded.",
+    r"^!?(\.\.|~|[A-Za-z]:)/": "Start it at the workspace's root.",
+    "\ufffd": "Save the file as UTF-8.",
+}
 
 
 def load_project(root: Path) -> tuple[Project, tuple[str, ...]]:
@@ -61,21 +68,17 @@ def _unknown(name: str) -> str:
 
 def _exclusions(given: object, faults: list[str]) -> tuple[str, ...]:
     patterns = []
-    for pattern in given if isinstance(given, list) else [given]:
-        if isinstance(pattern, str) and _is_pattern(pattern):
-            # `./generated` is how people write it, and matches nothing in this syntax.
-            patterns.append(pattern.removeprefix(".") if pattern.startswith("./") else pattern)
+    for entry in _as_list(given):
+        if not isinstance(entry, str):
+            faults.append(f"{quoted(entry)} in 'exclude' is not a pattern as in .gitignore.")
+        elif remedy := next((remedy for slip, remedy in _SLIPS.items() if re.search(slip, entry)), None):
+            faults.append(f"{quoted(entry)} in 'exclude' is not a pattern as in .gitignore. {remedy}")
         else:
-            faults.append(f"{quoted(pattern)} in 'exclude' is not a pattern as in .gitignore.")
+            # `./generated` is how people write it, and matches nothing in this syntax.
+            pattern = re.sub(r"^(!?)\./", r"\1/", entry.lstrip())
+            # `[id]` is more often a route's folder than a set of letters, so it counts as both.
+            patterns.extend(dict.fromkeys([pattern, re.sub(r"(?<!\\)\[", r"\\[", pattern)]))
     return tuple(patterns)
-
-
-def _is_pattern(pattern: str) -> bool:
-    try:
-        GitIgnoreSpec.from_lines([pattern])
-    except Exception:  # pathspec lets through the errors of whichever regex engine it found.
-        return False
-    return True
 
 
 def _aliases(given: object, faults: list[str]) -> dict[str, tuple[str, ...]]:
@@ -84,7 +87,7 @@ def _aliases(given: object, faults: list[str]) -> dict[str, tuple[str, ...]]:
         return {}
     aliases = {}
     for alias, value in given.items():
-        targets = value if isinstance(value, list) else [value]
+        targets = _as_list(value)
         if alias in _NAMES:
             faults.append(f"'{alias}' stands under [aliases]. Move it above that heading.")
         elif targets and all(isinstance(target, str) for target in targets):
@@ -95,7 +98,7 @@ def _aliases(given: object, faults: list[str]) -> dict[str, tuple[str, ...]]:
 
 
 def _notes(given: object, faults: list[str]) -> str:
-    paragraphs = given if isinstance(given, list) else [given]
+    paragraphs = _as_list(given)
     if not all(isinstance(paragraph, str) for paragraph in paragraphs):
         faults.append("'notes' must be text.")
         return ""
@@ -103,3 +106,7 @@ def _notes(given: object, faults: list[str]) -> str:
     if len(notes) > NOTES_LIMIT:
         faults.append(f"only the first {NOTES_LIMIT:,} characters of 'notes' are used.")
     return notes[:NOTES_LIMIT]
+
+
+def _as_list(given: object) -> list[Any]:
+    return given if isinstance(given, list) else [given]

@@ -2,7 +2,8 @@
 
 import operator
 import os
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
@@ -41,15 +42,15 @@ def load_settings(machine: object = None, editor: object = None) -> tuple[Settin
     file = home.settings_file()
     table = parse_table(read_source(file, str(file)))
     reading = _Reading(list(table.problems))
-    reading.is_endpoint_in_doubt = table.lost is None or any(map(_means_endpoint, table.lost))
+    reading.in_doubt = {"base_url"} if table.lost is None else _safeguards_meant(table.lost)
     reading.take(str(file), table.values)
     for variable, name in _VARIABLES.items():
         reading.take(variable, {name: os.environ.get(variable)})
     reading.take("Editor settings or flags", machine)
     reading.take_from_workspace(editor)
-    if reading.is_endpoint_in_doubt and reading.values.pop("api_key", None):
-        # The default endpoint must not get the code or the key that was meant for another.
-        reading.problems.append("Model reviews are off until it is clear which 'base_url' is meant.")
+    if reading.in_doubt and reading.values.pop("api_key", None):
+        names = " and ".join(f"'{name}'" for name in sorted(reading.in_doubt))
+        reading.problems.append(f"Model reviews are off until it is clear which {names} you mean.")
     return _build(reading.values), tuple(reading.problems)
 
 
@@ -112,6 +113,12 @@ _RULES = {
     "cache_megabytes": _whole(1, 1_000_000),
 }
 _VARIABLES = {"ANTHROPIC_API_KEY": "api_key", "ANTHROPIC_BASE_URL": "base_url"}
+# If one of these fell back on its default, code could go to another endpoint or more could be spent.
+_SAFEGUARDS = {
+    "base_url": re.compile("url|endpoint", re.IGNORECASE),
+    "daily_budget": re.compile("^budget|daily.?budget", re.IGNORECASE),
+    "daily_tokens": re.compile("daily.?token", re.IGNORECASE),
+}
 _MODEL_NAMES = frozenset(entry.name for entry in fields(ModelSettings))
 
 
@@ -119,15 +126,12 @@ _MODEL_NAMES = frozenset(entry.name for entry in fields(ModelSettings))
 class _Reading:
     problems: list[str]
     values: dict[str, Any] = field(default_factory=dict, repr=False)
-    is_endpoint_in_doubt: bool = False
+    in_doubt: set[str] = field(default_factory=set)
 
     def take(self, origin: str, given: object) -> None:
         accepted, rejected = self._check(origin, given)
         self.values.update(accepted)
-        if "base_url" in accepted:
-            self.is_endpoint_in_doubt = False
-        elif any(map(_means_endpoint, rejected)):
-            self.is_endpoint_in_doubt = True
+        self.in_doubt = (self.in_doubt | _safeguards_meant(rejected)) - accepted.keys()
 
     def take_from_workspace(self, given: object) -> None:
         own = _build(self.values)
@@ -162,7 +166,10 @@ class _Reading:
 
 
 def _convert(name: str, value: object) -> object:
-    converted = msgspec.convert(value.strip() if isinstance(value, str) else value, _RULES[name].kind)
+    if isinstance(value, str):
+        value = value.strip().lower() if name == "effort" else value.strip()
+    # Not strict, so that a number or a truth value may stand in quotes.
+    converted = msgspec.convert(value, _RULES[name].kind, strict=False)
     if name == "prices":
         return {model: Price(price.input, price.output) for model, price in converted.items()}
     return plain_endpoint(converted) if name == "base_url" else converted
@@ -177,8 +184,9 @@ def _complaint(name: object, value: object) -> str:
     return f"{quoted(name)} is not a setting." + (f" Did you mean '{meant}'?" if meant else "")
 
 
-def _means_endpoint(name: str) -> bool:
-    return "url" in name.lower() or "endpoint" in name.lower()
+def _safeguards_meant(names: Collection[str]) -> set[str]:
+    spellings = [*names, *filter(None, (closest_name(name, _RULES) for name in names))]
+    return {safeguard for safeguard, spelling in _SAFEGUARDS.items() if any(map(spelling.search, spellings))}
 
 
 def _build(values: Mapping[str, Any]) -> Settings:

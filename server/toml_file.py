@@ -11,8 +11,10 @@ from pathlib import Path
 from crossguard.resolver.source import Obstacle, Source, Unreadable
 
 VERSION = 1
-SIZE_LIMIT = 256_000
+SIZE_LIMIT = 64_000
 _MOST_BROKEN_LINES = 10
+_MOST_DOTS_IN_A_LINE = 500
+"""The memory that tomllib needs for a dotted name grows with the square of its parts."""
 _FAULT = re.compile(r"(?P<reason>.*) \(at (?:line (?P<line>\d+), column \d+|end of document)\)", re.DOTALL)
 _NAME = re.compile(r"[\s#]*[\"']?([\w-]*)")
 
@@ -46,12 +48,17 @@ def parse_table(source: Source | Unreadable | None) -> Table:
         return Table()
     if isinstance(source, Unreadable):
         return _unread(source.path, source.detail)
-    lines = source.text().replace("\f", " ").split("\n")
+    # Text that is copied from a web page comes with no-break spaces.
+    lines = source.text().replace("\f", " ").replace("\xa0", " ").split("\n")
+    for number, line in enumerate(lines, 1):
+        if line.count(".") > _MOST_DOTS_IN_A_LINE:
+            return _unread(source.path, f"line {number} is too long")
     problems: list[str] = []
     lost: set[str] = set()
     while len(problems) <= _MOST_BROKEN_LINES:
         try:
             values = tomllib.loads("\n".join(lines))
+            repr(values)  # A message may have to name any of them, and Python cannot print them all.
         except (RecursionError, ValueError) as error:
             fault = _FAULT.fullmatch(str(error))
             if fault is None:
@@ -83,16 +90,18 @@ def _unread(label: str, reason: str) -> Table:
 
 
 def _cause(reason: str) -> str:
+    if reason.startswith(("Unescaped '\\'", "Invalid hex value")):
+        return " (write paths with forward slashes)"
     if reason == "Invalid value":
-        return " (text needs double quotes around it)"
+        return " (text needs double quotes around it, and true and false are in lower case)"
     if reason.startswith(("Cannot overwrite", "Cannot declare")):
         return " (it sets a name for the second time)"
     return ""
 
 
 def _version_problems(label: str, version: object) -> list[str]:
-    if type(version) is not int or version < 1:
+    if not re.fullmatch("[1-9][0-9]{0,3}", str(version)):
         return [f"{label}: 'version' must be {VERSION}."]
-    if version > VERSION:
+    if int(str(version)) > VERSION:
         return [f"{label} was written for a later release. What this one knows of it applies."]
     return []

@@ -75,6 +75,14 @@ def test_a_repository_sets_no_endpoint_key_budget_or_command(tmp_path, line):
         ),
         ("exclude = [3]", "'3' in 'exclude' is not a pattern"),
         ('exclude = ["secret\\\\"]', "in 'exclude' is not a pattern"),
+        ("exclude = ['src\\secret']", "forward slashes"),
+        ("exclude = ['secret\\*']", "forward slashes"),
+        ('exclude = ["src\\secret"]', "forward slashes"),
+        ('exclude = ["src\\tokens"]', "forward slashes"),
+        ('exclude = ["*.{pem,key}.ts"]', "Braces are not expanded"),
+        ('exclude = "a/, secret/"', "one pattern in each entry"),
+        ('exclude = """\na/\nsecret/\n"""', "one pattern in each entry"),
+        ('exclude = ["C:/shop/secret"]', "Start it at the workspace's root"),
         ('excludes = ["secret/"]', "Did you mean 'exclude'?"),
         ('exlude = ["secret/"]', "Did you mean 'exclude'?"),
         ('ignore = ["secret/"]', "'ignore' is ignored"),
@@ -103,8 +111,28 @@ def test_a_wrong_entry_is_named_and_the_others_stand(tmp_path, line, complaint):
     assert complaint in problem
 
 
+def test_a_pattern_that_is_not_in_utf_8_is_not_taken_for_another(tmp_path):
+    (tmp_path / PROJECT_FILE).write_bytes('exclude = ["clés/"]'.encode("latin-1"))
+    assert "Save the file as UTF-8" in load_project(tmp_path)[1][0]
+    assert not exclusions_are_known(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path"),
+    [
+        ("app/[id]/", "app/[id]/route.ts"),
+        (r"app/\[id\]/", "app/[id]/route.ts"),
+        ("[[...slug]].ts", "pages/[[...slug]].ts"),
+        ("[Ll]egacy/", "Legacy/a.ts"),
+    ],
+)
+def test_brackets_name_a_route_or_a_set_of_letters(tmp_path, pattern, path):
+    project, problems = load(tmp_path, f"exclude = ['{pattern}']")
+    assert (project.excludes(path), project.excludes("app/route.ts"), problems) == (True, False, ())
+
+
 def test_notes_cannot_run_up_the_bill(tmp_path):
-    project, (problem,) = load(tmp_path, f'notes = "{"x" * 100_000}"')
+    project, (problem,) = load(tmp_path, f'notes = "{"x" * 50_000}"')
     assert len(project.notes) == NOTES_LIMIT
     assert "only the first" in problem
 

@@ -121,6 +121,30 @@ def test_a_mistaken_endpoint_does_not_send_the_code_to_the_default_one(line):
 
 
 @pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("daily_budget = 0,50", "daily_budget"),
+        ('daily_budget = "$0.50"', "daily_budget"),
+        ('daily_budget = "nan"', "daily_budget"),
+        ("daly_budget = 0.5", "daily_budget"),
+        ("budget = 0.5", "daily_budget"),
+        ("daily_tokens = 10k", "daily_tokens"),
+    ],
+)
+def test_a_mistaken_cap_does_not_fall_back_on_a_higher_one(line, name):
+    text = f'api_key = "key"\n{line}'
+    loaded, problems = load(text)
+    assert loaded.model.api_key is None
+    assert problems[-1] == f"Model reviews are off until it is clear which '{name}' you mean."
+    assert load(text, machine={name: 1})[0].model.api_key == "key"
+
+
+def test_any_other_mistake_leaves_the_model_on():
+    loaded, problems = load('api_key = "key"\nscope_budget = "lots"\ncontext_tokens = 8k\neffort = "High"')
+    assert (loaded.model.api_key, loaded.model.effort, len(problems)) == ("key", "high", 2)
+
+
+@pytest.mark.parametrize(
     "address", [f"{LOCAL}/", f"{LOCAL}/v1", f"{LOCAL}/v1/messages", "HTTP://LocalHost:11434"]
 )
 def test_an_endpoint_has_one_spelling(address):
@@ -194,9 +218,11 @@ def test_a_workspace_can_make_crossguard_do_less():
         (os.mkdir, "not a regular file"),
         (os.mkfifo, "not a regular file"),
         (lambda file: file.symlink_to(file), "symbolic links"),
-        (lambda file: file.write_text("#" * 300_000), "larger than 256 kB"),
+        (lambda file: file.write_text("#" * 300_000), "larger than 64 kB"),
         (lambda file: file.write_text("rolls = " + "[" * 10_000), "nested too deeply"),
         (lambda file: file.write_text("rolls = " + "9" * 10_000), "too long"),
+        (lambda file: file.write_text("version = 0x" + "f" * 10_000), "too long"),
+        (lambda file: file.write_text("a." * 3_000 + "a = 1"), "line 1 is too long"),
         (lambda file: file.write_text("not toml\n" * 1000), "too many mistakes"),
     ],
 )
