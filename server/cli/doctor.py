@@ -5,7 +5,7 @@ import json
 import os
 import platform
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 import click
 
 from crossguard.cache.ledger import LedgerUnusable, Unit
-from crossguard.resolver.imports import ImportStatus
+from crossguard.resolver.imports import Import, ImportStatus
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.model.prices import price_of
 from crossguard.review.model.settings import ModelSettings
@@ -32,7 +32,6 @@ from crossguard.server.project_file import PROJECT_FILE, exclusions_are_known, l
 from crossguard.server.settings import Settings, load_settings
 
 _EXAMPLES = 3
-_CAUSES = 8
 
 
 class Grade(Enum):
@@ -143,23 +142,34 @@ def _configs(workspace: Workspace) -> Iterator[Observation]:
 
 
 def _imports(workspace: Workspace, paths: Sequence[str]) -> Iterator[Observation]:
-    total = 0
-    places: defaultdict[tuple[str | None, str | None], list[str]] = defaultdict(list)
-    for path in paths:
-        for entry in workspace.imports(path):
-            total += 1
-            if entry.resolution.status is ImportStatus.UNRESOLVED:
-                cause = entry.resolution.reason, entry.resolution.remedy
-                places[cause].append(f"{path}:{entry.line} {entry.specifier}")
-    unresolved = sum(map(len, places.values()))
-    text = f"{counted(total, 'import')}, {unresolved:,} unresolved"
-    yield Observation(Grade.NOTE if unresolved else Grade.OK, "Imports", text)
-    causes = sorted(places.items(), key=lambda item: -len(item[1]))
-    for (reason, remedy), found in causes[:_CAUSES]:
-        yield Observation(Grade.NOTE, "", f"{len(found):,} because {reason}", remedy, found[:_EXAMPLES])
-    if rest := causes[_CAUSES:]:
-        text = f"{sum(len(found) for _, found in rest):,} for {counted(len(rest), 'other cause')}"
-        yield Observation(Grade.NOTE, "", text, "`crossguard graph` lists each with its reason.")
+    """Reasons that share a remedy are one cause."""
+    imports = [(path, entry) for path in paths for entry in workspace.imports(path)]
+    causes: defaultdict[str | None, list[tuple[str, Import]]] = defaultdict(list)
+    for path, entry in imports:
+        if entry.resolution.status is ImportStatus.UNRESOLVED:
+            causes[entry.resolution.remedy].append((path, entry))
+    text = f"{counted(len(imports), 'import')}, {sum(map(len, causes.values())):,} unresolved"
+    yield Observation(Grade.NOTE if causes else Grade.OK, "Imports", text)
+    for remedy, found in sorted(causes.items(), key=lambda cause: -len(cause[1])):
+        yield Observation(Grade.NOTE, "Unresolved", counted(len(found), "import"), remedy, _commonest(found))
+
+
+def _commonest(unresolved: Sequence[tuple[str, Import]]) -> list[str]:
+    reasons = Counter(entry.resolution.reason for _, entry in unresolved)
+    lines = []
+    for reason, count in reasons.most_common(_EXAMPLES):
+        places = [
+            f"{path}:{each.line} {each.specifier}"
+            for path, each in unresolved
+            if each.resolution.reason == reason
+        ]
+        lines.append(f"{count:,} because {reason}")
+        lines += [f"  {place}" for place in places[: _EXAMPLES if len(reasons) == 1 else 1]]
+    if len(reasons) > _EXAMPLES:
+        lines.append(
+            f"and {counted(len(reasons) - _EXAMPLES, 'other reason')}, which `crossguard graph` lists"
+        )
+    return lines
 
 
 def _consent(root: Path, model: ModelSettings) -> Observation:

@@ -143,9 +143,13 @@ def test_doctor_takes_an_editors_settings(model):
 
 def test_doctor_groups_unresolved_imports_by_cause(root):
     write_files(root, "//- src/broken.ts\n" + "".join(f'import "./gone{n}";\n' for n in range(5)))
+    write_files(root, "//- src/bare.ts\n" + "".join(f'import "pack-{name}";\n' for name in "abbcd"))
     report = run("doctor")
-    assert "6 imports, 5 unresolved" in report
-    assert re.search(r"note 5\b.*\n src/broken.ts:1 ./gone0\n.*\n.*\n Remedy: ", report)
+    assert "11 imports, 10 unresolved" in report
+    assert re.search(r"5 because no file.*\n src/broken.ts:1 ./gone0\n.*\n.*\n Remedy: ", report)
+    assert re.search(r'Unresolved 5 imports\n 2 because "pack-b".*\n src/bare.ts:2 pack-b\n', report)
+    assert re.search(r"and 1 other reason.*\n Remedy: Declare the package", report)
+    assert report.count("Declare the package") == 1
 
 
 @pytest.mark.parametrize(
