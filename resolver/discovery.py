@@ -10,6 +10,7 @@ from crossguard.resolver.paths import SOURCE_SUFFIXES, child, is_outside
 from crossguard.resolver.source import Source
 
 _NEVER_ENTERED = frozenset({".git", ".hg", ".jj", ".svn", "node_modules"})
+_WALK_INPUT = "walk"
 
 
 class Discovery:
@@ -18,6 +19,21 @@ class Discovery:
     def __init__(self, files: Files) -> None:
         self.memo = files.memo
         self._files = files
+        self._is_walked = False
+        self._was_asked = False
+
+    @property
+    def is_walked(self) -> bool:
+        """Whether the index has listed every folder. Until then, no import is worth the wait for that."""
+        if not self._is_walked:
+            self._was_asked = True
+            self.memo.reading.append(_WALK_INPUT)
+        return self._is_walked
+
+    def finish_walk(self) -> None:
+        self._is_walked = True
+        if self._was_asked:
+            self.memo.forget([_WALK_INPUT])
 
     def walk(self) -> Iterator[str]:
         """Each folder that is not ignored, parents first."""

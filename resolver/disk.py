@@ -3,6 +3,7 @@
 import os
 import stat
 import time
+from contextlib import suppress
 
 from crossguard.resolver.limits import FILE_BYTES
 from crossguard.resolver.source import Obstacle, Source, Unreadable
@@ -16,13 +17,13 @@ _COARSEST_CLOCK_NS = 2_000_000_000
 
 
 def read_file(root: str, path: str, limit: int = FILE_BYTES) -> tuple[Source | Unreadable, Stamp | None]:
-    """`path` must be a real path. A file that has only just changed has no stamp: it could change again unseen."""
+    """Takes a real path. A file that has only just changed has no stamp: it could change again unseen."""
     location = f"{root}/{path}"
     try:
         with open(os.open(location, _FLAGS), "rb", buffering=0) as file:
             status = os.fstat(file.fileno())
             # A folder on the way may have become a link since it was listed.
-            if not stat.S_ISREG(status.st_mode) or not _is_real(os.path.dirname(location)):
+            if not stat.S_ISREG(status.st_mode) or not _is_at(file.fileno(), location):
                 return Unreadable(path, Obstacle.MISSING, "it is not a regular file"), None
             if status.st_size > limit:
                 return too_large(path, limit), None
@@ -49,5 +50,14 @@ def too_large(path: str, limit: int = FILE_BYTES) -> Unreadable:
     return Unreadable(path, Obstacle.LIMIT, f"it is larger than {limit // 1_000_000} MB")
 
 
-def _is_real(folder: str) -> bool:
+def badly_named(path: str) -> Unreadable:
+    return Unreadable(path, Obstacle.LIMIT, "its name is not valid UTF-8")
+
+
+def _is_at(descriptor: int, location: str) -> bool:
+    """Whether an open file was reached through no link. Linux can tell in a single call."""
+    with suppress(OSError):
+        if os.readlink(f"/proc/self/fd/{descriptor}") == location:
+            return True
+    folder = os.path.dirname(location)
     return os.path.realpath(folder) == os.path.normpath(folder)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
-from crossguard.resolver.disk import Stamp, digest_of, read_file, stamp_of, too_large
+from crossguard.resolver.disk import Stamp, badly_named, digest_of, read_file, stamp_of, too_large
 from crossguard.resolver.limits import FILE_BYTES, FOLDER_DEPTH, LINK_HOPS
 from crossguard.resolver.memo import Memo, remembered
 from crossguard.resolver.paths import (
@@ -15,6 +15,7 @@ from crossguard.resolver.paths import (
     child,
     folder_of,
     is_outside,
+    is_unicode,
     join,
     upward,
 )
@@ -133,6 +134,8 @@ class Files:
         real = self.find(path)
         if real is None:
             return Unreadable(path, Obstacle.MISSING, self._why_missing(path))
+        if not is_unicode(real):
+            return badly_named(real)
         self.memo.reading.append(content_input(real))
         content, stamp = self._read(real, limit)
         self.observe(real, stamp, digest_of(content))

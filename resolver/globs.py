@@ -18,10 +18,6 @@ def compile_globs(globs: Iterable[str]) -> re.Pattern[str]:
     return re.compile("|".join(_translate(glob) for glob in globs) or "(?!)", re.DOTALL)
 
 
-def escape_glob(path: str) -> str:
-    return re.sub(r"[\\\[*?]", r"\\\g<0>", path)
-
-
 def expand_braces(glob: str) -> list[str]:
     """`{apps,libs}/*` as two globs. Only the first few groups are expanded."""
     globs = [glob]

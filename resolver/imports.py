@@ -1,8 +1,9 @@
 """Where an import leads: the answers that the workspace hands out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 
 class ImportStatus(StrEnum):
@@ -12,8 +13,7 @@ class ImportStatus(StrEnum):
     UNRESOLVED = "unresolved"
 
 
-@dataclass(frozen=True, slots=True)
-class Resolution:
+class Resolution(Struct, frozen=True):
     """What a specifier names. An unresolved one says why, what was tried and what would mend it."""
 
     status: ImportStatus
@@ -25,8 +25,7 @@ class Resolution:
     """The tsconfig or package.json that had the say."""
 
 
-@dataclass(frozen=True, slots=True)
-class Definition:
+class Definition(Struct, frozen=True):
     """The code behind an exported name, once every re-export is followed."""
 
     path: str
@@ -40,8 +39,7 @@ class Definition:
     """The files passed through on the way, in order."""
 
 
-@dataclass(frozen=True, slots=True)
-class Departure:
+class Departure(Struct, frozen=True):
     """A re-export that leaves the workspace's source: into a package or an asset, or to nowhere."""
 
     path: str
@@ -50,8 +48,7 @@ class Departure:
     resolution: Resolution
 
 
-@dataclass(frozen=True, slots=True)
-class Lookup:
+class Lookup(Struct, frozen=True):
     """What a module exports under one name. With neither definitions nor departures, the name is absent."""
 
     definitions: tuple[Definition, ...] = ()
@@ -60,8 +57,7 @@ class Lookup:
     """Where the name comes from, or behind a star may come from, if no definition was found."""
 
 
-@dataclass(frozen=True, slots=True)
-class Import:
+class Import(Struct, frozen=True):
     """One import, re-export, `require` or literal `import()`."""
 
     specifier: str

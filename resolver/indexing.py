@@ -84,6 +84,7 @@ class Indexer:
     def _discover(self, walk: Iterator[str]) -> None:
         if (folder := next(walk, None)) is None:
             self._walk = None
+            self._discovery.finish_walk()
             self._take_listing()
         else:
             sources = self._discovery.sources_in(folder)

@@ -1,23 +1,30 @@
 """What passes between a workspace and its worker processes."""
 
+import os
 from typing import IO
 
 from msgspec import Struct
 
 from crossguard.resolver.body import Body
-from crossguard.resolver.disk import Stamp
+from crossguard.resolver.disk import Stamp, read_file
 from crossguard.resolver.facts import FileFacts
-from crossguard.resolver.source import Unreadable
+from crossguard.resolver.source import Source, Unreadable
 
 
 class Job(Struct, array_like=True, eq=False):
-    root: str
+    root: bytes
+    """As the system spells it, which need not be UTF-8."""
     path: str
     data: bytes | None = None
     """Without it the worker reads the file."""
     known_digest: str = ""
     """Content with this digest is not parsed again."""
     wants_body: bool = False
+
+    def read(self) -> tuple[Source | Unreadable, Stamp | None]:
+        if self.data is None:
+            return read_file(os.fsdecode(self.root), self.path)
+        return Source(self.path, self.data), None
 
 
 class Outcome(Struct, array_like=True, gc=False):

@@ -1,14 +1,16 @@
 """The facts of each file, at both depths: from memory, from the shelf or from a worker."""
 
+import os
 from collections import OrderedDict
 from collections.abc import Iterable
 
-from crossguard.resolver.disk import digest_of, read_file, stamp_of
+from crossguard.resolver.disk import badly_named, digest_of, stamp_of
 from crossguard.resolver.facts import FileFacts
 from crossguard.resolver.files import Files, content_input
 from crossguard.resolver.jobs import Job, Outcome
 from crossguard.resolver.limits import PARSED_BYTES
 from crossguard.resolver.parsed import ParsedFile
+from crossguard.resolver.paths import is_unicode
 from crossguard.resolver.shelf import Shelf
 from crossguard.resolver.source import Obstacle, Source, Unreadable
 from crossguard.resolver.workers import Backlog, run_now
@@ -25,6 +27,7 @@ class Library:
         self.backlog = Backlog()
         self.known: dict[str, FileFacts | Unreadable] = {}
         self._files = files
+        self._root = os.fsencode(files.root)
         self._shelf = shelf
         self._requested: dict[str, Job] = {}
         self._bodies: OrderedDict[str, ParsedFile | Unreadable] = OrderedDict()
@@ -77,7 +80,7 @@ class Library:
                 wanted[source.path] = source
             else:
                 break
-        jobs = [Job(self._files.root, path, source.data, wants_body=True) for path, source in wanted.items()]
+        jobs = [Job(self._root, path, source.data, wants_body=True) for path, source in wanted.items()]
         for job, outcome in run_now(jobs, _BODIES_PER_WORKER) if jobs else ():
             self.parse_count += 1
             if job.path not in self.known and (facts := outcome.facts or outcome.unreadable):
@@ -102,8 +105,11 @@ class Library:
         for path in dict.fromkeys(paths):
             if path in self.known:
                 continue
+            if not is_unicode(path):
+                self._know(path, badly_named(path))
+                continue
             shelved = self._shelf.get(path)
-            job = Job(files.root, path, known_digest=shelved.digest if shelved else "")
+            job = Job(self._root, path, known_digest=shelved.digest if shelved else "")
             if path in files.overlays or not files.is_file(path):
                 content = files.read(path)
                 if isinstance(content, Unreadable):
@@ -127,9 +133,7 @@ class Library:
             return self._accept(job, outcome)
         if not outcome.digest:
             # The worker died before it could say which version it had read.
-            content, outcome.stamp = (
-                read_file(job.root, path) if job.data is None else (Source(path, job.data), None)
-            )
+            content, outcome.stamp = job.read()
             outcome.digest = digest_of(content)
         if job.data is None and (outcome.unreadable is None or outcome.unreadable.obstacle is Obstacle.LIMIT):
             self._shelf.put(path, outcome)

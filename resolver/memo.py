@@ -65,7 +65,7 @@ class Memo:
         return dropped
 
     def sweep(self, kept: Collection[str]) -> None:
-        """Once they pile up, drops the answers that nothing rests on, such as those for half-typed imports."""
+        """Once they pile up, drops the answers that nothing rests on, such as for half-typed imports."""
         if len(self.answers) < self._sweep_at:
             return
         self.link()

@@ -26,6 +26,11 @@ def is_outside(path: str) -> bool:
     return path.startswith(("../", "/")) or path == ".."
 
 
+def is_unicode(path: str) -> bool:
+    """False for a name that the system could not decode. No editor, report or import can spell it."""
+    return path.isascii() or not any("\ud800" <= character <= "\udfff" for character in path)
+
+
 def is_within(path: str, folder: str) -> bool:
     return not folder or path == folder or path.startswith(folder + "/")
 

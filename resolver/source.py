@@ -22,6 +22,8 @@ class Source:
 
     @classmethod
     def from_bytes(cls, path: str, raw: bytes) -> Self:
+        if raw.isascii() and b"\r" not in raw:
+            return cls(path, raw)
         is_utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         return cls.from_text(path, raw.decode("utf-16" if is_utf16 else "utf-8", "replace"))
 

@@ -127,9 +127,10 @@ class Specifiers:
                 for target in table[match[0]]:
                     if found := probe.module(join("", target.replace("*", match[1], 1)), is_folder):
                         return _found(found, origin)
-            elif table is config.paths and config.base_url is not None:
-                if found := probe.module(join(config.base_url, specifier), is_folder):
-                    return _found(found, origin)
+                continue
+            base = config.base_url if table is config.paths else None
+            if base is not None and (found := probe.module(join(base, specifier), is_folder)):
+                return _found(found, origin)
         if specifier.partition("/")[0] == "$lib":
             found = probe.module(join(search.folder, "src/" + specifier[1:]))
             return _found(found) if found else None

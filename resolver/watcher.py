@@ -73,7 +73,7 @@ class Watcher:
         return unwatched_since
 
     def _events(self, folders: Sequence[str]) -> Iterator[dict[str, bool]]:
-        """Batches of paths, each with whether it came or went. The first, maybe empty, shows that it has begun."""
+        """Batches of paths, each with whether it came or went. The first, maybe empty, marks the start."""
         from watchfiles import Change, watch
 
         for batch in watch(

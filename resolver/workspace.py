@@ -84,7 +84,7 @@ class Workspace:
             pass
 
     def index(self, seconds: float | None = None, progress: Callable[[int, int], None] | None = None) -> bool:
-        """Indexes for about `seconds`, or to the end. Workers go on between calls. True once nothing is left."""
+        """Indexes for about `seconds`, or to the end. Workers go on between calls. True once done."""
         was_complete = self._indexer.is_complete
         is_done = self._indexer.run(seconds, progress)
         if not was_complete:
@@ -219,7 +219,7 @@ class Workspace:
         return self._current_graph().package_importers(specifier)
 
     def users(self, path: str, name: str | None = None) -> Sequence[str]:
-        """The files that import what `path` exports as `name` (or anything of it), through any barrels, sorted.
+        """The files that import what `path` exports as `name` (or anything of it), through barrels, sorted.
 
         Those that take a whole namespace holding it count. Barrels that only pass it on do not.
         """

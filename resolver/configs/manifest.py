@@ -50,7 +50,7 @@ class Manifest:
         return [entry for field in _ENTRY_FIELDS if (entry := text_in(self.content.get(field)))]
 
     def redirected(self, subpath: str) -> list[str]:
-        """What `typesVersions` puts in place of a subpath. A current compiler fits every range with no ceiling."""
+        """What `typesVersions` puts in place of a subpath. A current compiler fits any open range."""
         versions = table_in(self.content.get("typesVersions"))
         table = next((table_in(table) for range_, table in versions.items() if "<" not in range_), {})
         match = best_match(table, subpath.removeprefix("./"))

@@ -16,6 +16,8 @@ from crossguard.resolver.source import Source
 
 WORKSPACE_FILES = ("pnpm-workspace.yaml", "lerna.json")
 _PATH_PROTOCOLS = ("file:", "link:", "portal:", "workspace:.")
+_EARLY_DEPTH = 3
+"""How many folders deep `**` looks for packages before the index has listed every folder."""
 
 
 def split_package(specifier: str) -> tuple[str, str]:
@@ -124,7 +126,8 @@ class Packages:
                 inner = self._files.real_folder(join(folder, segments[done]))
                 pending += [(inner, done + 1)] if inner is not None else []
             elif segments[done] == "**":
-                pending += [(inner, done) for inner in reversed(self._discovery.folders_in(folder))]
+                if below(folder, root).count("/") < _EARLY_DEPTH - 1 or self._discovery.is_walked:
+                    pending += [(inner, done) for inner in reversed(self._discovery.folders_in(folder))]
                 pending.append((folder, done + 1))
             else:
                 pattern = compile_globs([segments[done]])
@@ -136,7 +139,7 @@ class Packages:
     def _named(self, folder: str, name: str) -> str | None:
         """Only a monorepo is searched: the root of a stray file may be a whole home folder."""
         is_in_monorepo = any(self.members(above) for above in upward(folder))
-        return self._all_by_name().get(name) if is_in_monorepo else None
+        return self._all_by_name().get(name) if is_in_monorepo and self._discovery.is_walked else None
 
     @remembered
     def _all_by_name(self) -> Mapping[str | None, str]:

@@ -1,4 +1,4 @@
-"""A syntax tree to index facts. It visits top-level statements only, and finds the rest by searching the text."""
+"""A syntax tree to index facts. It visits top-level statements, and searches the text for the rest."""
 
 import re
 from collections import Counter
@@ -62,7 +62,7 @@ def extract(root: Node, data: bytes) -> FileFacts:
         parts.exports,
         parts.stars,
         list(dict.fromkeys(_heritage(parts))),
-        b" %b " % b" ".join(dict.fromkeys(words)),
+        b" %b " % b" ".join(set(words)),
         parts.is_commonjs,
         damaged_line,
     )

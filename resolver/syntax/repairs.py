@@ -76,9 +76,9 @@ def _misread(root: Node, data: bytes) -> Iterator[_Rewrite]:
                 yield _blank(data, *awaited.span())
     for match in _BEFORE_TEMPLATE.finditer(data):
         end = match.start() + 1
-        if (token := _token_at(root, end - 1)) and token.type in (">", ">>", ">>>"):
-            if (start := _type_arguments_start(root, data, end)) is not None:
-                yield _blank(data, start, end)
+        is_code = (token := _token_at(root, end - 1)) and token.type in (">", ">>", ">>>")
+        if is_code and (opening := _type_arguments_start(root, data, end)) is not None:
+            yield _blank(data, opening, end)
     if b"import(" in data and (root.has_error or _TYPE_ARGUMENT_IMPORT.search(data)):
         for match in TYPE_IMPORT.finditer(data):
             is_type = data.endswith(b"typeof ", 0, match.start()) or _TYPE_MEMBER.match(data, match.end())

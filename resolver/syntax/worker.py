@@ -12,13 +12,13 @@ from contextlib import suppress
 
 from msgspec import msgpack
 
-from crossguard.resolver.disk import digest_of, read_file
+from crossguard.resolver.disk import digest_of
 from crossguard.resolver.jobs import Job, Outcome, read_frame, write_frame
 from crossguard.resolver.limits import FACT_SECONDS, PARSE_SECONDS, WORKER_BYTES
 from crossguard.resolver.source import Obstacle, Source, Unreadable
 from crossguard.resolver.syntax.extraction import extract
 from crossguard.resolver.syntax.lowering import TooDeep, lower
-from crossguard.resolver.syntax.parsing import parse
+from crossguard.resolver.syntax.parsing import parse, parse_outline
 
 
 def serve() -> None:
@@ -36,7 +36,7 @@ def serve() -> None:
 
 
 def _answer(job: Job) -> bytes:
-    content, stamp = read_file(job.root, job.path) if job.data is None else (Source(job.path, job.data), None)
+    content, stamp = job.read()
     outcome = Outcome(stamp, digest_of(content))
     if isinstance(content, Unreadable):
         outcome.unreadable = content
@@ -51,11 +51,17 @@ def _answer(job: Job) -> bytes:
 
 def _fill(outcome: Outcome, source: Source, job: Job) -> None:
     _end_process_after(PARSE_SECONDS)
-    root = parse(source.path, source.data).root_node
+    path, data = source.path, source.data
+    # The index facts always come from the outline, so that they do not depend on who asked first.
+    outline = parse_outline(path, data)
+    tree = outline or parse(path, data)
     _end_process_after(FACT_SECONDS)
-    outcome.facts = extract(root, source.data)
+    outcome.facts = extract(tree.root_node, data)
     if job.wants_body:
-        outcome.body = lower(root, source.data)
+        _end_process_after(PARSE_SECONDS)
+        tree = parse(path, data) if outline else tree
+        _end_process_after(FACT_SECONDS)
+        outcome.body = lower(tree.root_node, data)
 
 
 def _explain(path: str, error: Exception) -> Unreadable:

@@ -32,6 +32,7 @@ def command(root: Path, output_format: str) -> None:
             index(workspace)
             _report(workspace, source_files(workspace, places), output_format)
     finally:
+        gc.freeze()
         gc.enable()
 
 
