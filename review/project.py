@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from pathspec import GitIgnoreSpec
+from crossguard.resolver.ignoring import IgnoreRules
 
 _TEST = re.compile(
     r"(^|/)(tests?|__tests__|__mocks__|__fixtures__|fixtures?|mocks|e2e|cypress|playwright|[\w-]+-tests)/"
-    r"|[.-](test|spec|e2e|e2e-spec|servertest|stories|bench)\.[cm]?[jt]sx?$"
+    r"|(^|/)(testing|test-?(utils|helpers))/"
+    r"|[.-](test|spec|e2e|e2e-spec|servertest|stories|bench|test-?utils)\.[cm]?[jt]sx?$"
 )
 _TOOLING = re.compile(
     r"(^|/)(scripts?|migrations?|seeds?|generated|__generated__|vendor|\.[^/]+)/"
@@ -27,11 +28,11 @@ class Project:
     notes: str = ""
 
     def excludes(self, path: str) -> bool:
-        return bool(self.exclude) and self._exclusions.match_file(path)
+        return bool(self.exclude) and self._exclusions.excludes(path)
 
     @cached_property
-    def _exclusions(self) -> GitIgnoreSpec:
-        return GitIgnoreSpec.from_lines(self.exclude)
+    def _exclusions(self) -> IgnoreRules:
+        return IgnoreRules(self.exclude)
 
 
 def is_test(path: str) -> bool:
