@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from crossguard.resolver.source import Source
+from crossguard.resolver.watcher import Watcher
 from crossguard.review.pipeline import Inspector, Skipped
 from crossguard.server.assembly import open_workspace
 from crossguard.server.lsp.audit import Audit, Wording, audit_dismissals
@@ -86,6 +87,8 @@ class Analysis:
         self._is_stopped = False
         self._wants_index = may_index
         self._is_indexing = False
+        self._problems: dict[str, tuple[str, ...]] = {}
+        """By the part that has them."""
         self._thread = threading.Thread(target=self._run, name="analysis", daemon=True)
         self._thread.start()
 
@@ -125,17 +128,28 @@ class Analysis:
         self._thread.join(seconds)
 
     def _run(self) -> None:
-        self._project, problems = load_project(self._root)
-        self._emit(Troubled(problems))
+        self._load_project()
         self._open_workspace()
+        # An editor's own events are not enough: it may send none, or watch only a part of the root.
+        watcher = Watcher(self._root, self.refresh, self._watcher_failed) if self._may_index else None
         while not self._is_stopped:
             try:
                 self._step()
             except Exception as error:
                 _log.exception("The analysis of %s failed", self._root)
                 self._set_indexing(wanted=False)
-                self._emit(Troubled((f"The analysis of {self._root} failed ({error!r}). See the log.",)))
+                self._report("analysis", f"The analysis of {self._root} failed ({error!r}). See the log.")
         self._workspace.close()
+        if watcher:
+            watcher.close()
+
+    def _watcher_failed(self, problem: str) -> None:
+        self._inbox.put(lambda: self._report("watcher", problem))
+
+    def _report(self, part: str, *problems: str) -> None:
+        if problems != self._problems.get(part, ()):
+            self._problems[part] = problems
+            self._emit(Troubled(tuple(each for known in self._problems.values() for each in known)))
 
     def _step(self) -> None:
         if not self._inbox.empty():
@@ -206,12 +220,15 @@ class Analysis:
         if self._workspace.revision != revision:
             self._make_all_due()
         if {PROJECT_FILE, "", "."} & set(paths):
-            self._read_project()
+            self._reload_project()
 
-    def _read_project(self) -> None:
-        before = self._project
+    def _load_project(self) -> None:
         self._project, problems = load_project(self._root)
-        self._emit(Troubled(problems))
+        self._report("project", *problems)
+
+    def _reload_project(self) -> None:
+        before = self._project
+        self._load_project()
         if self._project == before:
             return
         if self._project.aliases != before.aliases:
@@ -221,8 +238,9 @@ class Analysis:
         self._make_all_due()
 
     def _configure(self, budget: int, recall: Recall | None) -> None:
-        self._budget, self._recall = budget, recall
-        self._make_all_due()
+        if (budget, recall) != (self._budget, self._recall):
+            self._budget, self._recall = budget, recall
+            self._make_all_due()
 
     def _make_all_due(self, first: str | None = None) -> None:
         """The files that use `first` go before the others."""

@@ -42,6 +42,7 @@ class Folder:
     is_indexed: bool = False
     is_index_cancelled: bool = False
     has_consent: bool = False
+    are_exclusions_known: bool = True
     problems: tuple[str, ...] = ()
 
     def uri_of(self, path: str) -> str:

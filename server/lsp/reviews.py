@@ -114,8 +114,12 @@ class Reviews:
             return "no model set up"
         if snapshot.scope is None or snapshot.is_private:
             return "ignored files are never sent"
+        if not folder.are_exclusions_known:
+            return f"nothing is sent until {PROJECT_FILE} is mended"
         if not self.settings.review_on_save:
             return "the model reviews on demand"
+        if folder.is_index_cancelled:
+            return "without an index, the model reviews on demand"
         if folder.is_stray:
             return "outside a workspace, the model reviews on demand"
         if is_test(snapshot.path):

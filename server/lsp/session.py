@@ -29,6 +29,7 @@ from crossguard.server.lsp.snapshot import Review
 from crossguard.server.lsp.status import StatusLine, file_summary
 from crossguard.server.lsp.target import Target
 from crossguard.server.lsp.uris import path_of, untitled_name
+from crossguard.server.project_file import exclusions_are_known
 from crossguard.server.settings import load_settings
 
 _LANGUAGES = {"typescript": ".ts", "typescriptreact": ".tsx", "javascript": ".js", "javascriptreact": ".jsx"}
@@ -253,7 +254,8 @@ class Session:
                 self.show_states()
             case Troubled(problems):
                 self._tell_new(problems, folder.problems)
-                folder.problems = problems
+                folder.problems, folder.are_exclusions_known = problems, exclusions_are_known(folder.root)
+                self.show_states()
 
     def _show_indexing(self, folder: Folder, done: int, total: int) -> None:
         if folder.indexing is None:

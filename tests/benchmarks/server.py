@@ -1,6 +1,9 @@
 """What an editor waits for, and what the server costs, on a real repository. Linux only; it writes nothing there.
 
 python -m tests.benchmarks.server REPOSITORY [FILE...]
+
+Each wait is also given as the processor time that the server and its workers used meanwhile, which says more
+on a busy machine.
 """
 
 import argparse
@@ -12,15 +15,21 @@ import statistics
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.project import is_auxiliary
-from tests.lsp.editor import Editor
+from tests.lsp.editor import SERVER, Editor
 from tests.lsp.processes import cpu_seconds, megabytes
 
 HOVER_PAUSE = 0.01
-IDLE_SECONDS = 5
+IDLE_SECONDS = 10
 SAVES_PER_FILE = 5
+
+
+class Wait(NamedTuple):
+    wall: float
+    cpu: float
 
 
 def sample_files(root, count):
@@ -34,70 +43,88 @@ def sample_files(root, count):
     return random.Random(0).sample(chosen, min(count, len(chosen)))
 
 
-async def timed(awaitable):
-    start = time.perf_counter()
+async def timed(editor, awaitable):
+    cpu, start = cpu_seconds(editor.process.pid), time.perf_counter()
     await awaitable
-    return time.perf_counter() - start
+    return Wait(time.perf_counter() - start, cpu_seconds(editor.process.pid) - cpu)
+
+
+async def open_file(editor, file):
+    editor.open(file)
+    await editor.checked(file)
 
 
 async def save_an_edit(editor, file, number):
     """The buffer outranks the disk, so the save is announced and not carried out."""
-    editor.edit(
-        file,
-        editor.texts[file],
-        re.sub(r"(\nvoid \d+;)?\Z", f"\nvoid {number};", editor.texts[file], count=1),
-    )
+    text = editor.texts[file]
+    editor.edit(file, text, re.sub(r"(\nvoid \d+;)?\Z", f"\nvoid {number};", text, count=1))
     editor.announce_save(file)
     await editor.checked(file)
     editor.published.clear()
 
 
+async def come_to_rest(editor):
+    used = -1
+    while -used + (used := cpu_seconds(editor.process.pid)) > 0.02:
+        await asyncio.sleep(1)
+
+
 def report(name, figure, target=""):
-    print(f"{name:<48}{figure:<50}{target}", flush=True)
+    print(f"{name:<44}{figure:<62}{target}", flush=True)
 
 
-def spread(seconds):
-    p95 = statistics.quantiles(seconds, n=20, method="inclusive")[-1] if len(seconds) > 1 else seconds[0]
-    return f"p50 {statistics.median(seconds) * 1e3:.1f} ms, p95 {p95 * 1e3:.1f} ms, of {len(seconds)}"
+def report_waits(name, waits, target=""):
+    def spread(seconds):
+        if len(seconds) == 1:
+            return f"{seconds[0] * 1e3:.0f} ms"
+        p95 = statistics.quantiles(seconds, n=20, method="inclusive")[-1]
+        return f"p50 {statistics.median(seconds) * 1e3:.0f} ms, p95 {p95 * 1e3:.0f} ms"
+
+    if waits:
+        wall, cpu = zip(*waits, strict=True)
+        count = f" of {len(waits)}" if len(waits) > 1 else ""
+        report(name, f"{spread(wall)}{count} (CPU {spread(cpu)})", target)
+
+
+def report_memory(name, editor):
+    report(name, f"{megabytes(editor.process.pid):.0f} MB", "350 MB")
+
+
+async def hover_until_indexed(editor, file, hovers):
+    while not editor.statuses or editor.statuses[-1]["state"] == "indexing":
+        hovers.append(await timed(editor, editor.hover(file, "import")))
+        await asyncio.sleep(HOVER_PAUSE)
+    await editor.lens_says(file, "Crossguard")
 
 
 async def measure_start(editor, file, label):
-    launch = await timed(editor.start())
-    opened = time.perf_counter()
-    editor.open(file)
-    first = await timed(editor.checked(file))
-    report(f"{label}: launch to initialized", f"{launch:.2f} s")
-    report(f"{label}: open to first diagnostics", f"{first:.2f} s", "1.5 s")
-    hovers = []
-    while not editor.statuses or editor.statuses[-1]["state"] == "indexing":
-        hovers.append(await timed(editor.hover(file, "import")))
-        await asyncio.sleep(HOVER_PAUSE)
-    await editor.lens_says(file, "Crossguard")
-    report(f"{label}: open to the answer with callers", f"{time.perf_counter() - opened:.2f} s")
-    if hovers:
-        report(f"{label}: hover while indexing", spread(hovers), "p95 30 ms")
-    report(
-        f"{label}: memory of all processes once indexed", f"{megabytes(editor.process.pid):.0f} MB", "350 MB"
+    start, hovers = time.perf_counter(), []
+    await editor.start(command=SERVER)
+    report_waits(f"{label}: launch", [Wait(time.perf_counter() - start, cpu_seconds(editor.process.pid))])
+    report_waits(
+        f"{label}: open to first diagnostics", [await timed(editor, open_file(editor, file))], "1.5 s"
     )
+    indexed = await timed(editor, hover_until_indexed(editor, file, hovers))
+    report(f"{label}: from there to the answer with callers", f"{indexed.wall:.1f} s")
+    report_waits(f"{label}: hover while indexing", hovers, "p95 30 ms")
+    report_memory(f"{label}: all processes, once indexed", editor)
 
 
 async def measure_work(editor, files):
-    opens, saves = [], []
-    for file in files[1:]:
-        editor.open(file)
-        opens.append(await timed(editor.checked(file)))
-    for file in files:
-        saves += [await timed(save_an_edit(editor, file, number)) for number in range(SAVES_PER_FILE)]
-    if opens:
-        report("open to diagnostics, indexed", spread(opens))
-    report(f"save to findings, {len(files)} files open", spread(saves), "p95 200 ms")
-    # A save is followed by a new look at every other open file.
-    busy = None
-    while busy != (busy := cpu_seconds(editor.process.pid)):
-        await asyncio.sleep(1)
-    await asyncio.sleep(IDLE_SECONDS)
-    report(f"CPU in {IDLE_SECONDS} idle seconds", f"{cpu_seconds(editor.process.pid) - busy:.2f} s", "0")
-    report("memory of all processes after that", f"{megabytes(editor.process.pid):.0f} MB", "350 MB")
+    report_waits(
+        "open to diagnostics, indexed", [await timed(editor, open_file(editor, each)) for each in files[1:]]
+    )
+    saves = [
+        await timed(editor, save_an_edit(editor, file, number))
+        for file in files
+        for number in range(SAVES_PER_FILE)
+    ]
+    report_waits(f"save to findings, {len(files)} files open", saves, "p95 200 ms")
+    rest = await timed(editor, come_to_rest(editor))
+    report("CPU for the other open files after a save", f"{rest.cpu:.2f} s")
+    idle = await timed(editor, asyncio.sleep(IDLE_SECONDS))
+    report(f"CPU in {IDLE_SECONDS} idle seconds", f"{idle.cpu:.3f} s", "0")
+    report_memory("all processes, after that", editor)
 
 
 async def main(root, files):

@@ -3,6 +3,8 @@
 import asyncio
 import inspect
 import sys
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from lsprotocol import converters
@@ -11,9 +13,10 @@ from pytest_lsp import LanguageClient, client_capabilities
 from pytest_lsp.client import register_lsp_features
 
 from crossguard.server.lsp.positions import width
+from tests.lsp.forks import fork_server
 
 SERVER = [str(Path(sys.executable).with_name("crossguard")), "serve", "--stdio"]
-PATIENCE = 60
+PATIENCE = 30
 """Seconds after which a test gives up waiting. No passing test waits for it."""
 
 
@@ -26,11 +29,21 @@ def full_capabilities():
     return capabilities
 
 
+@cache
+def _converter():
+    """lsprotocol takes every code action that has a command for a bare command."""
+    converter = converters.get_converter()
+    converter.register_structure_hook(
+        lsp.Command | lsp.CodeAction, lambda action, _: converter.structure(action, lsp.CodeAction)
+    )
+    return converter
+
+
 class Editor(LanguageClient):
     """Files are named by their path under `root`, or by a URI."""
 
     def __init__(self, root):
-        super().__init__(converter_factory=converters.get_converter)
+        super().__init__(converter_factory=_converter)
         self.root = root
         self.texts, self.versions = {}, {}
         self.published, self.statuses, self.questions, self.registrations = [], [], [], []
@@ -56,12 +69,14 @@ class Editor(LanguageClient):
 
         self.protocol.handle_message = handle_and_wake
 
-    @property
-    def process(self):
-        return self._server
-
-    async def start(self, settings=None, capabilities=None, folders=None):
-        await self.start_io(*SERVER)
+    async def start(self, settings=None, capabilities=None, folders=None, command=None):
+        """Without a command the server is forked."""
+        if command:
+            await self.start_io(*command)
+            self.process = self._server
+        else:
+            self.process, address = fork_server()
+            await self.start_tcp(*address)
         folders = [self.root] if folders is None else folders
         result = await self.initialize_session(
             lsp.InitializeParams(
@@ -73,9 +88,12 @@ class Editor(LanguageClient):
         self.encoding = result.capabilities.position_encoding
 
     async def quit(self):
-        if self.process.returncode is None:
+        if not self.stopped:
             await asyncio.wait_for(self.shutdown_session(), PATIENCE)
-        await self.stop()
+            # A socket, unlike a pipe, is reset if the server ends before it has read everything.
+            with suppress(ConnectionError):
+                await self.stop()
+            self.protocol.writer.close()
 
     def uri(self, file):
         return file if file.startswith(("file:", "untitled:", "git:")) else (self.root / file).as_uri()

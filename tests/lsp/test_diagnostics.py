@@ -3,7 +3,7 @@
 import pytest
 from lsprotocol import types as lsp
 
-from tests.lsp.editor import full_capabilities
+from tests.lsp.editor import SERVER, full_capabilities
 from tests.lsp.shop import BARREL, INJECTION, QUERIES, ROUTE
 
 CALL = "findOrders(req.query.name)"
@@ -18,7 +18,7 @@ async def opened(start, *files, fixture=INJECTION, **options):
 
 
 async def test_a_finding_behind_an_alias_and_two_barrels_goes_when_a_barrel_is_repointed(start):
-    editor = await opened(start, ROUTE, BARREL)
+    editor = await opened(start, ROUTE, BARREL, command=SERVER)
     (call,) = editor.shown(ROUTE)
     assert (call.severity, call.source) == (lsp.DiagnosticSeverity.Error, "crossguard")
     assert editor.underlined(ROUTE, call.range) in CALL

@@ -28,10 +28,10 @@ async def test_a_hover_says_when_the_budget_left_a_definition_out(start):
 
 
 async def test_an_unresolved_import_tells_what_was_tried_and_opens_its_config(start):
-    editor = await checked(start, INJECTION.replace("./src/db/index.ts", "./lib/db"))
+    editor = await checked(start, INJECTION.replace("./src/db/index.ts", "./store/db"))
     hover = await editor.hover(ROUTE, '"@db"')
     assert "`@db` is unresolved" in hover
-    assert "- `lib/db" in hover
+    assert "- `store/db" in hover
     await editor.act(ROUTE, '"@db"', "Open the configuration")
     assert editor.shown_documents[0].uri == editor.uri("tsconfig.json")
 
@@ -44,7 +44,7 @@ async def test_a_finding_is_explained_and_its_defect_opened(start):
     await editor.act(ROUTE, CALL, "Open the defect")
     (shown,) = await editor.until(lambda: editor.shown_documents)
     assert (shown.uri, shown.selection.start.line) == (editor.uri(QUERIES), 5)
-    assert await editor.actions(ROUTE, "router =") == []
+    assert not await editor.actions(ROUTE, "router =")
 
 
 async def test_a_client_with_no_capabilities_is_told_in_plain_words(start):

@@ -201,7 +201,7 @@ async def test_a_deep_review_asks_four_times_and_is_kept(start_with_model, model
     await editor.lens_says(ROUTE, "Deeply reviewed")
     editor.edit(ROUTE, "export const", "\nexport const")
     await editor.checked(ROUTE)
-    assert "4 of 4 rolls" in await editor.hover(ROUTE, editor.underlined(ROUTE, editor.shown(ROUTE)[0].range))
+    assert "4 of 4 rolls" in await editor.hover(ROUTE, "getOrder(req")
     assert len(model.reviews) == 5
 
 
@@ -217,7 +217,7 @@ async def test_a_model_that_is_down_gives_an_error_one_message_and_the_checks_fi
     assert [each.code for each in editor.shown(ROUTE)] == ["sqli"]
     assert "Status: error" in (await editor.run("showScope", editor.uri(ROUTE)))["text"]
     (message,) = editor.told
-    assert model.url in message
+    assert model.url.removeprefix("http://") in message
     assert editor.statuses[-1]["state"] == "halted"
 
 
