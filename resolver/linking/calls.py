@@ -123,8 +123,18 @@ def _external_results(linker: Linker, file: ParsedFile, call: Call, callee: Exte
         tokens = linker.values(file, call.arguments[0])
         yield from (Instance(each) for each in tokens if isinstance(each, Code) and _is(each, Class))
     elif len(callee.path) <= 1 and callee.package:
-        # `cache(fn)` and `memoize(fn)` give a function that runs `fn`.
-        yield from (each for each in linker.values(file, call.arguments[0]) if _is(each, Function))
+        # `cache(fn)` gives a function that runs `fn`, and `bindAll({ a, b })` an object of such functions.
+        wrapped = linker.values(file, call.arguments[0])
+        yield from (each for each in wrapped if _is(each, Function) or _holds_only_functions(linker, each))
+
+
+def _holds_only_functions(linker: Linker, value: Value) -> bool:
+    if not isinstance(value, Code) or not isinstance(value.node, Object) or not value.node.properties:
+        return False
+    return all(
+        any(_is(each, Function) for each in linker.values(value.file, entry))
+        for entry in value.node.properties
+    )
 
 
 def _function_results(
