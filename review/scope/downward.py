@@ -182,7 +182,7 @@ class Downward:
             ):
                 continue
             if isinstance(each, Gap):
-                is_use = not is_typing and _is_own_gap(each, site, reference)
+                is_use = not is_typing and self._is_own_gap(each, site)
                 yield Lead(each, weight, site, why, is_use=is_use, is_wanted=not is_typing and not is_report)
                 continue
             is_class, is_type = isinstance(each.value, Class), _is_type(each)
@@ -205,6 +205,15 @@ class Downward:
                 is_sure = share == ranking.PART and is_use
                 note = f"part of {each.symbol}, {why}"
                 yield Lead(part, strength * share, site, note, self.onward(part), is_use, is_sure)
+
+    def _is_own_gap(self, gap: Gap, site: Code) -> bool:
+        """The code names the missing thing itself, and does not merely touch a value that came from it."""
+        file, node = site
+        if isinstance(node, Imported) or (gap.kind is GapKind.UNRESOLVED and gap.path == file.path):
+            return True
+        if not isinstance(node, Name | Member) or gap not in self._linker.declarations(file, node):
+            return False
+        return isinstance(node, Name) or gap not in self._linker.values(file, node.owner)
 
     def _through_type(self, alias: Unit) -> Sequence[Lead]:
         """`z.infer<typeof schema>` is as good as the schema."""
@@ -282,22 +291,6 @@ def _is_type(unit: Unit) -> bool:
 def _is_dto(unit: Unit) -> bool:
     owner = unit.value
     return isinstance(owner, Class) and not unit.members and any(each.decorators for each in owner.members)
-
-
-def _is_own_gap(gap: Gap, site: Code, reference: Reference) -> bool:
-    """The code names the missing thing itself, and does not merely touch a value that came from it."""
-    if gap.kind is GapKind.UNRESOLVED and gap.path == site.file.path:
-        return True
-    if isinstance(site.node, Name) and not reference.is_local:
-        binding = site.file.binding(site.node)
-        declare = site.file.parent(binding) if binding else None
-        return import_behind(declare) is not None and gap.symbol in (site.node.name, _imported_name(declare))
-    return isinstance(site.node, Member) and f".{gap.symbol}".endswith(f".{site.node.name}")
-
-
-def _imported_name(declare: Node | None) -> str | None:
-    imported = import_behind(declare)
-    return imported.name if imported else None
 
 
 def _share_of_member(member: Property, role: Role, call: Call | None) -> float:
