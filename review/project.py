@@ -9,7 +9,7 @@ from crossguard.resolver.ignoring import IgnoreRules
 _TEST = re.compile(
     r"(^|/)(tests?|__tests__|__mocks__|__fixtures__|fixtures?|mocks|e2e|cypress|playwright|[\w-]+-tests)/"
     r"|(^|/)(testing|test-?(utils|helpers))/"
-    r"|[.-](test|spec|e2e|e2e-spec|servertest|stories|bench|test-?utils)\.[cm]?[jt]sx?$"
+    r"|[.-](test|spec|e2e|e2e-spec|servertest|stories|bench|test-?utils|mock)\.[cm]?[jt]sx?$"
 )
 _TOOLING = re.compile(
     r"(^|/)(scripts?|migrations?|seeds?|generated|__generated__|vendor|\.[^/]+)/"

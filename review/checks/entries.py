@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from crossguard.resolver.body import (
     Array,
     Call,
+    Conditional,
     Declare,
     Function,
     Literal,
@@ -15,7 +16,9 @@ from crossguard.resolver.body import (
     Node,
     Object,
     Parameter,
+    Property,
     bare,
+    walk_own,
 )
 from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import Code, External
@@ -25,6 +28,7 @@ from crossguard.review.checks.catalogue.sources import Carrier, Signature
 from crossguard.review.checks.schemas import OPAQUE, Schema, SchemaReader, merged
 
 _REGISTERING_NAMES = frozenset(name for known in sources.REGISTRATIONS.packages.values() for name in known)
+_HOOKING_NAMES = frozenset(name for known in sources.HOOKS.packages.values() for name in known)
 _VERBS = frozenset({"get", "post", "put", "patch", "delete", "all"})
 _REQUEST_PARTS = ("json", "form", "query", "querystring", "param", "params", "body", "header")
 _REQUEST_TYPE = re.compile(r"Req|Res|Reply|Context|Ctx|Args|Event|Message")
@@ -59,12 +63,14 @@ def entries_in(linker: Linker, schemas: SchemaReader, file: ParsedFile) -> list[
             schema = _validation(schemas, file, node)
             arguments = tuple(Argument(carrier, schema, node) for carrier in signature)
             found.append(Entry(node, tuple(_handlers(node.arguments)), arguments))
+        elif type(node) is Call:
+            found += _hooked(linker, file, node)
         elif type(node) is Function and node.body and node.parameters:
             if any(each.decorators for each in node.parameters) and node.name != "constructor":
                 decorated = tuple(_decorated(linker, schemas, file, each) for each in node.parameters)
                 is_entry = any(each and each.carrier is not sources.IDENTITY for each in decorated)
                 found += [Entry(file.parent(node) or node, (node,), decorated)] if is_entry else []
-            elif any(declared := _by_parameters(linker, file, node)):
+            elif any(declared := _by_parameters(linker, file, node) or _of_procedure(schemas, file, node)):
                 presumed.append(Entry(node, (node,), declared, is_presumed=True))
             elif _is_server_action(file, node):
                 found.append(Entry(node, (node,), _all_input(node)))
@@ -106,6 +112,22 @@ def _registered(linker: Linker, file: ParsedFile, call: Call) -> Signature | Non
     ):
         return _by_names(handler, is_handler=True)
     return None
+
+
+def _hooked(linker: Linker, file: ParsedFile, call: Call) -> Iterator[Entry]:
+    if not isinstance(call.callee, Name) or call.callee.name not in _HOOKING_NAMES:
+        return
+    for callee in linker.values(file, call.callee):
+        if isinstance(callee, External) and (known := sources.HOOKS.find(callee)):
+            names, signature = known
+            for option in walk_own(call):
+                if isinstance(option, Property) and option.value and option.name in names.split():
+                    arguments = tuple(Argument(carrier, node=option) for carrier in signature)
+                    yield Entry(option, tuple(_alternatives(option.value)), arguments)
+
+
+def _alternatives(node: Node) -> list[Node]:
+    return [node.then, node.otherwise] if isinstance(node, Conditional) else [node]
 
 
 def _chained(call: Call, *names: str) -> list[Node]:
@@ -193,6 +215,17 @@ def _by_parameters(linker: Linker, file: ParsedFile, function: Function) -> tupl
         return typed
     signature = _by_names(function, is_handler=False) or ()
     return tuple(Argument(carrier, node=function) for carrier in signature)
+
+
+def _of_procedure(schemas: SchemaReader, file: ParsedFile, function: Function) -> tuple[Argument, ...]:
+    """`({ input, ctx }) => ...`, kept apart from its router. Its type may name the schema."""
+    parameter = function.parameters[0]
+    taken = {binding.path[0] for binding in parameter.bindings if binding.path}
+    if "input" not in taken or taken.isdisjoint(("ctx", "context")):
+        return ()
+    declared = schemas.linker.members(schemas.linker.values(file, parameter.type), "input")
+    found = [schemas.of_type(*each) for each in declared if isinstance(each, Code)]
+    return (Argument(sources.PROCEDURE, found[0] if found else OPAQUE, parameter),)
 
 
 def _typed(linker: Linker, file: ParsedFile, parameter: Parameter) -> Argument | None:

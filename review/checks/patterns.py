@@ -61,8 +61,9 @@ def when_matched(pattern: Literal) -> Marks:
     )
 
 
-def is_bare_scheme(text: str) -> bool:
-    return _BARE_SCHEME.fullmatch(text) is not None
+def leaves_host_open(prefix: str) -> bool:
+    """`https://example.com` is also the start of `https://example.com.evil.test`."""
+    return _BARE_SCHEME.fullmatch(prefix) is not None or re.fullmatch(r"https?://[^/?#]+", prefix) is not None
 
 
 def _safe_without(is_gone: Callable[[str], bool]) -> Marks:

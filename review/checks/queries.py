@@ -14,11 +14,13 @@ from crossguard.resolver.body import (
     CallKind,
     Declare,
     DeclareKind,
+    Function,
     Literal,
     Member,
     Name,
     Node,
     Object,
+    Parameter,
     Template,
     bare,
     walk,
@@ -69,7 +71,7 @@ def query_at(file: ParsedFile, call: Call) -> Query | None:
     if call.kind is CallKind.TAG:
         return _raw(file, call)
     if not isinstance(call.callee, Member):
-        return None
+        return (inner := _forwarded(file, call)) and _by_options(file, call, inner)
     return _by_options(file, call, call.callee) or _chained(file, call) or _raw(file, call)
 
 
@@ -78,6 +80,23 @@ def _query(
 ) -> Query:
     varying = tuple((column, node) for column, node in conditions if not _is_constant(node))
     return Query(Code(file, call), table, action, varying)
+
+
+def _forwarded(file: ParsedFile, call: Call) -> Member | None:
+    """The method to which a helper of the same file does nothing but hand its options on."""
+    binding = file.binding(call.callee) if isinstance(call.callee, Name) and call.arguments else None
+    declare = file.parent(binding) if binding else None
+    helper = declare.value if isinstance(declare, Declare) else None
+    if not isinstance(helper, Function) or not helper.parameters or len(file.results(helper)) != 1:
+        return None
+    inner = bare(file.results(helper)[0])
+    if not isinstance(inner, Call) or not isinstance(inner.callee, Member) or len(inner.arguments) != 1:
+        return None
+    return inner.callee if file.text(inner.arguments[0]) in _names(helper.parameters[0]) else None
+
+
+def _names(parameter: Parameter) -> list[str]:
+    return [binding.name for binding in parameter.bindings if not binding.path]
 
 
 def _by_options(file: ParsedFile, call: Call, callee: Member) -> Query | None:
@@ -104,7 +123,7 @@ def _by_options(file: ParsedFile, call: Call, callee: Member) -> Query | None:
 
 
 def _chained(file: ParsedFile, last: Call) -> Query | None:
-    """`db.selectFrom("orders").where("id", "=", id)` and `db.select().from(orders).where(eq(orders.id, id))`."""
+    """`db.selectFrom("orders").where("id", "=", id)` and `db.delete(orders).where(eq(orders.id, id))`."""
     if isinstance(follower := file.parent(last), Member) and follower.name not in ("then", "catch"):
         return None
     table, action, has_where = None, _READ, False

@@ -10,7 +10,7 @@ from crossguard.review.checks.flow.events import Reach
 from crossguard.review.checks.guards.lapse import Lapse
 from crossguard.review.checks.guards.ownership import Unscoped
 from crossguard.review.checks.marks import Hazard, Trait
-from crossguard.review.checks.wording import MAIL_WORDING, WORDINGS
+from crossguard.review.checks.wording import MAIL_WORDING, SCREENED_WORDING, WORDINGS, Wording
 from crossguard.review.findings import DefectClass, Finding, Origin, Place, Reliability, Severity, finding_id
 
 _LONGEST_EXCERPT = 60
@@ -51,21 +51,19 @@ def lapse_finding(target: ParsedFile, lapse: Lapse, way: Sequence[Step]) -> Find
 
 def ownership_finding(target: ParsedFile, unscoped: Unscoped) -> Finding:
     query, taint = unscoped.selection.query, unscoped.selection.taint
-    file, node = query.code
+    (key, _), (file, node) = query.conditions[0], query.code
     is_sibling = isinstance(unscoped.rule.node, Call)
     rule = (
-        f"another query of {query.table} also asks for"
-        if is_sibling
-        else "this function is given, and ignores,"
+        f"another query of {query.table} asks for" if is_sibling else "this function is given, and ignores,"
     )
-    location = _place(file, node, "selects the row by that id alone")
+    location = _place(file, node, f"selects the row by {key} alone")
     trace = _trace(taint.trace, is_stored=False)
     return Finding(
         id=_id(DefectClass.TENANT, query.code),
         target=target.path,
-        title=f"{file.symbol(node)} picks a row of {query.table} by the caller's id, without {unscoped.owner}",
-        explanation=f"A signed-in caller who knows another owner's id can {query.action} that row: no check of "
-        f"ownership was found on the way or after it, though {rule} {unscoped.owner}.",
+        title=f"{file.symbol(node)} gives the caller any {query.table} row, whatever its {unscoped.owner}",
+        explanation=f"A signed-in caller who knows another owner's {key} can {query.action} that row: "
+        f"no check of ownership was found on the way or after it, though {rule} {unscoped.owner}.",
         remedy=f"Add {unscoped.owner} to the condition, taken from the caller's identity.",
         defect_class=DefectClass.TENANT,
         cwe=639,
@@ -83,15 +81,15 @@ def ownership_finding(target: ParsedFile, unscoped: Unscoped) -> Finding:
 
 def _flow_finding(target: ParsedFile, defect: Code, alike: list[Reach]) -> Finding:
     reach = alike[0]
-    wording = MAIL_WORDING if reach.is_mail else WORDINGS[reach.hazard]
-    is_stored, symbol = reach.taint.kind is Kind.STORED, defect.file.symbol(defect.node)
+    wording = _wording(reach)
+    is_stored, symbol = reach.taint.kind is not Kind.INPUT, defect.file.symbol(defect.node)
     sink = _place(*reach.sink, f"reaches {wording.sink}")
     # Other values that are put into the same text need the same mending.
     others = [
         step for each in alike[1:] if _doubt(each)[:3] == _doubt(reach)[:3] for step in _splices(each)[:1]
     ]
     trace = _trace([*reach.taint.trace, *others], is_stored=is_stored)
-    location = sink if defect == reach.sink else _place(*defect, f"is put into {wording.sink} unescaped")
+    location = sink if defect == reach.sink else _place(*defect, f"is put into {wording.sink} as it is")
     reliability, reason, gaps = _reliability(reach)
     who = "Whoever can write this stored value" if is_stored else "Whoever can send this request"
     return Finding(
@@ -114,14 +112,24 @@ def _flow_finding(target: ParsedFile, defect: Code, alike: list[Reach]) -> Findi
     )
 
 
+def _wording(reach: Reach) -> Wording:
+    if reach.hazard is Hazard.REQUEST and Trait.SCREENED in reach.taint.marks:
+        return SCREENED_WORDING
+    return MAIL_WORDING if reach.is_mail else WORDINGS[reach.hazard]
+
+
+def _is_tested(reach: Reach) -> bool:
+    return Trait.VETTED in reach.taint.marks or _wording(reach) is SCREENED_WORDING
+
+
 def _reliability(reach: Reach) -> tuple[Reliability, str, tuple[str, ...]]:
     marks = reach.taint.marks
     if gaps := tuple(sorted({mark.symbol for mark in marks if isinstance(mark, Gap)})):
         reason = f"The value passes through {', '.join(gaps)}, which could not be read."
         return Reliability.CROSS_FILE_UNVERIFIED, reason, gaps
-    if reach.taint.kind is Kind.STORED:
+    if reach.taint.kind is not Kind.INPUT:
         return Reliability.UNVERIFIED, "Who writes the stored value was not traced.", ()
-    if Trait.VETTED in marks:
+    if _is_tested(reach):
         return Reliability.UNVERIFIED, "The value passes a test, and what that lets through is not known.", ()
     return Reliability.CONFIRMED, "The whole flow was traced.", ()
 
@@ -129,16 +137,18 @@ def _reliability(reach: Reach) -> tuple[Reliability, str, tuple[str, ...]]:
 def _doubt(reach: Reach) -> tuple[bool, bool, bool, int]:
     taint = reach.taint
     has_gap = any(isinstance(mark, Gap) for mark in taint.marks)
-    return taint.kind is Kind.STORED, has_gap, Trait.VETTED in taint.marks, len(taint.trace)
+    return taint.kind is not Kind.INPUT, has_gap, _is_tested(reach), len(taint.trace)
 
 
 def _splices(reach: Reach) -> list[Step]:
-    return [step for step in reach.taint.trace if step.move is Move.SPLICE]
+    """Where the value is put into the text that the sink is given."""
+    move = Move.SPLICE if reach.hazard in (Hazard.SQL, Hazard.HTML) else Move.COMPOSE
+    return [step for step in reach.taint.trace if step.move is move]
 
 
 def _defect(reach: Reach) -> Code:
     """The sink, unless it only runs a text that another function put together."""
-    splices = _splices(reach) if reach.hazard in (Hazard.SQL, Hazard.HTML) else []
+    splices = _splices(reach) if reach.hazard not in (Hazard.REQUEST, Hazard.REDIRECT) else []
     if not splices:
         return reach.sink
     file, node, _ = splices[0]

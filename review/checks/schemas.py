@@ -19,7 +19,9 @@ from crossguard.resolver.body import (
     Node,
     Object,
     Property,
+    Type,
     bare,
+    walk,
 )
 from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import Code, External, Instance
@@ -76,6 +78,20 @@ class SchemaReader:
             if isinstance(value, Instance) and isinstance(value.of.node, Class):
                 return merged([Schema(marks), self.read(*value.of)])
         return Schema(marks)
+
+    def of_type(self, file: ParsedFile, node: Node, depth: int = 4) -> Schema:
+        """The schema in `z.infer<typeof schema>`, written out or behind aliases."""
+        for each in walk(node) if depth else ():
+            if isinstance(each, Type) and each.is_query and each.name:
+                return self.read(file, each.name)
+        declared = (
+            node.type if isinstance(node, Property) else node.value if isinstance(node, Declare) else None
+        )
+        name = declared.name if isinstance(declared, Type) and depth else None
+        for alias in self.linker.declarations(file, name) if isinstance(name, Name) else ():
+            if isinstance(alias, Code):
+                return self.of_type(*alias, depth - 1)
+        return OPAQUE
 
     def _read(self, file: ParsedFile, node: Node) -> Schema:
         if isinstance(node, Call):

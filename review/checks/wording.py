@@ -25,7 +25,7 @@ WORDINGS = {
         Severity.CRITICAL,
         "raw SQL",
         "rewrite the query, and so read or change any data that the database account can",
-        "Pass the value as a bound parameter. If it names a column or a direction, pick it from a fixed list.",
+        "Pass the value as a bound parameter. If it names a column or a direction, pick it from a list.",
     ),
     Hazard.SHELL: Wording(
         DefectClass.COMMAND,
@@ -49,7 +49,7 @@ WORDINGS = {
         Severity.HIGH,
         "a file path",
         "use ../ to reach files outside the intended folder",
-        "Resolve the path and refuse it unless it starts with the intended folder, or keep only its base name.",
+        "Resolve the path and refuse it unless it starts with the intended folder, or keep only its name.",
     ),
     Hazard.REQUEST: Wording(
         DefectClass.SSRF,
@@ -84,4 +84,13 @@ MAIL_WORDING = Wording(
     "the HTML of an e-mail",
     "have this service send their own markup and links under its name",
     "Escape the value before it goes into the message.",
+)
+
+SCREENED_WORDING = Wording(
+    DefectClass.SSRF,
+    918,
+    Severity.HIGH,
+    "a request that follows redirects",
+    "name a host of their own that passes the test and then redirects the server to an internal address",
+    "Turn redirects off and test each new location, or test the address in the agent that connects.",
 )

@@ -16,8 +16,8 @@ ANYTHING = "*"
 class Table(Generic[_Entry]):
     """Written as `{"package other-package": {"name other.name": entry}}`.
 
-    A package covers its subpaths, and `@scope` its packages. A name matches the end of the way to the API, with
-    the calls left out: `query` matches `new Pool().query`. A global must match whole.
+    A package covers its subpaths, and `@scope` its packages. A name matches the end of the way to the API,
+    with the calls left out: `query` matches `new Pool().query`. A global must match whole.
     """
 
     def __init__(self, entries: Mapping[str, Mapping[str, _Entry]]) -> None:

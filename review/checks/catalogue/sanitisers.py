@@ -1,4 +1,4 @@
-"""What library functions make of untrusted data. One that is not listed here is taken to return none of it."""
+"""What library functions make of untrusted data. One that is not listed is taken to return none of it."""
 
 from crossguard.review.checks.catalogue.lookup import ANYTHING, GLOBAL, ITSELF, Table
 from crossguard.review.checks.marks import FIXED_HOST, HARMLESS, NO_MARKS, Hazard, Marks, Trait
@@ -10,7 +10,7 @@ _PATH: Marks = frozenset({Hazard.PATH})
 COPIERS: Table[bool] = Table(
     {
         GLOBAL: {
-            "String JSON.parse structuredClone URLSearchParams Object.assign Object.freeze Object.fromEntries": True,
+            "String JSON.parse structuredClone URLSearchParams Object.assign Object.freeze": True,
             "Array.from Promise.resolve Promise.all Set": True,
         },
         "lodash lodash-es": {"cloneDeep merge pick omit uniq compact castArray trim": True},
@@ -49,7 +49,8 @@ VALIDATORS: Table[Marks] = Table(
         GLOBAL: {"Number.isInteger Number.isSafeInteger Number.isFinite isFinite": HARMLESS},
         "uuid": {"validate": HARMLESS},
         "validator class-validator": {
-            "isUUID isInt isNumeric isAlpha isAlphanumeric isHexadecimal isMongoId isIn isEnum isSlug": HARMLESS,
+            "isUUID isInt isNumeric isAlpha isAlphanumeric isHexadecimal isMongoId": HARMLESS,
+            "isIn isEnum isSlug": HARMLESS,
             "isURL isEmail isEmpty isLength isString": NO_MARKS,
         },
         "net": {"isIP isIPv4 isIPv6": HARMLESS - FIXED_HOST},

@@ -16,6 +16,7 @@ class Sink:
     """For an API that is dangerous only when it is given a text that was put together."""
     option: str | None = None
     """For an API that is dangerous only when this option is on."""
+    follows_redirects: bool = False
 
 
 _SQL = Sink(Hazard.SQL, fields=("text", "sql", "query"))
@@ -23,12 +24,17 @@ _SQL_FRAGMENT = Sink(Hazard.SQL, fields=("text", "sql", "query"), needs=Trait.IN
 _SHELL = Sink(Hazard.SHELL)
 _FILE = Sink(Hazard.PATH)
 _TWO_FILES = Sink(Hazard.PATH, (0, 1))
-_URL = Sink(Hazard.REQUEST, fields=("url", "baseURL", "uri", "host", "hostname"))
+_URL_FIELDS = ("url", "baseURL", "uri", "host", "hostname")
+_URL = Sink(Hazard.REQUEST, fields=_URL_FIELDS, follows_redirects=True)
 _REDIRECT = Sink(Hazard.REDIRECT)
 _MARKUP = Sink(Hazard.HTML, needs=Trait.IN_MARKUP)
 _VERBS = "get post put patch delete head request"
 
 MAIL = Sink(Hazard.HTML, fields=("html", "htmlContent", "HtmlBody"), needs=Trait.IN_MARKUP)
+
+NO_REDIRECTS = {"redirect": ("manual", "error"), "maxRedirects": ("0",), "followRedirect": ("false",)}
+"""The options, with their values, that keep a request from following redirects."""
+AGENT_OPTIONS = frozenset({"agent", "dispatcher", "httpAgent", "httpsAgent", "beforeRedirect"})
 
 
 def _also_sync(names: str) -> str:
@@ -66,7 +72,8 @@ SINKS = Table(
             "createReadStream createWriteStream": _FILE,
             _also_sync("rename copyFile cp copy move symlink"): _TWO_FILES,
         },
-        "axios got ky superagent needle request http https": {f"{ITSELF} {_VERBS}": _URL},
+        "axios got ky superagent needle request": {f"{ITSELF} {_VERBS}": _URL},
+        "http https": {"get request": Sink(Hazard.REQUEST, fields=_URL_FIELDS)},
         "node-fetch cross-fetch undici ofetch": {f"{ITSELF} fetch request ofetch $fetch": _URL},
         "@nestjs/axios": {_VERBS: _URL},
         "puppeteer puppeteer-core playwright playwright-core": {"goto": _URL},

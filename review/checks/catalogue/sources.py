@@ -11,7 +11,7 @@ from crossguard.review.checks.catalogue.sinks import EXPRESS_SINKS, RESPONSE_SIN
 
 @dataclass(frozen=True, eq=False)
 class Carrier:
-    """An object of a framework. What it holds besides these members was put there by the server: the identity."""
+    """An object of a framework. Whatever else it holds was put there by the server: the identity."""
 
     inputs: str = ""
     """The members that the caller controls."""
@@ -42,6 +42,9 @@ EVENT = Carrier("params cookies", {"request": FETCH_REQUEST, "url": URL})
 """What Remix and SvelteKit hand to loaders, actions and endpoints."""
 NEXT_PROPS = Carrier("params searchParams query", {"req": NODE_REQUEST, "res": RESPONSE})
 PROCEDURE = Carrier("input rawInput getRawInput parsedInput")
+ENDPOINT = Carrier("body query params headers", {"request": FETCH_REQUEST}, RESPONSE_SINKS)
+"""What better-call hands to an endpoint."""
+_SIGN_UP = Carrier(nested={name: Carrier("name") for name in ("user", "organization")})
 _MCP_REQUEST = Carrier(nested={"params": Carrier("arguments uri")})
 
 Signature = tuple[Carrier, ...]
@@ -62,10 +65,23 @@ REGISTRATIONS: Table[Signature] = Table(
         "@orpc/server": {"handler": (PROCEDURE,)},
         "next-safe-action": {"action": (PROCEDURE,)},
         "@modelcontextprotocol": {"tool registerTool": (INPUT,), "setRequestHandler": (_MCP_REQUEST,)},
+        "better-call better-auth @better-auth": {"createEndpoint createAuthEndpoint": (ENDPOINT,)},
         "fastmcp": {"addTool": (INPUT,)},
     }
 )
 """The calls that are given handlers, and what those handlers are called with."""
+
+HOOKS: Table[tuple[str, Signature]] = Table(
+    {
+        "better-auth": {
+            "betterAuth organization": (
+                "sendVerificationEmail sendResetPassword sendChangeEmailVerification sendInvitationEmail",
+                (_SIGN_UP,),
+            )
+        },
+    }
+)
+"""The calls that are given handlers somewhere in their options, with the names of those options."""
 
 PARAMETER_TYPES: Table[Carrier] = Table(
     {

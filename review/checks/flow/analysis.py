@@ -137,17 +137,13 @@ class Analysis:
 def _escapes_html(closure: Closure) -> bool:
     """An escaper may use a table, a loop or a switch, but it has to spell out the entity."""
     function = closure.function
-    return closure.file.source.data.find(b"&lt;", function.start, function.end) >= 0 and not any(
-        isinstance(node, Literal)
-        and node.text == "<"
-        and node.start > function.start
-        and _is_replacement(closure.file, node)
-        for node in walk(function)
-    )
+    spells_entity = closure.file.source.data.find(b"&lt;", function.start, function.end) >= 0
+    return spells_entity and not any(map(_puts_bracket_back, walk(function)))
 
 
-def _is_replacement(file: ParsedFile, node: Node) -> bool:
-    return isinstance(call := file.parent(node), Call) and call.arguments[1:] == [node]
+def _puts_bracket_back(node: Node) -> bool:
+    replacement = node.arguments[1] if isinstance(node, Call) and len(node.arguments) == 2 else None
+    return isinstance(replacement, Literal) and replacement.text == "<"
 
 
 def _escaped(taint: Taint) -> Taint:
@@ -186,13 +182,13 @@ class _Frame:
             value.code and self._schemas.read(*value.code),
         )
 
-    def outside(self, value: Value, depth: int = MAX_FIELD_DEPTH) -> Value:
-        if value.fields and not depth:
-            value = flattened([value])
+    def outside(self, value: Value) -> Value:
+        if value is PLAIN:
+            return value
         return replace(
             value,
             taints=tuple(map(self.taint_outside, value.taints)),
-            fields={name: self.outside(each, depth - 1) for name, each in value.fields.items()},
+            fields={name: self.outside(each) for name, each in value.fields.items()},
             closures=tuple(self._closure_outside(each) for each in value.closures),
             if_true=self.proof_outside(value.if_true),
             if_false=self.proof_outside(value.if_false),

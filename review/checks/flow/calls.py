@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -22,6 +22,7 @@ from crossguard.review.checks.flow.data import (
     Value,
     all_closures,
     all_taints,
+    either,
     is_inert,
     joined,
     mapped,
@@ -61,7 +62,7 @@ def evaluate(run: Interpreter, call: Call) -> Value:
     libraries.note_mail(run, call, arguments)
     result = _dispatch(run, call, receiver, function, arguments)
     query = run.analysis.query(run.file, call)
-    if query is not None and is_inert(result):
+    if query is not None and (is_inert(result) or isinstance(callee, Name)):
         return sinks.at_query(run, query)
     return replace(result, code=Code(run.file, call)) if result.code is None and is_inert(result) else result
 
@@ -138,7 +139,7 @@ def _dispatch(
             isinstance(each, Gap) or (isinstance(each, External) and each.package) for each in targets
         )
         is_global = any(isinstance(each, External) and "()" not in each.path for each in targets)
-        is_own = is_data or bool(receiver.fields and not targets)
+        is_own = is_data or bool(receiver.fields and not targets) or name in methods.ONLY_OF_STRINGS
         if is_own or (name in methods.KNOWN and not is_library and not is_global):
             return methods.call_method(run, call, callee, receiver, arguments)
     return _call_linked(run, call, targets, receiver, arguments)
@@ -203,12 +204,7 @@ def _follow(
         run.proof = proof
         results.append(_enter(run, call, closure, arguments, this))
         proofs.append(run.proof)
-    # One of several implementations may do nothing but throw.
-    run.proof = (
-        next((each for each in proofs if each is not None), None)
-        if len(proofs) == 1 or not any(each is not None for each in proofs)
-        else proof
-    )
+    run.proof = reduce(either, proofs)
     result = joined(results)
     if not any(all_closures(result)):
         _run_callbacks(run, arguments)

@@ -25,6 +25,7 @@ SEARCHES = frozenset(
 
 _FALSY = frozenset({"false", "null", "undefined", "-1", ""})
 _CONFINED: Marks = FIXED_HOST | {Hazard.PATH}
+_SCREENED: Marks = frozenset({Trait.SCREENED, Hazard.REDIRECT})
 
 
 def outcomes(value: Value) -> tuple[Proof | None, Proof | None]:
@@ -48,9 +49,9 @@ def equal(left: Value, right: Value) -> Value:
         return negated(left)
     if right.is_constant and not left.taints:
         return answer(left.if_true, left.if_false if right.text in ("true", "0") else NO_PROOF)
-    hosts = proving(_hosts(left, right), FIXED_HOST)
+    hosts = _host_test(left, right)
     proof = both(_as_safe_as(left, right), _as_safe_as(right, left))
-    return answer(both(proof, hosts), hosts)
+    return answer(both(proof, hosts.if_true), hosts.if_false)
 
 
 def type_test(value: Value, type_name: str | None) -> Value:
@@ -63,8 +64,8 @@ def type_test(value: Value, type_name: str | None) -> Value:
 
 def search(method: str, receiver: Value, argument: Value, pattern: Literal | None) -> Value:
     """`pattern` is the receiver or the argument, whichever is a constant string or regular expression."""
-    if hosts := proving(_hosts(receiver, argument), FIXED_HOST):
-        return answer(hosts, hosts)
+    if (hosts := _host_test(receiver, argument)).if_true:
+        return hosts
     is_regex = pattern is not None and pattern.kind is LiteralKind.REGEX
     tested = [*all_taints(argument if method in ("test", "exec") else receiver)]
     if pattern is not None and is_regex:
@@ -74,7 +75,9 @@ def search(method: str, receiver: Value, argument: Value, pattern: Literal | Non
     if method in ("test", "exec", "match", "search"):
         return opaque_test(tested, VETTED)
     if method == "startsWith":
-        return _prefix_test(tested, argument)
+        return _prefix_test(
+            tested, pattern.text if pattern else argument.text if argument.is_constant else None
+        )
     if not any(taint.kind is Kind.INPUT for taint in tested):
         is_listed = proving(all_taints(argument), HARMLESS)
         return answer(is_listed if method != "endsWith" else NO_PROOF)
@@ -87,7 +90,7 @@ def search(method: str, receiver: Value, argument: Value, pattern: Literal | Non
 def opaque_test(taints: Iterable[Taint], marks: Marks) -> Value:
     """A test that cannot be read, so that neither outcome is known to be the good one."""
     tested = list(taints)
-    proof = both(proving(tested, marks), proving(_hosts(Value(tuple(tested))), FIXED_HOST))
+    proof = both(proving(tested, marks), proving(_hosts(Value(tuple(tested))), _SCREENED))
     return answer(proof, proof)
 
 
@@ -101,7 +104,7 @@ def conforming(value: Value, schema: Schema, depth: int = 3) -> Proof:
 
 
 def held_against_others(values: list[Value]) -> Iterator[Subject]:
-    """Of values that are compared or looked up together, the caller's that meet one the caller did not choose."""
+    """Of values that are compared or looked up together, the caller's that meet someone else's."""
     for value in values:
         chosen = {taint.subject for taint in all_taints(value) if is_chosen(taint)}
         if chosen and any(other is not value and _is_independent(other, chosen) for other in values):
@@ -117,15 +120,14 @@ def _is_independent(value: Value, subjects: set[Subject]) -> bool:
     return not value.is_constant and (not taints or any(taint.subject not in subjects for taint in taints))
 
 
-def _prefix_test(tested: list[Taint], prefix: Value) -> Value:
-    text = prefix.text if prefix.is_constant else None
+def _prefix_test(tested: list[Taint], text: str | None) -> Value:
     if text is not None and text.startswith(".."):
         return answer(NO_PROOF, proving(tested, frozenset({Hazard.PATH})))
     if text == "//":
         return answer(NO_PROOF, proving(tested, frozenset({Hazard.REDIRECT})))
     if text == "/":
         return answer(proving(tested, VETTED | {Hazard.REQUEST}))
-    if text is not None and patterns.is_bare_scheme(text):
+    if text is not None and patterns.leaves_host_open(text):
         return answer(NO_PROOF)
     return answer(proving(tested, _CONFINED if text is None else FIXED_HOST | VETTED))
 
@@ -133,7 +135,13 @@ def _prefix_test(tested: list[Taint], prefix: Value) -> Value:
 def _as_safe_as(value: Value, other: Value) -> Proof:
     """Data that equals something is no more dangerous than that."""
     marks = HARMLESS.intersection(*(taint.marks for taint in all_taints(other) if taint.kind is Kind.INPUT))
-    return proving(_exact(value), marks)
+    return both(proving(value.taints, marks & _CONFINED), proving(_exact(value), marks)) or NO_PROOF
+
+
+def _host_test(*values: Value) -> Value:
+    """A host that is on a list is fixed. One that is not on a list is only screened."""
+    hosts = _hosts(*values)
+    return answer(proving(hosts, FIXED_HOST | _SCREENED), proving(hosts, _SCREENED))
 
 
 def _exact(value: Value) -> list[Taint]:

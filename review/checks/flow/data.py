@@ -19,6 +19,7 @@ from crossguard.review.checks.schemas import Schema
 
 MAX_TAINTS = 32
 MAX_FIELD_DEPTH = 5
+_MOST_CONTAINERS = 32
 _LONGEST_PATH = 6
 _LONGEST_TRACE = 40
 _SERVER_SET = frozenset({"host", "origin", "referer", "x-forwarded-host", "x-forwarded-proto"})
@@ -40,7 +41,6 @@ class Kind(Enum):
 class Move(Enum):
     SOURCE = auto()
     CALL = auto()
-    RETURN = auto()
     COMPOSE = auto()
     SPLICE = auto()
     """It is put into SQL or markup: the place where escaping belongs."""
@@ -117,11 +117,10 @@ def entering(carrier: Carrier, origin: Hashable, trace: tuple[Step, ...] = ()) -
     return Value((Taint(kind, origin, carrier=carrier if kind is Kind.CARRIER else None, trace=trace),))
 
 
-def all_taints(value: Value, depth: int = MAX_FIELD_DEPTH) -> Iterator[Taint]:
+def all_taints(value: Value) -> Iterator[Taint]:
     yield from value.taints
-    if depth:
-        for each in value.fields.values():
-            yield from all_taints(each, depth - 1)
+    for each in value.fields.values():
+        yield from all_taints(each) if each.fields else each.taints
 
 
 def all_closures(value: Value, depth: int = 2) -> Iterator[Closure]:
@@ -133,7 +132,16 @@ def all_closures(value: Value, depth: int = 2) -> Iterator[Closure]:
 
 def is_inert(value: Value) -> bool:
     """Whether a call could do nothing of interest with it."""
-    return next(all_taints(value), None) is None and next(all_closures(value), None) is None
+    return not value.taints and not value.closures and all(map(is_inert, value.fields.values()))
+
+
+def bounded(value: Value) -> Value:
+    """Values are built from one another and could double with each step, so deep parts lose their shape."""
+    for depth in range(MAX_FIELD_DEPTH, 0, -1):
+        if _containers(value) <= _MOST_CONTAINERS:
+            break
+        value = _cut(value, depth)
+    return value
 
 
 def flattened(values: Iterable[Value], marks: Marks = NO_MARKS) -> Value:
@@ -148,15 +156,13 @@ def holding(taints: Iterable[Taint]) -> Value:
 
 
 def listing(element: Value) -> Value:
-    return Value(fields={ELEMENT: element}, if_false=None)
+    return bounded(Value(fields={ELEMENT: element}, if_false=None))
 
 
-def mapped(value: Value, change: Callable[[Taint], Taint], depth: int = MAX_FIELD_DEPTH) -> Value:
+def mapped(value: Value, change: Callable[[Taint], Taint]) -> Value:
     if not value.fields:
         return replace(value, taints=tuple(map(change, value.taints))) if value.taints else value
-    if not depth:
-        return mapped(flattened([value]), change)
-    fields = {name: mapped(each, change, depth - 1) for name, each in value.fields.items()}
+    fields = {name: mapped(each, change) for name, each in value.fields.items()}
     return replace(value, taints=tuple(map(change, value.taints)), fields=fields)
 
 
@@ -187,13 +193,13 @@ def member(value: Value, name: str, step: Step | None = None) -> Value:
 
 
 def with_member(value: Value, name: str, inner: Value) -> Value:
-    return Value(value.taints, {**value.fields, name: inner}, value.closures, if_false=None)
+    return bounded(Value(value.taints, {**value.fields, name: inner}, value.closures, if_false=None))
 
 
 def joined(values: Iterable[Value]) -> Value:
     """Any one of these."""
     remaining = iter(values)
-    return reduce(_join, remaining, next(remaining, NOTHING))
+    return reduce(lambda first, second: bounded(_join(first, second)), remaining, next(remaining, NOTHING))
 
 
 def both(first: Proof | None, second: Proof | None) -> Proof | None:
@@ -238,6 +244,18 @@ def given(value: Value, proof: Proof | None, depth: int = MAX_FIELD_DEPTH) -> Va
                 fields.setdefault(longer[len(path)], member(value, longer[len(path)]))
     fields = {name: given(each, proof, depth - 1) for name, each in fields.items()}
     return replace(value, taints=tuple(taints), fields=fields)
+
+
+def _containers(value: Value) -> int:
+    return 1 + sum(_containers(each) for each in value.fields.values() if each.fields)
+
+
+def _cut(value: Value, depth: int) -> Value:
+    if not value.fields:
+        return value
+    if not depth:
+        return replace(flattened([value]), code=value.code)
+    return replace(value, fields={name: _cut(each, depth - 1) for name, each in value.fields.items()})
 
 
 def _tested_subject(taint: Taint) -> Subject:
@@ -287,8 +305,10 @@ def _join(first: Value, second: Value) -> Value:
 
 def _field(value: Value, name: str) -> Value:
     """A field that an object lacks is falsy whenever that object is the one."""
-    if name in value.fields or value.taints:
-        return member(value, name)
+    if known := value.fields.get(name) or (name.isdigit() and value.fields.get(ELEMENT)):
+        return known
+    if value.taints:
+        return member(Value(value.taints), name)
     if value.fields or value.is_constant:
         return Value(is_constant=True, if_true=None, if_false=either(value.if_true, value.if_false))
     return PLAIN

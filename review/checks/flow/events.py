@@ -35,7 +35,8 @@ class Events:
     selections: dict[Hashable, Selection] = field(default_factory=dict)
     vouched: set[Subject] = field(default_factory=set)
     """The values that, or whose rows, were held against something that the caller did not choose."""
-    uses_identity: bool = False
+    identity: set[str] = field(default_factory=set)
+    """The members of the caller's identity that were read."""
     lapses: dict[Code, tuple[Step, ...]] = field(default_factory=dict)
     """The functions that ran and hold a faulty guard, with the calls that led to each."""
     bounds: set[str] = field(default_factory=set)
@@ -63,5 +64,5 @@ class Events:
         self.vouched.update(subjects_outside(inner.vouched))
         for function, steps in inner.lapses.items():
             self.lapses.setdefault(function, (*way, *steps))
-        self.uses_identity |= inner.uses_identity
+        self.identity |= inner.identity
         self.bounds |= inner.bounds

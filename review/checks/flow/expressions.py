@@ -42,7 +42,9 @@ from crossguard.review.checks.flow.data import (
     Closure,
     Taint,
     Value,
+    bounded,
     flattened,
+    holding,
     is_inert,
     joined,
     listing,
@@ -221,7 +223,7 @@ def _with_properties(run: Interpreter, properties: list[Property]) -> Value:
             fields.update(value.fields)
         else:
             fields[each.name or ELEMENT] = value
-    return Value(tuple(spread), fields, if_false=None)
+    return bounded(Value(holding(spread).taints, fields, if_false=None))
 
 
 def _array(run: Interpreter, node: Array) -> Value:
@@ -230,7 +232,7 @@ def _array(run: Interpreter, node: Array) -> Value:
         return Value(is_constant=bool(items), if_false=None)
     if len(items) > 16 or any(isinstance(item, Unary) and item.operator == REST for item in node.items):
         return listing(joined(items))
-    return Value(fields={str(position): item for position, item in enumerate(items)}, if_false=None)
+    return bounded(Value(fields={str(position): item for position, item in enumerate(items)}, if_false=None))
 
 
 def _markup(run: Interpreter, node: Markup) -> Value:

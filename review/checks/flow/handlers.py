@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import reduce
 
-from crossguard.resolver.body import Call, Declare, Function, Name, Node, bare, walk_own
+from crossguard.resolver.body import ELEMENT, Call, Declare, Function, Name, Node, bare, walk_own
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.checks.catalogue.sources import IDENTITY, INPUT
 from crossguard.review.checks.entries import Argument, Entry
@@ -27,7 +27,8 @@ from crossguard.review.checks.flow.interpreter import Interpreter
 def run_entry(analysis: Analysis, file: ParsedFile, entry: Entry) -> Interpreter:
     """What a middleware proves before it lets the request go on holds for the handlers after it."""
     run = Interpreter(analysis, file)
-    run.events.uses_identity = any(each and each.carrier is IDENTITY for each in entry.arguments)
+    if any(each and each.carrier is IDENTITY for each in entry.arguments):
+        run.events.identity.add(ELEMENT)
     arguments = [_argument(file, position, each) for position, each in enumerate(entry.arguments)]
     proof = run.proof
     for handler in entry.handlers:

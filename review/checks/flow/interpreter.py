@@ -141,7 +141,7 @@ class Interpreter:
     def member(self, value: Value, name: str, node: Node) -> Value:
         found = member(value, name, Step(self.file, node, Move.SOURCE) if value.taints else None)
         if any(taint.kind is Kind.IDENTITY for taint in found.taints):
-            self.events.uses_identity = True
+            self.events.identity.add(name)
         return found
 
     def execute(self, node: Node | None) -> Value:

@@ -14,6 +14,7 @@ from crossguard.review.checks.flow import calls, conditions, expressions
 from crossguard.review.checks.flow.data import (
     PLAIN,
     Kind,
+    Taint,
     Value,
     flattened,
     given,
@@ -61,6 +62,9 @@ _GIVES_NUMBER = frozenset(
     | {"toLocaleString", "toLocaleDateString", "toDateString", "toUTCString"}
 )
 _OTHERS = frozenset({"then", "reduce", "replace", "replaceAll", "split", "join", "concat", "get", "entries"})
+
+ONLY_OF_STRINGS = frozenset({"replace", "replaceAll"})
+"""Taken for the built-in even on what a package returned, such as the text of a file."""
 
 KNOWN = _VISITS | _INSERTS | _KEEPS | _PICKS | _GIVES_NUMBER | _OTHERS | conditions.SEARCHES
 
@@ -181,7 +185,12 @@ def _rewrite(
     if name == "split":
         return flattened([receiver], patterns.when_absent(pattern) if pattern else NO_MARKS)
     marks = patterns.when_replaced(pattern, everywhere=name == "replaceAll") if pattern else VETTED
-    replacement = flattened(arguments[1:2])
+    is_filled = receiver.text is not None and len(arguments) > 1 and arguments[1].taints
+    replacement = (
+        composed(run.file, [(callee.owner, Value(text=receiver.text)), (call.arguments[-1], arguments[1])])
+        if is_filled
+        else flattened(arguments[1:2])
+    )
     return replace(joined([flattened([receiver], marks), replacement]), text=receiver.text)
 
 
@@ -193,12 +202,12 @@ def _join(run: Interpreter, call: Call, receiver: Value, separator: Value) -> Va
         )
     text = flattened([receiver])
     if separator.text == "/":
-        return Value(
-            tuple(replace(each, marks=each.marks - _lost_by_joining(each.marks)) for each in text.taints)
-        )
+        return holding(map(_with_slashes, text.taints))
     return text
 
 
-def _lost_by_joining(marks: frozenset[object]) -> frozenset[Hazard]:
+def _with_slashes(taint: Taint) -> Taint:
     """Splitting at slashes is undone by joining with them."""
-    return frozenset() if marks >= HARMLESS else frozenset({Hazard.PATH, Hazard.REDIRECT})
+    if taint.marks >= HARMLESS:
+        return taint
+    return replace(taint, marks=taint.marks - {Hazard.PATH, Hazard.REDIRECT})

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from crossguard.resolver.body import Function, Node
 from crossguard.resolver.linking.values import Code
-from crossguard.review.checks.catalogue.sinks import MAIL, Sink
+from crossguard.review.checks.catalogue.sinks import AGENT_OPTIONS, MAIL, NO_REDIRECTS, Sink
 from crossguard.review.checks.flow import conditions
 from crossguard.review.checks.flow.data import (
     PLAIN,
@@ -32,6 +32,7 @@ from crossguard.review.checks.queries import Query
 if TYPE_CHECKING:
     from crossguard.review.checks.flow.interpreter import Interpreter
 
+_OWN_NAME = re.compile(r"(first|last|full|display|user)?_?name", re.IGNORECASE)
 _OTHER_CONTENT = re.compile(r"""text/(plain|csv|xml|calendar|event-stream)|application/(\w+\+)?(json|xml)""")
 
 
@@ -41,10 +42,10 @@ def at_sink(run: Interpreter, node: Node, sink: Sink, arguments: Sequence[Value]
     if sink.hazard is Hazard.PATH and any("root" in each.fields for each in arguments[1:]):
         return
     for taint in _arriving(run, sink, arguments):
-        is_stored_markup = (
-            taint.kind is Kind.STORED and sink.hazard is Hazard.HTML and Trait.IN_MARKUP in taint.marks
-        )
-        if sink.hazard in taint.marks or not (taint.kind is Kind.INPUT or is_stored_markup):
+        if sink.hazard in taint.marks or not (taint.kind is Kind.INPUT or _is_stored_markup(sink, taint)):
+            continue
+        is_screened = sink.hazard is Hazard.REQUEST and taint.marks & {Trait.SCREENED, Trait.VETTED}
+        if is_screened and not _follows_redirects(sink, arguments):
             continue
         if sink.needs is not None and sink.needs not in taint.marks:
             continue
@@ -90,6 +91,23 @@ def _arriving(run: Interpreter, sink: Sink, arguments: Sequence[Value]) -> Itera
         for name, field in argument.fields.items():
             if name in sink.fields or (name.isdigit() and "[]" in sink.fields):
                 yield from given(field, run.proof).taints
+
+
+def _is_stored_markup(sink: Sink, taint: Taint) -> bool:
+    """Users write rows, and their own names. Only in HTML is that enough to report."""
+    is_own_name = taint.kind is Kind.IDENTITY and _OWN_NAME.fullmatch("".join(taint.path[-1:])) is not None
+    return (
+        (taint.kind is Kind.STORED or is_own_name)
+        and sink.hazard is Hazard.HTML
+        and Trait.IN_MARKUP in taint.marks
+    )
+
+
+def _follows_redirects(sink: Sink, arguments: Sequence[Value]) -> bool:
+    """An agent of the caller's own sees every hop."""
+    options = {name: field.text for each in arguments for name, field in each.fields.items()}
+    is_stopped = any(options.get(name) in values for name, values in NO_REDIRECTS.items())
+    return sink.follows_redirects and not is_stopped and AGENT_OPTIONS.isdisjoint(options)
 
 
 def _is_on(option: str, arguments: Sequence[Value]) -> bool:

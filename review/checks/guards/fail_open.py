@@ -43,14 +43,15 @@ _INBOUND_CALL = re.compile(r"webhook|hmac|signature|signing|cron", re.IGNORECASE
 
 
 def skipped_comparisons(file: ParsedFile, function: Function, nodes: Sequence[Node]) -> Iterator[Lapse]:
-    """`if (secret && given !== secret) refuse()`, and `if (!secret) return accepted` before the comparison."""
+    """`if (secret && given !== secret) refuse()`, and `if (!secret) return accepted` before that."""
     for statement in nodes:
         if not isinstance(statement, If):
             continue
         for secret in _required_secrets(file, statement.test):
-            if statement.otherwise is None and not _is_refused_when_unset(file, nodes, secret):
-                if check := _refusal_using(file, secret, [statement, *walk_own(statement.then)]):
-                    yield _skipped(file, statement, secret, check)
+            if statement.otherwise is not None or _is_refused_when_unset(file, nodes, secret):
+                continue
+            if check := _refusal_using(file, secret, [statement, *walk_own(statement.then)]):
+                yield _skipped(file, statement, secret, check)
         if (unset := _unset_secret(file, statement.test)) and _accepts(file, function, statement):
             later = [node for node in nodes if node.start >= statement.end]
             if check := _refusal_using(file, unset, later) or _verdict_using(file, unset, later):
@@ -64,7 +65,7 @@ def swallowed_rejections(file: ParsedFile, function: Function, nodes: Sequence[N
     for statement in nodes:
         if not isinstance(statement, Try) or statement.handler is None:
             continue
-        checks = [node for node in walk_own(statement.body) if _is_verification(file, node)]
+        checks = [node for node in walk_own(statement.body) if _is_verification(node)]
         if not checks or (
             any(map(_calls_next, walk_own(statement.body))) and _always_leaves(statement.handler)
         ):
@@ -87,8 +88,8 @@ def swallowed_rejections(file: ParsedFile, function: Function, nodes: Sequence[N
                 fault=Code(file, statement.handler),
                 guard=Code(file, checks[0]),
                 title=f"{file.symbol(function)} lets the request through when authentication throws",
-                explanation="Anyone can make the check fail, with a malformed token for one. This catch block "
-                "does not end the request, so the next handler runs as if the check had passed.",
+                explanation="Anyone can make the check fail, with a malformed token for one. This catch "
+                "block does not end the request, so the next handler runs as if the check had passed.",
                 remedy="End the request, or throw again, on every path through the catch block.",
                 defect_class=DefectClass.AUTHN,
                 cwe=636,
@@ -148,9 +149,9 @@ def _uses(file: ParsedFile, secret: Node, node: Node, depth: int = 3) -> bool:
             return True
         binding = file.binding(inner) if isinstance(inner, Name) and depth else None
         declare = file.parent(binding) if binding else None
-        if isinstance(declare, Declare) and declare.value and declare.start > secret.start:
-            if _uses(file, secret, declare.value, depth - 1):
-                return True
+        value = declare.value if isinstance(declare, Declare) and declare.start > secret.start else None
+        if value and _uses(file, secret, value, depth - 1):
+            return True
     return False
 
 
@@ -159,14 +160,14 @@ def _refusal_using(file: ParsedFile, secret: Node, nodes: Sequence[Node]) -> Nod
         if isinstance(node, If) and _refuses(file, node.then) and _compares(file, secret, node.test):
             return node.test
         is_statement = isinstance(file.parent(node), Block | Assign)
-        if is_statement and _is_verification(file, bare(node)) and _uses(file, secret, node):
+        if is_statement and _is_verification(bare(node)) and _uses(file, secret, node):
             return node
     return None
 
 
 def _verdict_using(file: ParsedFile, secret: Node, nodes: Sequence[Node]) -> Node | None:
     results = (bare(node.value) for node in nodes if isinstance(node, Return) and node.value)
-    verdicts = (each for each in results if isinstance(each, Binary) or _is_verification(file, each))
+    verdicts = (each for each in results if isinstance(each, Binary) or _is_verification(each))
     return next((each for each in verdicts if _compares(file, secret, each)), None)
 
 
@@ -232,6 +233,6 @@ def _calls_next(node: Node) -> bool:
     )
 
 
-def _is_verification(file: ParsedFile, node: Node) -> bool:
-    is_named = isinstance(node, Call) and isinstance(node.callee, Name | Member)
-    return is_named and _VERIFICATION.search(node.callee.name) is not None  # type: ignore[attr-defined]
+def _is_verification(node: Node) -> bool:
+    callee = node.callee if isinstance(node, Call) else None
+    return isinstance(callee, Name | Member) and _VERIFICATION.search(callee.name) is not None

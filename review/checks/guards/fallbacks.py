@@ -31,18 +31,21 @@ def literal_secrets(linker: Linker, file: ParsedFile, nodes: Sequence[Node]) -> 
     for call in nodes:
         if isinstance(call, Call) and (key := _key_of(linker, file, call)):
             for holder in _holders(linker, file, call.arguments[key.argument], key):
-                for fallback in _fallbacks(linker, holder):
-                    yield Lapse(
-                        fault=fallback,
-                        guard=Code(file, call),
-                        title=f"The signing secret in {fallback.file.symbol(fallback.node)} falls back on a literal",
-                        explanation="Wherever the setting is missing, the secret is one that is in the source, and "
-                        "anyone who has read it can sign tokens that the server accepts.",
-                        remedy="Stop at start-up when the secret is not set.",
-                        defect_class=DefectClass.AUTHN,
-                        cwe=1392,
-                        severity=Severity.HIGH,
-                    )
+                yield from (_lapse(each, Code(file, call)) for each in _fallbacks(linker, holder))
+
+
+def _lapse(fallback: Code, use: Code) -> Lapse:
+    return Lapse(
+        fault=fallback,
+        guard=use,
+        title=f"The signing secret in {fallback.file.symbol(fallback.node)} falls back on a literal",
+        explanation="Wherever the setting is missing, the secret is one that is in the source, and anyone "
+        "who has read it can sign tokens that the server accepts.",
+        remedy="Stop at start-up when the secret is not set.",
+        defect_class=DefectClass.AUTHN,
+        cwe=1392,
+        severity=Severity.HIGH,
+    )
 
 
 def _key_of(linker: Linker, file: ParsedFile, call: Call) -> Key | None:
