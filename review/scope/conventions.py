@@ -1,4 +1,4 @@
-"""What runs before a file because of where it lies: in Next.js, SvelteKit, Astro and Medusa."""
+"""What runs before a file because of where it lies: in Next.js, SvelteKit, Astro, Fastify and Medusa."""
 
 import re
 from collections.abc import Iterator
@@ -55,6 +55,8 @@ def upstream_files(path: str) -> Iterator[Upstream]:
             yield Upstream(f"{here}layout", ("default",), "a layout around the page", is_layout=True)
         if stem in ("+page", "+page.server"):
             yield Upstream(f"{here}+layout.server", ("load",), "a layout around the page", is_layout=True)
+        if "routes" in folders[: depth + 1]:
+            yield Upstream(f"{here}autohooks", (), "Fastify loads it before the routes of its folder")
         if stem == "route" and "api" in folders[max(depth - 2, 0) : depth + 1] and "app" not in folders:
             yield Upstream(f"{here}middlewares", (), "the middleware of the route's folder")
 

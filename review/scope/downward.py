@@ -1,6 +1,6 @@
 """Follows a piece of code to what it uses."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 
@@ -28,7 +28,8 @@ from crossguard.resolver.linking.values import Code, Gap, GapKind, Namespace, Va
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.scope import ranking
 from crossguard.review.scope.frameworks import CALLED_BY_FRAMEWORK
-from crossguard.review.scope.leads import Lead, Onward
+from crossguard.review.scope.leads import Lead, Onward, too_deep
+from crossguard.review.scope.namesakes import Namesakes
 from crossguard.review.scope.prisma_models import PrismaModels
 from crossguard.review.scope.ranking import weight_of
 from crossguard.review.scope.references import Fate, Heat, Reference, Role, import_behind
@@ -55,25 +56,25 @@ class Downward:
         self._linker = linker
         self._units = units
         self._models = models
+        self._namesakes = Namesakes(linker)
         self._leads: dict[Unit, Sequence[Lead]] = {}
         self._onwards: dict[Unit, Onward] = {}
 
     def of_target(self, target: ParsedFile) -> list[Lead]:
-        whole = self._units.at(target, target.body.module)
-        return [
-            lead for each in whole.reading.references for lead in self.follow(whole, each, weight_of(each))
-        ]
+        return self._of_module(target, self.follow)
+
+    def uses_of_target(self, target: ParsedFile) -> list[Lead]:
+        """Only the leads to direct items, which is much less work."""
+        return [lead for lead in self._of_module(target, self._follow_use) if lead.is_use]
 
     def leads(self, unit: Unit) -> Sequence[Lead]:
         if unit not in self._leads:
             weights = [(each, weight_of(each)) for each in unit.reading.references]
-            self._leads[unit] = [*self.header(unit), *self.follow_all(unit, weights)]
+            self._leads[unit] = [*self._header(unit), *self.follow_all(unit, weights)]
         return self._leads[unit]
 
     def follow_all(self, user: Unit, weights: Iterable[tuple[Reference, float]]) -> list[Lead]:
-        groups = [
-            leads for each, weight in weights if weight and (leads := list(self.follow(user, each, weight)))
-        ]
+        groups = [leads for each, weight in weights if weight and (leads := self.follow(user, each, weight))]
         strongest: dict[object, float] = {}
         for first, *_ in groups:
             strongest[first.to] = max(first.weight, strongest.get(first.to, 0))
@@ -81,14 +82,14 @@ class Downward:
         leads = [lead for group in groups for lead in group]
         for lead in leads:
             lead.weight *= share
-        return leads
+        return [too_deep(Code(user.file, user.node))] if user.reading.is_too_deep else leads
 
     def onward(self, unit: Unit) -> Onward:
         if unit not in self._onwards:
             self._onwards[unit] = partial(self.leads, unit)
         return self._onwards[unit]
 
-    def header(self, unit: Unit) -> Iterator[Lead]:
+    def _header(self, unit: Unit) -> Iterator[Lead]:
         if (header := self._units.header_of(unit)) and header is not unit and _says_something(header):
             yield Lead(
                 header,
@@ -99,8 +100,26 @@ class Downward:
                 is_header=True,
             )
 
-    def follow(self, user: Unit, reference: Reference, weight: float) -> Iterator[Lead]:
-        """Along a chain `a.b.c`, the last link that has code gets the weight, and its receivers a share."""
+    def follow(self, user: Unit, reference: Reference, weight: float) -> list[Lead]:
+        return _within_depth(self._along_chain(user, reference, weight, may_guess=True), user, reference)
+
+    def _follow_use(self, user: Unit, reference: Reference, weight: float) -> list[Lead]:
+        if reference.role is Role.TYPES:
+            return []
+        return _within_depth(self._along_chain(user, reference, weight, may_guess=False), user, reference)
+
+    def _of_module(
+        self, file: ParsedFile, follow: Callable[[Unit, Reference, float], list[Lead]]
+    ) -> list[Lead]:
+        whole = self._units.at(file, file.body.module)
+        if whole.reading.is_too_deep:
+            return [too_deep(Code(file, whole.node), is_use=True)]
+        return [lead for each in whole.reading.references for lead in follow(whole, each, weight_of(each))]
+
+    def _along_chain(
+        self, user: Unit, reference: Reference, weight: float, may_guess: bool
+    ) -> Iterator[Lead]:
+        """In `a.b.c`, the last link that has code gets the weight, and its receivers a share."""
         file, node = user.file, reference.node
         if queries := self._models.leads(file, reference, weight):
             yield from queries
@@ -108,8 +127,13 @@ class Downward:
                 node = node.owner
             weight *= ranking.RECEIVER
         is_receiver = bool(queries)
+        if may_guess and (named := self._namesakes.registered(reference)):
+            yield from self._by_name(named, user, reference, weight, "named")
         while True:
             found = self._link(file, node, reference)
+            if may_guess and not found and node is reference.node:
+                guessed = self._namesakes.guessed(file, reference)
+                yield from self._by_name(guessed, user, reference, weight, "may be the method called")
             yield from self._leads_to(user, found, Code(file, node), reference, weight, is_receiver)
             if found and not is_receiver and any(isinstance(each, Unit) for each in found):
                 weight, is_receiver = weight * ranking.RECEIVER, True
@@ -127,6 +151,19 @@ class Downward:
             yield from ((self._units.at(unit.file, each), ranking.POSSIBLE_PART) for each in unit.members)
             if isinstance(unit.value, Call) and call is None:
                 yield from self._products(unit.file, unit.value)
+
+    def _by_name(
+        self, found: Sequence[Code], user: Unit, reference: Reference, weight: float, verb: str
+    ) -> Iterator[Lead]:
+        site = Code(user.file, reference.node)
+        for file, node in found:
+            unit = (
+                self._units.declaring(file, node) if isinstance(node, Class) else self._units.at(file, node)
+            )
+            parts = [part for part, _ in self.parts(unit, Role.WRAPS, None)] if unit else []
+            for each in parts or filter(None, [unit]):
+                why = f"{verb} in {_label(user, site)}"
+                yield Lead(each, weight * ranking.NAMESAKE, site, why, self.onward(each))
 
     def _link(self, file: ParsedFile, node: Node, reference: Reference) -> list[Unit | Gap]:
         is_last = node is reference.node
@@ -170,9 +207,10 @@ class Downward:
         if not found:
             return
         why = "the receiver of a member" if is_receiver else _why(reference)
-        why = f"{why} in {site.file.symbol(site.node) if user.node is user.file.body.module else user.symbol}"
+        why = f"{why} in {_label(user, site)}"
         is_typing, is_report = reference.role in _TYPINGS, reference.fate is Fate.REPORTED
         weight *= ranking.share_among(len(found))
+        rivals = 1 if reference.fate is Fate.GATES else len(found)
         role = Role.PASSES if reference.role is Role.CALLS and _is_handed_on(site) else reference.role
         for each in found:
             if (
@@ -186,8 +224,11 @@ class Downward:
                 yield Lead(each, weight, site, why, is_use=is_use, is_wanted=not is_typing and not is_report)
                 continue
             is_class, is_type = isinstance(each.value, Class), _is_type(each)
-            is_use = not is_type and (not is_typing or (reference.role is Role.ACCEPTS and _is_dto(each)))
-            strength = max(weight, ranking.POSSIBLE_PART) if is_typing and is_use else weight
+            is_run = not is_type and (not is_typing or (reference.role is Role.ACCEPTS and _is_dto(each)))
+            strength = max(weight, ranking.POSSIBLE_PART) if is_typing and is_run else weight
+            is_use = is_run and len(found) <= ranking.MOST_DIRECT_ALTERNATIVES
+            if reference.role is Role.PASSES and isinstance(each.value, Function):
+                strength = min(strength * ranking.CALLBACK, 1.0)
             if reference.call and reference.role is Role.CALLS and reference.fate is Fate.DROPPED:
                 strength *= ranking.share_of_unchecked(each.reading)
             is_leaf = (
@@ -196,9 +237,9 @@ class Downward:
                 or (is_receiver and isinstance(each.value, Object))
             )
             onward = None if is_leaf else partial(self._through_type, each) if is_type else self.onward(each)
-            is_wanted = is_use and not is_report and not is_receiver
+            is_wanted = is_run and not is_report and not is_receiver
             shown = self._units.declaring(each.file, each.node) or each
-            yield Lead(shown, strength, site, why, onward, is_wanted=is_wanted, is_use=is_use)
+            yield Lead(shown, strength, site, why, onward, is_wanted=is_wanted, is_use=is_use, rivals=rivals)
             if is_receiver or is_report:
                 continue
             for part, share in self.parts(each, role, reference.call):
@@ -247,6 +288,17 @@ class Downward:
                     for method in filter(_can_run, self._linker.values(made.file, entry)):
                         if isinstance(unit := self._unit_of(method), Unit):
                             yield unit, ranking.POSSIBLE_PART
+
+
+def _within_depth(leads: Iterator[Lead], user: Unit, reference: Reference) -> list[Lead]:
+    try:
+        return list(leads)
+    except RecursionError:
+        return [too_deep(Code(user.file, reference.node), is_use=reference.role not in _TYPINGS)]
+
+
+def _label(user: Unit, site: Code) -> str:
+    return site.file.symbol(site.node) if user.node is user.file.body.module else user.symbol
 
 
 def _why(reference: Reference) -> str:

@@ -20,6 +20,16 @@ ROUTER_PACKAGES = frozenset(
 )
 ROUTER_FACTORIES = frozenset({"Router", "Hono", "OpenAPIHono"})
 
+APP_FACTORIES: dict[str, tuple[tuple[str, ...], ...]] = {
+    "express": ((),),
+    "koa": ((),),
+    "fastify": ((), ("fastify",)),
+}
+"""For each package, the exports that make a whole app. The empty path is its default export."""
+
+SHARED_PLUGIN_PACKAGE = "fastify-plugin"
+"""The hooks of a plugin that it wraps apply beyond that plugin."""
+
 SERVER_PACKAGES = (
     *ROUTER_PACKAGES,
     *("fastify", "koa", "elysia", "h3", "next/server", "@trpc/server", "@orpc/server", "@nestjs/graphql"),
@@ -74,6 +84,16 @@ PRISMA_OPERATIONS = frozenset(
         *("upsert", "delete", "deleteMany", "aggregate", "groupBy"),
     }
 )
+
+DRIZZLE_PACKAGES = ("drizzle-orm/pg-core", "drizzle-orm/mysql-core", "drizzle-orm/sqlite-core")
+
+LIBRARY_METHODS = frozenset(
+    {
+        *(*BUILT_IN_METHODS, *LOG_METHODS, *RESPONSE_METHODS, *PRISMA_OPERATIONS, *REQUEST_PAYLOAD),
+        *(*ROUTE_METHODS, *MOUNT_METHODS, "set", "has", "find", "header", "toString", "mutation"),
+    }
+)
+"""Called on something unknown, these are far more likely a library's than the project's."""
 
 HTTP_EXPORTS = frozenset({"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"})
 SERVER_EXPORTS = HTTP_EXPORTS | {"loader", "action", "actions", "load", "getServerSideProps", "middleware"}

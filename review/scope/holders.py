@@ -66,6 +66,8 @@ def _is_holder(file: ParsedFile, node: Node, is_in_function: bool) -> bool:
         return True
     if isinstance(node, Declare | Assign):
         return is_in_function and (isinstance(value_of(node), Function) or _is_top_level(file, node))
+    if isinstance(node, Call) and isinstance(owner, Array):
+        return len(owner.items) > _SHORT_TABLE and file.enclosing(node, Function) is None
     if not isinstance(node, Property | Object) or _is_option(file, node):
         return False
     if isinstance(node, Object):

@@ -1,7 +1,6 @@
 """Finds the middleware and hooks that a router runs before something that is attached to it."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeGuard
 
 from crossguard.resolver.body import Assign, Call, Declare, Function, Member, Name, Node, Property, bare, walk
 from crossguard.resolver.linking.calls import callees
@@ -16,7 +15,7 @@ from crossguard.review.scope.frameworks import (
     ROUTER_PACKAGES,
     UNORDERED_HOOKS,
 )
-from crossguard.review.scope.routes import is_registration, method_of, path_of, paths_can_meet
+from crossguard.review.scope.routes import is_registration, method_of, path_of, paths_can_meet, registers
 
 
 def host_of(call: Call) -> Node:
@@ -44,6 +43,11 @@ def hooks_on(linker: Linker, file: ParsedFile, host: Node, mount: Call) -> Itera
     for call in _calls_on(file, _uses_of(file, host)):
         if _can_precede(linker, file, call, mount):
             yield Code(file, call)
+
+
+def is_general_hook(linker: Linker, file: ParsedFile, call: Call) -> bool:
+    """It attaches middleware, and not routes."""
+    return is_registration(call) and not _mounts_routes(linker, file, call)
 
 
 def _installed_by(
@@ -74,7 +78,7 @@ def _mounts_routes(linker: Linker, file: ParsedFile, call: Call) -> bool:
     """It attaches a sibling router or a plugin of routes, which guards nothing but itself."""
     if method_of(call) == "register":
         plugins = [each for each in linker.values(file, call.arguments[0]) if isinstance(each, Code)]
-        methods = {method_of(node) for each in plugins for node in walk(each.node) if _registers(node)}
+        methods = {method_of(node) for each in plugins for node in walk(each.node) if registers(node)}
         return methods.isdisjoint(UNORDERED_HOOKS) or not methods.isdisjoint(ROUTE_METHODS)
     for argument in map(bare, call.arguments):
         if isinstance(argument, Call) and method_of(argument) in ROUTER_EXPORTS:
@@ -82,10 +86,6 @@ def _mounts_routes(linker: Linker, file: ParsedFile, call: Call) -> bool:
         if not isinstance(argument, Function) and any(map(_is_router, linker.values(file, argument))):
             return True
     return False
-
-
-def _registers(node: Node) -> TypeGuard[Call]:
-    return isinstance(node, Call) and is_registration(node)
 
 
 def _is_router(value: object) -> bool:

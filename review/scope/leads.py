@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from crossguard.resolver.body import Call, Member
-from crossguard.resolver.linking.values import Code, Gap
+from crossguard.resolver.linking.values import Code, Gap, GapKind
 from crossguard.review.findings import Place
 from crossguard.review.scope.units import Unit
 
@@ -16,6 +16,14 @@ class Unread:
 
     symbol: str
     path: str
+
+
+def too_deep(site: Code, *, is_use: bool = False, is_upward: bool = False) -> "Lead":
+    """In place of the leads from code that nests too deeply to be followed."""
+    file, node = site
+    remedy = "It is nested too deeply to be followed. Split it up, or exclude it if it is generated."
+    gap = Gap(GapKind.UNPARSED, file.symbol(node), file.path, remedy=remedy)
+    return Lead(gap, 1.0, site, "", is_use=is_use, is_upward=is_upward)
 
 
 Onward = Callable[[], Sequence["Lead"]]
@@ -38,6 +46,8 @@ class Lead:
     """It leads to a caller, a mount or what runs before them, and not to something that these use."""
     is_header: bool = False
     """The class header of a member that is shown, which needs no merit of its own."""
+    rivals: int = 1
+    """How many implementations the call may run, this one among them."""
 
     @cached_property
     def place(self) -> Place:

@@ -9,7 +9,7 @@ from crossguard.resolver.linking.values import Code
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.project import is_auxiliary
 from crossguard.review.scope.frameworks import NEST_APP_HOOKS, NEST_CONTROLLERS, NEST_GLOBALS
-from crossguard.review.scope.routes import path_of, paths_can_meet
+from crossguard.review.scope.routes import calls_of, path_of, paths_can_meet
 from crossguard.review.scope.units import dotted
 
 
@@ -51,7 +51,7 @@ class Nest:
         return [
             Code(file, call)
             for file in self._files(self._linker.workspace.mentioning("forRoutes"))
-            for call in _calls(file, "forRoutes")
+            for call in calls_of(file, "forRoutes")
         ]
 
     @cached_property
@@ -70,7 +70,7 @@ class Nest:
             Code(file, call)
             for file in self._importing(frozenset({"NestFactory"}))
             for method in sorted(NEST_APP_HOOKS)
-            for call in _calls(file, method)
+            for call in calls_of(file, method)
         ]
 
     def _importing(self, names: frozenset[str]) -> list[ParsedFile]:
@@ -92,12 +92,6 @@ def _nearest(found: Sequence[Code], path: str) -> list[Code]:
     """In a repository of several apps, those in the same `src` folder as the controller, if it has one."""
     folder, marker, _ = f"/{path}".partition("/src/")
     return [each for each in found if not marker or f"/{each.file.path}".startswith(folder + marker)]
-
-
-def _calls(file: ParsedFile, method: str) -> Iterator[Call]:
-    for access in file.accesses(method):
-        if isinstance(call := file.parent(access), Call) and call.callee is access:
-            yield call
 
 
 def _contents(node: Node) -> list[Node]:

@@ -14,14 +14,23 @@ DIRECT_FLOOR = 0.4
 RESERVABLE = 0.7
 """If it all fits in this share of the budget, it gives way to nothing."""
 
+MOST_DIRECT_ALTERNATIVES = 6
+"""Of more implementations behind one call, the target uses none in particular."""
+
 PART = 0.9
 """From a class or object to the members that its user is sure to run, or from a query to its model."""
 POSSIBLE_PART = 0.6
 RECEIVER = 0.5
 """From a method to the variable or field that it is called on."""
 
+NAMESAKE = 0.85
+"""From a call to a method that only its name points to."""
+CALLBACK = 1.4
+"""A function that is passed on will be run, so it counts for more than data that is."""
+
 MOUNT = 0.95
 HOOK = 0.9
+LIKELY_HOOK = 0.75
 LAYOUT = 0.5
 
 _FATES = {
@@ -59,7 +68,7 @@ _MOST_CALLERS = 6
 _LATER_GUARD = 0.8
 _FEEDS_GUARD = 0.55
 
-_TYPICAL_BULK = 250
+_TYPICAL_BULK = 120
 _BYTES_PER_NODE = 9
 _FREE_SHARE = 0.08
 _TOP_BAR = 0.55
@@ -111,7 +120,6 @@ def weight_as_guard(reference: Reference, guarded: Node, *, calls: bool) -> floa
 
 
 def weight_in_hook(reference: Reference) -> float:
-    """What a hook names outside any function is the middleware itself."""
     return 1.0 if reference.role is Role.WRAPS else weight_of(reference)
 
 
@@ -130,7 +138,7 @@ def share_among(alternatives: int) -> float:
     return float(max(alternatives, 1) ** -0.03)
 
 
-def appeal_of(reading: Reading) -> float:
+def appeal_of(reading: Reading, rivals: int) -> float:
     """How likely the code is to decide something, by what it does and for how many tokens."""
     if reading.refuses:
         kind = 1.0
@@ -138,7 +146,8 @@ def appeal_of(reading: Reading) -> float:
         kind = 0.4
     else:
         kind = 0.7 + 0.1 * reading.has_gate + 0.1 * (reading.acts or reading.throws)
-    return float(kind * min(1.0, _TYPICAL_BULK / max(reading.bulk, 1)) ** 0.15)
+        kind *= min(1.0, MOST_DIRECT_ALTERNATIVES / rivals) ** 0.3
+    return float(kind * min(1.0, _TYPICAL_BULK / max(reading.bulk, 1)) ** 0.12)
 
 
 def bar_at(bulk: int, budget: int) -> float:

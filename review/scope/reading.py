@@ -38,7 +38,8 @@ from crossguard.resolver.body import (
     children,
 )
 from crossguard.resolver.parsed import ParsedFile
-from crossguard.review.scope.frameworks import PAYLOAD_READERS, REFUSALS, REQUEST_TYPES
+from crossguard.review.scope.conventions import is_route_file
+from crossguard.review.scope.frameworks import PAYLOAD_READERS, REFUSALS, REQUEST_TYPES, SERVER_EXPORTS
 from crossguard.review.scope.references import (
     Fate,
     Heat,
@@ -55,7 +56,10 @@ _COLD = Heat.CONSTANT
 
 
 def read(file: ParsedFile, node: Node, skipped: Collection[Node] = (), *, is_link: bool = False) -> Reading:
-    return _Reader(file, node, skipped).read(is_link)
+    try:
+        return _Reader(file, node, skipped).read(is_link)
+    except RecursionError:
+        return Reading(is_too_deep=True)
 
 
 class _Use:
@@ -74,7 +78,7 @@ class _Reader:
         self._file = file
         self._root = root
         self._skipped = frozenset(skipped)
-        self._found: list[tuple[Node, Role, _Use, Call | None, Heat, bool, bool, bool]] = []
+        self._found: list[tuple[Reference, _Use]] = []
         self._variables: dict[Binding, _Use] = {}
         self._heats: dict[Binding, Heat] = {}
         self._requests: set[Binding] = set()
@@ -83,7 +87,7 @@ class _Reader:
         self._is_recovery = False
         self._bulk = 0
         self._has_gate = self._throws = self._refuses = self._acts = self._renders = False
-        self._has_function = self._registers = False
+        self._has_function = False
 
     def read(self, is_link: bool) -> Reading:
         if is_link and isinstance(self._root, Call):
@@ -92,10 +96,11 @@ class _Reader:
             self._visit(self._root, Role.READS, _Use(Fate.KEPT))
         for variable, use in reversed(self._flows):
             variable.fate = max(variable.fate, use.fate)
-        references = [Reference(node, role, use.fate, *rest) for node, role, use, *rest in self._found]  # type: ignore[arg-type]
-        references.sort(key=lambda reference: reference.node.end)
+        for reference, use in self._found:
+            reference.fate = use.fate
+        references = sorted((reference for reference, _ in self._found), key=lambda each: each.node.end)
         traits = self._has_gate, self._throws, self._refuses, self._acts, self._renders
-        return Reading(references, self._bulk, *traits, self._has_function, self._registers)
+        return Reading(references, self._bulk, *traits, self._has_function)
 
     def _visit(self, node: Node, role: Role, use: _Use) -> Heat:
         if node in self._skipped:
@@ -136,8 +141,8 @@ class _Reader:
             is_local = False
             self._refuses |= root.name in REFUSALS
         if not is_local or call is not None or (type(node) is Member and role in (Role.PASSES, Role.WRAPS)):
-            context = self._is_wiring, self._is_recovery
-            self._found.append((node, role, use, call, max(given, heat), is_local, *context))
+            context = is_local, self._is_wiring, self._is_recovery
+            self._found.append((Reference(node, role, use.fate, call, max(given, heat), *context), use))
         return heat
 
     def _is_own(self, binding: Binding) -> bool:
@@ -151,7 +156,6 @@ class _Reader:
         if use.fate is Fate.DROPPED and is_message(call):
             use = _Use(Fate.REPORTED)
         registers = is_registration(call)
-        self._registers |= registers
         handed, given = use if use.fate is Fate.REPORTED else _Use(Fate.KEPT), _COLD
         for argument in call.arguments:
             # The schema in `validate(schema)` is as good as middleware, unlike the options in `cors({...})`.
@@ -189,7 +193,7 @@ class _Reader:
         return heat if heat is Heat.GIVEN and self._reads_parameter(unary.operand) else Heat.FETCHED
 
     def _reads_parameter(self, awaited: Node) -> bool:
-        """`request.json()` and `parse(request)` give what the caller sent. `find(id)` gives what is stored."""
+        """`request.json()` and `parse(request)` give what was sent, and `find(id)` what is stored."""
         if not isinstance(awaited, Call):
             return True
         if isinstance(awaited.callee, Member) and awaited.callee.name in PAYLOAD_READERS:
@@ -261,6 +265,12 @@ class _Reader:
         return _COLD
 
     def _declare(self, declare: Declare, role: Role, use: _Use) -> Heat:
+        # Other imports are followed from their uses, but a framework runs a handler that is only passed on.
+        is_served = declare.exported_as in SERVER_EXPORTS or (
+            declare.exported_as == "default" and is_route_file(self._file.path)
+        )
+        if is_served and declare.kind is DeclareKind.EXPORT:
+            return self._all([declare.value], Role.WRAPS, _Use(Fate.KEPT))
         if declare.kind is DeclareKind.IMPORT or (import_behind(declare) and declare is not self._root):
             return _COLD
         kept = _Use(Fate.KEPT)

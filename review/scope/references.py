@@ -1,7 +1,7 @@
 """What a piece of code refers to, and what it does with each of those things."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, IntEnum, auto
 
 from crossguard.resolver.body import (
@@ -65,7 +65,7 @@ class Heat(IntEnum):
     """It is a parameter, or was computed or read from one."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Reference:
     node: Node
     """A name, an inline import, the outermost member of a chain, or a computed callee."""
@@ -81,22 +81,27 @@ class Reference:
     is_recovery: bool
     """It stands in a `catch` or `finally`."""
 
+    def as_middleware(self) -> "Reference":
+        """For what stands where middleware is listed, outside any handler."""
+        is_listed = self.role in (Role.READS, Role.PASSES) or self.call is not None
+        return replace(self, role=Role.WRAPS) if is_listed else self
+
 
 @dataclass(frozen=True)
 class Reading:
-    references: Sequence[Reference]
-    bulk: int
+    references: Sequence[Reference] = ()
+    bulk: int = 0
     """The number of nodes: a size that neither names nor layout change."""
-    has_gate: bool
-    throws: bool
-    refuses: bool
+    has_gate: bool = False
+    throws: bool = False
+    refuses: bool = False
     """It answers with 401 or 403."""
-    acts: bool
+    acts: bool = False
     """It builds text from its input, or hands its input to a call that it waits for."""
-    renders: bool
-    has_function: bool
-    registers: bool
-    """It attaches routes or middleware to a router."""
+    renders: bool = False
+    has_function: bool = False
+    is_too_deep: bool = False
+    """It nests too deeply to be read, so nothing else here is known."""
 
 
 def is_message(call: Call) -> bool:

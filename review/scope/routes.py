@@ -1,6 +1,10 @@
 """Recognises the calls that register routes and middleware, and tells which paths can meet."""
 
+from collections.abc import Iterator
+from typing import TypeGuard
+
 from crossguard.resolver.body import Call, Function, Literal, LiteralKind, Member, Node, Template, bare
+from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.scope.frameworks import (
     BUILT_IN_METHODS,
     MOUNT_METHODS,
@@ -14,6 +18,12 @@ def method_of(call: Call) -> str | None:
     return call.callee.name if isinstance(call.callee, Member) else None
 
 
+def calls_of(file: ParsedFile, method: str) -> Iterator[Call]:
+    for access in file.accesses(method):
+        if isinstance(call := file.parent(access), Call) and call.callee is access:
+            yield call
+
+
 def is_registration(call: Call) -> bool:
     """It attaches routes, handlers, middleware or hooks to its receiver."""
     method = method_of(call)
@@ -23,6 +33,15 @@ def is_registration(call: Call) -> bool:
         has_path = (path_of(call) or "").startswith(("/", "*"))
         return (has_path and len(call.arguments) > 1) or takes_handler(call)
     return method in MOUNT_METHODS or method in ORDERED_HOOKS or method in UNORDERED_HOOKS
+
+
+def registers(node: Node) -> TypeGuard[Call]:
+    return isinstance(node, Call) and is_registration(node)
+
+
+def serves_path(call: Call) -> bool:
+    """A registration that names a URL path, which a `use` or `get` of anything but a router does not."""
+    return (path_of(call) or "").startswith("/")
 
 
 def takes_handler(call: Call) -> bool:

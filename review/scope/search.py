@@ -1,13 +1,13 @@
 """Spends a budget on leads, the best first."""
 
 import heapq
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 
 from crossguard.resolver.linking.values import Gap
 from crossguard.review.findings import Place
 from crossguard.review.scope import ranking
-from crossguard.review.scope.leads import Lead, Onward
+from crossguard.review.scope.leads import Lead, Onward, Unread
 from crossguard.review.scope.scope import UnseenReason
 from crossguard.review.scope.selection import Candidate, Selection
 from crossguard.review.scope.units import Unit
@@ -26,27 +26,51 @@ class Search:
         self._bar = 0.0
 
     def run(self, downward: Iterable[Lead], upward: Iterable[Lead]) -> None:
-        selection, downward = self._selection, list(downward)
-        for lead in downward:
-            if lead.is_use and lead.to not in selection.direct:
-                selection.direct[lead.to] = lead
-                # What the target uses is all but certain to be shown, so it counts from the start.
-                if isinstance(lead.to, Unit) and not selection.shows(lead.to):
-                    self._grow(lead.to)
-        self._reserve()
+        downward = list(downward)
+        self._reserve_direct(downward)
+        # What the target uses is all but certain to be shown, so it counts from the start.
+        for unit in self._direct_units():
+            self._grow(unit)
         self._offer(downward, 1.0, (), is_upward=False)
         self._offer(upward, 1.0, (), is_upward=True)
         while self._queue:
             priority, _, is_appraised, candidate = heapq.heappop(self._queue)
             self._consider(candidate, -priority, is_appraised)
 
-    def _reserve(self) -> None:
+    def survey(self, uses: Sequence[Lead]) -> bool:
+        """Settles the direct items alone. False if it takes a full search to tell which of them fit."""
+        selection = self._selection
+        if not self._reserve_direct(uses):
+            return False
+        for lead in uses:
+            selection.uses[lead.to].append(lead.site)
+        for item, lead in selection.direct.items():
+            if isinstance(item, Unit) and selection.shows(item):
+                continue
+            if reason := self._obstacle(item) or (isinstance(item, Unit) and _damage(item)):
+                selection.leave_out(Candidate(lead, lead.weight, (), is_upward=False), reason)
+        return True
+
+    def _reserve_direct(self, leads: Iterable[Lead]) -> bool:
         """Keeps room for the direct items, unless that would leave too little for what lies deeper."""
         selection = self._selection
-        units = [each for each in selection.direct if isinstance(each, Unit) and not selection.shows(each)]
-        units = [unit for unit in units if not self._is_excluded(unit.file.path)]
-        if sum(unit.size for unit in units) <= ranking.RESERVABLE * selection.budget:
+        for lead in leads:
+            if lead.is_use:
+                selection.direct.setdefault(lead.to, lead)
+        units = self._direct_units()
+        if fits := sum(unit.size for unit in units) <= ranking.RESERVABLE * selection.budget:
             selection.reserve(units)
+        return fits
+
+    def _direct_units(self) -> list[Unit]:
+        units = (each for each in self._selection.direct if isinstance(each, Unit))
+        return [unit for unit in units if not self._selection.shows(unit) and not self._obstacle(unit)]
+
+    def _obstacle(self, item: Unit | Gap | Unread) -> UnseenReason | None:
+        """Why it cannot be shown, whatever its merit."""
+        if isinstance(item, Unit):
+            return UnseenReason.EXCLUDED if self._is_excluded(item.file.path) else None
+        return UnseenReason(item.kind) if isinstance(item, Gap) else UnseenReason.OVER_BUDGET
 
     def _offer(
         self, leads: Iterable[Lead], relevance: float, via: tuple[Place, ...], *, is_upward: bool
@@ -64,23 +88,24 @@ class Search:
     def _consider(self, candidate: Candidate, priority: float, is_appraised: bool) -> None:
         """Code is read, to appraise it, only once its lead is the best there is."""
         selection, unit = self._selection, candidate.lead.to
-        if not isinstance(unit, Unit):
-            is_gap = isinstance(unit, Gap)
-            selection.leave_out(candidate, UnseenReason(unit.kind) if is_gap else UnseenReason.OVER_BUDGET)  # type: ignore[union-attr]
+        if (obstacle := self._obstacle(unit)) or not isinstance(unit, Unit):
+            selection.leave_out(candidate, obstacle or UnseenReason.OVER_BUDGET)
             return
         is_direct = unit in selection.direct
         is_worthy = is_direct or priority > self._bar or candidate.lead.is_header
         if selection.shows(unit):
             self._follow(candidate)
-        elif self._is_excluded(unit.file.path):
-            selection.leave_out(candidate, UnseenReason.EXCLUDED)
         elif is_worthy and not is_appraised and not candidate.lead.is_header:
-            self._push(candidate, candidate.relevance * ranking.appeal_of(unit.reading), is_appraised=True)
+            self._push(
+                candidate,
+                candidate.relevance * ranking.appeal_of(unit.reading, candidate.lead.rivals),
+                is_appraised=True,
+            )
         elif is_worthy and selection.show(unit, candidate):
             if not is_direct:
                 self._grow(unit)
-            if unit.is_broken:
-                selection.leave_out(candidate, UnseenReason.UNPARSED)
+            if damage := _damage(unit):
+                selection.leave_out(candidate, damage)
             self._follow(candidate)
         else:
             selection.leave_out(candidate, UnseenReason.OVER_BUDGET)
@@ -95,3 +120,7 @@ class Search:
     def _grow(self, unit: Unit) -> None:
         self._bulk += unit.reading.bulk
         self._bar = ranking.bar_at(self._bulk, self._selection.budget)
+
+
+def _damage(unit: Unit) -> UnseenReason | None:
+    return UnseenReason.UNPARSED if unit.is_broken else None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
+from weakref import WeakKeyDictionary
 
 from crossguard.resolver.body import (
     Assign,
@@ -13,6 +14,7 @@ from crossguard.resolver.body import (
     Declare,
     DeclareKind,
     Function,
+    Imported,
     Member,
     Name,
     Node,
@@ -30,6 +32,9 @@ from crossguard.review.scope.references import Reading
 
 _LARGE_TABLE = 600
 """In nodes. Of a larger table or data class only the entries that are used are shown."""
+
+_READINGS: WeakKeyDictionary[ParsedFile, dict[tuple[Node, bool], Reading]] = WeakKeyDictionary()
+"""A reading depends on its file alone, so it outlives an edit to any other."""
 
 _WORD = re.compile(r"\w")
 
@@ -93,7 +98,10 @@ class Unit:
 
     @cached_property
     def reading(self) -> Reading:
-        return read(self.file, self.node, self.members, is_link=self._is_link)
+        known, key = _READINGS.setdefault(self.file, {}), (self.node, self._is_link)
+        if key not in known:
+            known[key] = read(self.file, self.node, self.members, is_link=self._is_link)
+        return known[key]
 
     @property
     def is_broken(self) -> bool:
@@ -173,12 +181,14 @@ def dotted(node: Node) -> str:
         if isinstance(node, Member):
             words.append(node.name)
         node = node.owner if isinstance(node, Member) else node.callee
-    return ".".join([*([node.name] if isinstance(node, Name) else []), *reversed(words)])
+    root = [node.name] if isinstance(node, Name) else [node.specifier] if isinstance(node, Imported) else []
+    return ".".join([*root, *reversed(words)])
 
 
 def call_symbol(call: Call) -> str:
     """`router.get("/orders")` or `app.use(session)`."""
-    *owners, method = dotted(call.callee).split(".")
+    callee = dotted(call.callee)
+    *owners, method = [callee] if "/" in callee else callee.split(".")
     first = call.arguments[0] if call.arguments else None
     text = getattr(first, "text", None)
     label = f'"{text}"' if text is not None else dotted(first) if first is not None else ""

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import cache
 
 from crossguard.resolver.body import (
     Assign,
+    Block,
     Call,
     Class,
     Declare,
     DeclareKind,
     Function,
+    Loop,
     Member,
     Name,
     Node,
@@ -18,19 +20,24 @@ from crossguard.resolver.body import (
     Parameter,
     Property,
     Return,
+    children,
+    walk,
+    walk_own,
 )
+from crossguard.resolver.linking.calls import callees
 from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import Code
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.scope import ranking
+from crossguard.review.scope.apps import Apps
 from crossguard.review.scope.conventions import Upstream, matcher_config, matcher_skips, upstream_files
 from crossguard.review.scope.downward import Downward
 from crossguard.review.scope.holders import Holder, holder_of
 from crossguard.review.scope.hooks import hooks_before, hooks_on, host_of
-from crossguard.review.scope.leads import Lead, Onward, Unread
+from crossguard.review.scope.leads import Lead, Onward, Unread, too_deep
 from crossguard.review.scope.nest import Nest
-from crossguard.review.scope.references import import_behind
-from crossguard.review.scope.routes import is_registration
+from crossguard.review.scope.references import Reference, import_behind
+from crossguard.review.scope.routes import is_registration, method_of, registers, serves_path
 from crossguard.review.scope.units import Unit, Units, value_of
 from crossguard.review.scope.users import Users, exported_names
 
@@ -46,9 +53,13 @@ class Upward:
         self._downward = downward
         self._users = Users(linker)
         self._nest = Nest(linker)
+        self._apps = Apps(linker)
         self._steps: dict[tuple[object, ...], Onward] = {}
 
-    def leads(self, target: ParsedFile) -> list[Lead]:
+    def leads(self, target: ParsedFile) -> Sequence[Lead]:
+        return _within_depth(self._of_target, target)
+
+    def _of_target(self, target: ParsedFile) -> list[Lead]:
         leads = list(self._step(self._by_convention, target)())
         for node in target.nodes:
             if type(node) is Call and is_registration(node):
@@ -61,22 +72,14 @@ class Upward:
         share = ranking.share_among(len(callers))
         return [*dict.fromkeys(leads), *(replace(lead, weight=lead.weight * share) for lead in callers)]
 
-    def _step(self, find: Callable[..., Iterable[Lead]], *arguments: Any) -> Onward:
-        key = (find, *arguments)
+    def _step(self, find: Callable[..., Iterable[Lead]], file: ParsedFile, *arguments: object) -> Onward:
+        key = (find, file, *arguments)
         if key not in self._steps:
-            found: list[list[Lead]] = []
-
-            def step() -> Sequence[Lead]:
-                if not found:
-                    found.append([])
-                    found[0] = list(find(*arguments))
-                return found[0]
-
-            self._steps[key] = step
+            self._steps[key] = cache(lambda: _within_depth(find, file, *arguments))
         return self._steps[key]
 
     def _offered(self, target: ParsedFile) -> Iterator[Node]:
-        """The exports that run code, and their methods. Who reads a constant or draws a view decides nothing."""
+        """The exports that run code, and their methods. Who reads a constant or draws decides nothing."""
         for statement in target.body.module.statements:
             unit = self._units.at(target, statement)
             is_type = isinstance(statement, Declare) and statement.kind is DeclareKind.TYPE
@@ -124,20 +127,21 @@ class Upward:
 
     def _lead_to_holder(self, holder: Holder, site: Code, origin: Code, weight: float, symbol: str) -> Lead:
         verb = "calls" if holder.calls else "mounts" if holder.is_entry else "lists"
-        onward = self._step(self._around, holder, site)
+        onward = self._step(self._around, site.file, holder, site)
         return Lead(
             self._holding(site.file, holder), weight, origin, f"{verb} {symbol}", onward, is_upward=True
         )
 
-    def _around(self, holder: Holder, site: Code) -> Iterator[Lead]:
+    def _around(self, file: ParsedFile, holder: Holder, site: Code) -> Iterator[Lead]:
         """What stands between a request and `site`: in the holder itself, and then above it."""
-        file, node = site.file, holder.node
-        unit = self._holding(file, holder)
+        node, unit = holder.node, self._holding(file, holder)
+        references = _as_middleware(unit) if isinstance(node, Object) else unit.reading.references
         weights = [
-            (each, ranking.weight_as_guard(each, site.node, calls=holder.calls))
-            for each in unit.reading.references
+            (each, ranking.weight_as_guard(each, site.node, calls=holder.calls)) for each in references
         ]
         yield from self._downward.follow_all(unit, weights)
+        for mount in _mounts_in_loop(site):
+            yield self._lead_to_holder(Holder(mount, False, True), Code(file, mount), site, 1.0, "each entry")
         if isinstance(node, Call) and is_registration(node):
             yield from self._mounted(file, node, host_of(node))
         elif isinstance(call := file.parent(site.node), Call) and not isinstance(file.parent(call), Return):
@@ -157,8 +161,8 @@ class Upward:
 
     def _adds_routes(self, file: ParsedFile, call: Call) -> bool:
         return any(
-            isinstance(each, Code) and self._units.at(*each).reading.registers
-            for each in self._linker.values(file, call.callee)
+            isinstance(each, Code) and any(map(registers, walk(each.node)))
+            for each in callees(self._linker, file, call)
         )
 
     def _class_of(self, unit: Unit, owner: Class) -> Iterator[Lead]:
@@ -169,7 +173,7 @@ class Upward:
         yield from self._step(self._before_controller, unit.file, owner)()
 
     def _above(self, file: ParsedFile, node: Node) -> Iterator[Lead]:
-        """The users of what holds `node`: of the method or function itself, and of the table that it is in."""
+        """The users of what holds `node`: of the method or function itself, and of the table around it."""
         for outer in (node, *file.ancestors(node)):
             if isinstance(outer, Call) and node.start >= outer.callee.end and is_registration(outer):
                 site = Code(file, node)
@@ -187,7 +191,28 @@ class Upward:
         yield from self._above_host(file, mount, host)
 
     def _above_host(self, file: ParsedFile, mount: Call, host: Node) -> Iterator[Lead]:
-        """Goes on from a router to wherever that is mounted in turn."""
+        """Goes on from a router to wherever that is mounted in turn, or else to the hooks of its app."""
+        leads = list(self._mounts_of(file, mount, host))
+        if serves_path(mount) and not self._is_mounted(file, host, leads):
+            leads += self._step(self._likely_hooks, file)()
+        yield from leads
+
+    def _is_mounted(self, file: ParsedFile, host: Node, leads: list[Lead]) -> bool:
+        """A router that is handed in is mounted by the call. Any other needs more than a place in a list."""
+        binding = file.binding(host) if isinstance(host, Name) else None
+        if binding and isinstance(file.parent(binding), Parameter):
+            return bool(leads)
+        holders = (lead.to.node for lead in leads if isinstance(lead.to, Unit))
+        return self._apps.is_app(file, host) or any(any(map(registers, walk(each))) for each in holders)
+
+    def _likely_hooks(self, file: ParsedFile) -> Iterator[Lead]:
+        for hook in self._apps.hooks_around(file.path):
+            lead = self._lead_to_hook(
+                hook, Code(file, file.body.module), "a hook of the app, which may run before it"
+            )
+            yield replace(lead, weight=ranking.LIKELY_HOOK)
+
+    def _mounts_of(self, file: ParsedFile, mount: Call, host: Node) -> Iterator[Lead]:
         if not isinstance(host, Name | Member):
             yield from self._above(file, mount)
             return
@@ -211,11 +236,13 @@ class Upward:
         unit = (
             self._units.link(file, node) if isinstance(node, Call) and is_link else self._units.at(file, node)
         )
-        return Lead(unit, ranking.HOOK, origin, why, self._step(self._applied_in, unit), is_upward=True)
+        return Lead(unit, ranking.HOOK, origin, why, self._step(self._applied_in, file, unit), is_upward=True)
 
-    def _applied_in(self, hook: Unit) -> Iterator[Lead]:
+    def _applied_in(self, file: ParsedFile, hook: Unit) -> Iterator[Lead]:
+        is_link = isinstance(hook.node, Call) and is_registration(hook.node)
+        references = hook.reading.references if is_link else _as_middleware(hook)
         yield from self._downward.follow_all(
-            hook, [(each, ranking.weight_in_hook(each)) for each in hook.reading.references]
+            hook, [(each, ranking.weight_in_hook(each)) for each in references]
         )
 
     def _before_controller(self, file: ParsedFile, owner: Class) -> Iterator[Lead]:
@@ -252,8 +279,20 @@ class Upward:
                 unit = self._units.at(home, statement)
                 if not upstream.is_layout or unit.reading.has_gate:
                     yield Lead(
-                        unit, weight, origin, upstream.why, self._step(self._applied_in, unit), is_upward=True
+                        unit,
+                        weight,
+                        origin,
+                        upstream.why,
+                        self._step(self._applied_in, home, unit),
+                        is_upward=True,
                     )
+
+
+def _within_depth(find: Callable[..., Iterable[Lead]], file: ParsedFile, *arguments: object) -> list[Lead]:
+    try:
+        return list(find(file, *arguments))
+    except RecursionError:
+        return [too_deep(Code(file, file.body.module), is_upward=True)]
 
 
 def _is_mere_receiver(site: Code, holder: Holder, subject: Unit) -> bool:
@@ -262,8 +301,26 @@ def _is_mere_receiver(site: Code, holder: Holder, subject: Unit) -> bool:
         return False
     if isinstance(site.file.parent(site.node), Return):
         return site.file is subject.file
-    is_mounted = isinstance(holder.node, Call) and holder.is_entry and not holder.calls
+    is_argument = isinstance(holder.node, Call) and site.node.start >= holder.node.callee.end
+    is_mounted = (is_argument and holder.is_entry and not holder.calls) or any(_mounts_in_loop(site))
     return isinstance(site.file.parent(site.node), Member) and not is_mounted
+
+
+def _mounts_in_loop(site: Code) -> Iterator[Call]:
+    """The `app.use(each)` in a `for` or `forEach` over the list at `site`."""
+    for outer in site.file.ancestors(site.node):
+        if isinstance(outer, Block):
+            return
+        is_visited = isinstance(outer, Call) and method_of(outer) in ("forEach", "map")
+        if isinstance(outer, Loop) or (is_visited and site.node.start < children(outer)[0].end):
+            yield from filter(registers, walk(outer))
+            return
+
+
+def _as_middleware(unit: Unit) -> list[Reference]:
+    """What a hook or an entry of a route table names outside its functions is the middleware itself."""
+    outside = set(walk_own(unit.node))
+    return [each.as_middleware() if each.node in outside else each for each in unit.reading.references]
 
 
 def _label(declaration: Node) -> Node:

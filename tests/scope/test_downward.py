@@ -1,0 +1,399 @@
+"""What the target uses, symbol by symbol."""
+
+
+def test_a_call_through_barrels_takes_the_function_and_not_its_file(check):
+    check("""
+        //- route.ts
+        import { findBook } from "./db";
+        export const GET = (request) => findBook(request.id);
+        //- db/index.ts
+        export * from "./books"; // -
+        //- db/books/index.ts
+        export { find as findBook } from "./queries"; // -
+        //- db/books/queries.ts
+        export function find(id) { // +
+          return rows[id]; // +
+        } // +
+        export function count() { return 0; } // -
+    """)
+
+
+def test_helpers_and_constants_are_followed_to_any_depth(check):
+    steps = "".join(f"\n        function step{n}(id) {{ return step{n + 1}(id); }} // +" for n in range(12))
+    check(f"""
+        //- route.ts
+        import {{ start }} from "./steps";
+        export const GET = (request) => start(request.id);
+        //- steps.ts
+        export function start(id) {{ return step0(id); }} // +{steps}
+        function step12(id) {{ return TABLE + id; }} // +
+        const TABLE = "books"; // +
+        const OTHER = "shelves"; // -
+    """)
+
+
+def test_middleware_wrappers_and_handlers_that_are_only_passed(check):
+    check("""
+        //- route.ts
+        import express from "express";
+        import { signedIn, logged, list } from "./parts";
+        express().get("/books", signedIn, logged(list));
+        //- parts.ts
+        export function signedIn(req, res, next) { next(); } // +
+        export const logged = (handler) => (req, res) => handler(req, res); // +
+        export function list(req, res) { res.json([]); } // +
+        export function unused(req, res) {} // -
+    """)
+
+
+def test_decorators_and_the_guards_they_name(check):
+    check("""
+        //- books.controller.ts
+        import { Controller, Get, UseGuards } from "@nestjs/common";
+        import { Staff, StaffGuard } from "./staff";
+        @Controller("books")
+        export class Books {
+          @Get() @Staff() @UseGuards(StaffGuard)
+          list() { return []; }
+        }
+        //- staff.ts
+        import { SetMetadata } from "@nestjs/common";
+        export const Staff = () => SetMetadata("staff", true); // +
+        export class StaffGuard { // +
+          canActivate(context) { return this.decide(context); } // +
+          decide(context) { return context.isStaff; } // +
+          describe() { return "staff"; } // -
+        }
+    """)
+
+
+def test_members_of_namespaces(check):
+    check("""
+        //- route.ts
+        import * as books from "./books";
+        import { Shelves, loans } from "./more";
+        export const GET = (request) => [books.find(request.id), Shelves.find(request.id), loans.find(request.id)];
+        //- books.ts
+        export const find = (id) => id; // +
+        export const drop = (id) => id; // -
+        //- more.ts
+        export * as loans from "./loans";
+        export namespace Shelves {
+          export function find(id) { return id; } // +
+          export function drop(id) { return id; } // -
+        }
+        //- loans.ts
+        export const find = (id) => id; // +
+        export const drop = (id) => id; // -
+    """)
+
+
+def test_commonjs_and_dynamic_imports(check):
+    check("""
+        //- route.js
+        const books = require("./books");
+        const { lend } = require("./loans");
+        module.exports = async (req) => {
+          const { print } = await import("./labels.mjs");
+          return [books.find(req.id), lend(req.id), require("./audit")(req), print(req.id)];
+        };
+        //- books.js
+        exports.find = function (id) { return id; }; // +
+        exports.drop = function (id) { return id; }; // -
+        //- loans.js
+        function lend(id) { return id; } // +
+        function renew(id) { return id; } // -
+        module.exports = { lend, renew };
+        //- audit.js
+        module.exports = (req) => req.ip; // +
+        //- labels.mjs
+        export const print = (id) => id; // +
+        export const burn = (id) => id; // -
+    """)
+
+
+def test_constructor_and_property_injection_take_the_method_without_its_class(check):
+    check("""
+        //- books.controller.ts
+        import { Inject } from "@nestjs/common";
+        import { Books, Loans } from "./services";
+        export class Controller {
+          @Inject() private loans: Loans;
+          constructor(private readonly books: Books) {}
+          show(id: string) { return [this.books.find(id), this.loans.of(id)]; }
+        }
+        //- services.ts
+        export class Books {
+          find(id: string) { return this.fetch(id); } // +
+          private fetch(id: string) { return id; } // +
+          drop(id: string) { return id; } // -
+        }
+        export class Loans {
+          of(id: string) { return id; } // +
+          end(id: string) { return id; } // -
+        }
+    """)
+
+
+def test_a_service_that_is_handed_in_without_a_type(check):
+    check("""
+        //- controller.js
+        export class Controller {
+          constructor(books) { this.books = books; }
+          show(req) { return this.books.findByBarcode(req.params.id); }
+        }
+        //- books.js
+        export class Books {
+          findByBarcode(id) { return id; } // +
+          drop(id) { return id; } // -
+        }
+        //- main.js
+        import { Controller } from "./controller.js";
+        import { Books } from "./books.js";
+        export const controller = new Controller(new Books());
+    """)
+
+
+def test_static_methods_instances_and_object_literals(check):
+    check("""
+        //- route.ts
+        import shelves, { Books, loans } from "./store";
+        export const GET = ({ id }) => [Books.find(id), shelves.find(id), loans.open.find(id)];
+        //- store.ts
+        export class Books {
+          static find(id) { return id; } // +
+          static drop(id) { return id; } // -
+        }
+        class Shelves {
+          find(id) { return id; } // +
+          drop(id) { return id; } // -
+        }
+        export default new Shelves();
+        export const loans = {
+          open: {
+            find: (id) => id, // +
+            drop: (id) => id, // -
+          },
+          end(id) { return id; }, // -
+        };
+    """)
+
+
+def test_results_of_factories(check):
+    check("""
+        //- route.ts
+        import { makeBooks, type Loans } from "./store";
+        export const GET = ({ id }, loans: Loans) => [makeBooks().find(id), loans.lend(id)];
+        //- store.ts
+        import { bindAll } from "binder";
+        export function makeBooks() {
+          function find(id) { return id; } // +
+          function drop(id) { return id; } // -
+          return { find, drop };
+        }
+        export type Loans = ReturnType<typeof makeLoans>;
+        const makeLoans = (db) => bindAll({ lend, renew }, { db });
+        function lend(id) { return id; } // +
+    """)
+
+
+def test_inherited_methods_and_super(check):
+    check("""
+        //- route.ts
+        import { books } from "./books";
+        export const GET = ({ id }) => [books.find(id), books.save(id)];
+        //- books.ts
+        import { Table } from "./table";
+        class Books extends Table {
+          save(row) { return super.save(row); } // +
+        }
+        export const books = new Books();
+        //- table.ts
+        export class Table {
+          find(id) { return id; } // +
+          save(row) { return row; } // +
+          drop(id) { return id; } // -
+        }
+    """)
+
+
+def test_dispatch_from_an_interface_and_an_abstract_class(check):
+    check("""
+        //- route.ts
+        import type { Disk, Mailer } from "./ports";
+        export const send = (disk: Disk, mailer: Mailer, name: string) => mailer.post(disk.read(name));
+        //- ports.ts
+        export interface Disk { read(name: string): string; wipe(): void }
+        export abstract class Mailer { abstract post(text: string): void }
+        //- local.ts
+        import { Disk, Mailer } from "./ports";
+        export class Local implements Disk {
+          read(name) { return name; } // +
+          wipe() {} // -
+        }
+        export class Smtp extends Mailer {
+          post(text) { return text; } // +
+        }
+        //- remote.ts
+        import type { Disk } from "./ports";
+        export const remote: Disk = {
+          read: (name) => name, // +
+          wipe() {}, // -
+        };
+        //- stranger.ts
+        export class Stranger {
+          read(name) { return name; } // -
+        }
+    """)
+
+
+def test_dispatch_from_a_registry_and_a_factory(check):
+    check("""
+        //- route.ts
+        import { carriers, printerFor } from "./registry";
+        export const POST = (request) => carriers[request.name].verify(request) && printerFor(request.kind).print(request);
+        //- registry.ts
+        import { rail, road, Laser, Ink } from "./kinds";
+        export const carriers = { rail, road }; // +
+        export function printerFor(kind) { return kind ? new Laser() : new Ink(); } // +
+        //- kinds.ts
+        export const rail = {
+          verify(request) { return request.a; }, // +
+          quote() { return 1; }, // -
+        };
+        export const road = {
+          verify(request) { return request.b; }, // +
+        };
+        export class Laser {
+          print(job) { return job; } // +
+          clean() {} // -
+        }
+        export class Ink {
+          print(job) { return job; } // +
+        }
+    """)
+
+
+def test_a_service_on_the_context_of_a_procedure(check):
+    check("""
+        //- router.ts
+        import { procedure } from "./trpc";
+        export const show = procedure.query(({ ctx, input }) => ctx.books.findByBarcode(input));
+        //- trpc.ts
+        import { initTRPC } from "@trpc/server";
+        import { Books } from "./books";
+        export const procedure = initTRPC.context<{ books: Books }>().create().procedure; // +
+        //- books.ts
+        export class Books {
+          findByBarcode(code) { return code; } // +
+          drop(id) { return id; } // -
+        }
+    """)
+
+
+def test_schemas_enums_and_policy_tables(check):
+    check("""
+        //- route.ts
+        import { Draft, RIGHTS, Rank } from "./rules";
+        export function POST(request) {
+          if (!RIGHTS[Rank.Clerk].includes(request.verb)) return null;
+          return Draft.parse(request.body);
+        }
+        //- rules.ts
+        import { z } from "zod";
+        const Title = z.string().max(80); // +
+        export const Draft = z.object({ title: Title }); // +
+        export const Other = z.object({}); // -
+        export enum Rank { Clerk, Keeper } // +
+        export const RIGHTS = { // +
+          [Rank.Clerk]: ["read"], // +
+          [Rank.Keeper]: ["read", "write"], // +
+        };
+    """)
+
+
+def test_a_schema_behind_an_inferred_type(check):
+    check("""
+        //- save.ts
+        import type { Draft } from "./draft";
+        export function save(draft: Draft) { return draft.title; }
+        //- draft.ts
+        import { z } from "zod";
+        const schema = z.object({ title: z.string() }); // +
+        export type Draft = z.infer<typeof schema>;
+    """)
+
+
+def test_a_dto_with_its_base_its_parts_and_its_validators(check):
+    check("""
+        //- books.controller.ts
+        import { Body, Post } from "@nestjs/common";
+        import { BookDto } from "./dto";
+        export class Books {
+          @Post() add(@Body() book: BookDto) { return book; }
+        }
+        //- dto.ts
+        import { IsUrl, Validate, ValidateNested } from "class-validator";
+        class IsShort {
+          validate(text) { return text.length < 9; } // +
+        }
+        class CoverDto {
+          @IsUrl() url: string; // +
+        }
+        class TitledDto {
+          @Validate(IsShort) title: string; // +
+        }
+        export class BookDto extends TitledDto { // +
+          @ValidateNested() cover: CoverDto; // +
+        }
+        export class LoanDto {
+          @IsUrl() url: string; // -
+        }
+    """)
+
+
+def test_drizzle_tables(check):
+    check("""
+        //- route.ts
+        import { db, books } from "./db";
+        export const GET = async () => [await db.select().from(books), await db.query.loans.findMany()];
+        //- db.ts
+        import { drizzle } from "drizzle-orm/node-postgres";
+        import * as schema from "./schema";
+        export * from "./schema";
+        export const db = drizzle({ schema });
+        //- schema.ts
+        import { pgTable, text } from "drizzle-orm/pg-core";
+        export const books = pgTable("books", { title: text() }); // +
+        export const loans = pgTable("loans", { pin: text() }); // +
+        export const shelves = pgTable("shelves", { row: text() }); // -
+    """)
+
+
+def test_prisma_models_with_the_rows_that_a_query_joins(check):
+    check("""
+        //- route.ts
+        import { PrismaClient } from "@prisma/client";
+        const prisma = new PrismaClient();
+        export const GET = ({ id }) => prisma.bookLoan.findFirst({ where: { id }, include: { reader: true } });
+        //- prisma/schema.prisma
+        generator client { // -
+          provider = "prisma-client-js"
+        }
+        model BookLoan { // +
+          note   String @default("}") // +
+          reader Reader // +
+          shelf  Shelf // +
+          state  State // +
+        }
+        model Shelf { // -
+          row Int
+        }
+        enum State { // +
+          OPEN
+        }
+        //- prisma/reader.prisma
+        model Reader { // +
+          pin String // +
+        }
+    """)
