@@ -47,7 +47,7 @@ def digest_of(content: Source | Unreadable) -> str:
 
 
 def too_large(path: str, limit: int = FILE_BYTES) -> Unreadable:
-    return Unreadable(path, Obstacle.LIMIT, f"it is larger than {limit // 1_000_000} MB")
+    return Unreadable(path, Obstacle.LIMIT, f"it is larger than {limit / 1_000_000:g} MB")
 
 
 def badly_named(path: str) -> Unreadable:

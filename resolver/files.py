@@ -67,6 +67,7 @@ class Files:
         self._overlaid_names: dict[str, set[str]] = {}
         self._listings: dict[str, dict[str, Entry]] = {}
         self._versions: dict[str, tuple[Stamp | None, str]] = {}
+        self._limits: dict[str, int] = {}
 
     def listing(self, folder: str) -> Mapping[str, Entry]:
         """The entries of a folder, given by its real path."""
@@ -137,7 +138,9 @@ class Files:
         if not is_unicode(real):
             return badly_named(real)
         self.memo.reading.append(content_input(real))
-        content, stamp = self._read(real, limit)
+        if limit != FILE_BYTES:
+            self._limits[real] = limit
+        content, stamp = self._read(real)
         self.observe(real, stamp, digest_of(content))
         return content
 
@@ -222,7 +225,8 @@ class Files:
             return "it lies outside the workspace"
         return "it is a folder" if kind is Kind.FOLDER else self.fault_at(path) or "it does not exist"
 
-    def _read(self, path: str, limit: int = FILE_BYTES) -> tuple[Source | Unreadable, Stamp | None]:
+    def _read(self, path: str) -> tuple[Source | Unreadable, Stamp | None]:
+        limit = self._limits.get(path, FILE_BYTES)
         if (overlay := self.overlays.get(path)) is None:
             return read_file(self.root, path, limit)
         return too_large(path, limit) if len(overlay.data) > limit else overlay, None

@@ -3,6 +3,7 @@
 import os
 from collections import OrderedDict
 from collections.abc import Iterable
+from weakref import WeakValueDictionary
 
 from crossguard.resolver.disk import badly_named, digest_of, stamp_of
 from crossguard.resolver.facts import FileFacts
@@ -32,6 +33,8 @@ class Library:
         self._requested: dict[str, Job] = {}
         self._bodies: OrderedDict[str, ParsedFile | Unreadable] = OrderedDict()
         self._weight = 0
+        self._held: WeakValueDictionary[str, ParsedFile] = WeakValueDictionary()
+        """Bodies that have not changed, for as long as a caller holds on to them."""
 
     def facts(self, path: str) -> FileFacts | Unreadable:
         self._files.memo.reading.append(content_input(path))
@@ -66,6 +69,8 @@ class Library:
     def recent_body(self, path: str) -> ParsedFile | Unreadable | None:
         if (body := self._bodies.get(path)) is not None:
             self._bodies.move_to_end(path)
+        elif (body := self._held.get(path)) is not None:
+            self._keep_body(path, body)
         return body
 
     def load_bodies(self, sources: Iterable[Source]) -> None:
@@ -92,6 +97,7 @@ class Library:
 
     def forget(self, path: str) -> None:
         self.known.pop(path, None)
+        self._held.pop(path, None)
         self._withdraw(path)
         self._drop_body(path)
 
@@ -156,6 +162,8 @@ class Library:
     def _keep_body(self, path: str, body: ParsedFile | Unreadable) -> None:
         self._drop_body(path)
         self._bodies[path] = body
+        if isinstance(body, ParsedFile):
+            self._held[path] = body
         self._weight += _weight_of(body)
         while self._weight > PARSED_BYTES and len(self._bodies) > 1:
             self._drop_body(next(iter(self._bodies)))

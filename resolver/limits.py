@@ -2,6 +2,7 @@
 
 FILE_BYTES = 2_000_000
 LOCK_FILE_BYTES = 50_000_000
+YAML_BYTES = 200_000
 
 PARSE_SECONDS = 2
 """Processor time, so that a busy machine does not make a file unreadable."""

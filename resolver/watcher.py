@@ -10,7 +10,7 @@ from pathlib import Path
 from crossguard.resolver.discovery import Discovery
 from crossguard.resolver.files import Files
 from crossguard.resolver.memo import Memo
-from crossguard.resolver.paths import child, folder_of
+from crossguard.resolver.paths import child, folder_of, is_unicode
 
 _QUIET_MILLISECONDS = 250
 _CLOCK_MARGIN_SECONDS = 2
@@ -45,7 +45,11 @@ class Watcher:
             except FileNotFoundError:
                 # A folder went between the listing and the watching.
                 self._is_closed.wait(_QUIET_MILLISECONDS / 1000)
-            except (OSError, RuntimeError) as error:
+            except (OSError, RuntimeError, UnicodeError) as error:
+                # The library gives up on a name that is not UTF-8. A new watch catches up on it.
+                if "Unable to decode path" in str(error):
+                    self._is_closed.wait(_QUIET_MILLISECONDS / 1000)
+                    continue
                 self._on_failure(f"Changes made outside the editor to {self._root} go unnoticed: {error}")
                 return
 
@@ -55,7 +59,7 @@ class Watcher:
         discovery = Discovery(files)
         folders = discovery.folders()
         is_first = True
-        for changed in self._events(folders):
+        for changed in self._events([folder for folder in folders if is_unicode(folder)]):
             received = time.time()
             paths = {path for path in changed if not discovery.is_ignored(folder_of(path))}
             if is_first:

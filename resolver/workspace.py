@@ -11,7 +11,7 @@ from crossguard.resolver.configs.packages import WORKSPACE_FILES, Packages
 from crossguard.resolver.configs.tsconfigs import Tsconfigs
 from crossguard.resolver.discovery import Discovery
 from crossguard.resolver.exports import Exports, source_path
-from crossguard.resolver.facts import FileFacts
+from crossguard.resolver.facts import FileFacts, words_of
 from crossguard.resolver.files import Changes, Files, content_input
 from crossguard.resolver.graph import Graph
 from crossguard.resolver.imports import Departure, Import, Lookup, Resolution
@@ -70,6 +70,7 @@ class Workspace:
         self._indexer = Indexer(self._discovery, self._library, self._shelf, self._graph)
         self._edits: deque[_Edit] = deque()
         self._reshaped_at = 0
+        self._asked_words: set[bytes] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -114,14 +115,14 @@ class Workspace:
 
     def refresh(self, paths: Iterable[str]) -> None:
         """Takes in that these files or folders were created, changed or deleted on disk."""
-        spelled = [join("", path) for path in paths]
-        # A link may itself have changed, and so may what it leads to.
+        spelled = {path for path in (join("", path) for path in paths) if not is_outside(path)}
+        self._take_in(self._files.refresh(spelled))
+        # Now that each link on the way is current, what it leads to may have changed as well.
         entries = [child(self._real(folder_of(path)), path.rpartition("/")[2]) for path in spelled]
-        changed = {*entries, *map(self._real, spelled)}
-        self._take_in(self._files.refresh(path for path in changed if not is_outside(path)))
+        self._take_in(self._files.refresh({*entries, *map(self._real, spelled)} - spelled))
 
     def edited_since(self, revision: int) -> Collection[str] | None:
-        """The files whose content changed. None if an import, export or heritage may lead elsewhere now."""
+        """The files whose content changed. None if an import, export, heritage or mention may differ now."""
         if revision < self._reshaped_at:
             return None
         shapes = {edit.path: edit.shape_before for edit in reversed(self._edits) if edit.revision > revision}
@@ -151,7 +152,7 @@ class Workspace:
         return self._files.read(real)
 
     def parsed(self, path: str) -> ParsedFile | Unreadable:
-        """The same object for as long as the file is unchanged and recently used."""
+        """The same object for as long as the file is unchanged, and recently used or still held."""
         real = self._real(path)
         if (body := self._library.recent_body(real)) is not None:
             return body
@@ -166,6 +167,11 @@ class Workspace:
         """Why the imports and exports of a file are unknown, if they are."""
         facts = self._library.facts(self._real(path))
         return facts if isinstance(facts, Unreadable) else None
+
+    def damaged_line(self, path: str) -> int | None:
+        """The first line whose import or export a syntax error hides."""
+        facts = self._library.facts(self._real(path))
+        return None if isinstance(facts, Unreadable) else facts.damaged_line
 
     def preload(self, paths: Iterable[str]) -> None:
         """Reads the body facts of many files side by side, ahead of `parsed`."""
@@ -235,6 +241,7 @@ class Workspace:
 
     def mentioning(self, member: str) -> Sequence[str]:
         """The files that may define or use a member of this name, sorted. A superset is allowed."""
+        self._asked_words.update(words_of(member.encode("utf-8", "replace")))
         return self._current_graph().mentioning(member)
 
     def configs(self) -> Sequence[str]:
@@ -281,7 +288,9 @@ class Workspace:
         if not path.endswith(SOURCE_SUFFIXES):
             return None
         facts = self._library.facts(path)
-        return facts.shape() if isinstance(facts, FileFacts) else facts
+        if isinstance(facts, Unreadable):
+            return facts
+        return facts.shape(), frozenset(self._asked_words.intersection(facts.words.split()))
 
     def _take_in(self, changes: Changes) -> None:
         if not (changed := changes.edited | changes.entries):

@@ -2,6 +2,7 @@
 
 from crossguard.resolver.configs.documents import Document, read_json, read_yaml
 from crossguard.resolver.files import Files
+from crossguard.resolver.limits import YAML_BYTES
 from crossguard.resolver.memo import remembered
 
 
@@ -12,5 +13,6 @@ class Catalog:
 
     @remembered
     def document(self, path: str) -> Document:
-        source = self._files.read(path)
-        return read_yaml(source) if path.endswith(".yaml") else read_json(source)
+        if path.endswith(".yaml"):
+            return read_yaml(self._files.read(path, YAML_BYTES))
+        return read_json(self._files.read(path))

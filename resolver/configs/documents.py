@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 
 from crossguard.resolver.limits import CONFIG_DEPTH
@@ -35,9 +37,11 @@ def read_yaml(source: Source | Unreadable) -> Document:
     import yaml
 
     try:
+        if _is_too_deep(type(event).__name__ for event in yaml.parse(source.text(), yaml.BaseLoader)):
+            return Document(problem=f"{source.path} is nested more than {CONFIG_DEPTH} levels deep.")
         # This loader builds nothing but strings, lists and tables.
         content = yaml.load(source.text(), yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
         mark = getattr(error, "problem_mark", None)
         return Document(
             problem=f"{source.path} is not valid YAML{f' (line {mark.line + 1})' if mark else ''}."
@@ -57,6 +61,12 @@ def texts_in(value: object) -> tuple[str, ...]:
 
 def table_in(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
+
+
+def _is_too_deep(events: Iterable[str]) -> bool:
+    """The YAML reader slows down with each open bracket, so it is stopped early."""
+    steps = (event.endswith("StartEvent") - event.endswith("EndEvent") for event in events)
+    return any(depth > CONFIG_DEPTH for depth in accumulate(steps))
 
 
 def _read_loose_json(source: Source) -> Document:

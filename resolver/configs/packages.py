@@ -56,7 +56,7 @@ class Packages:
             linked = self._files.real_folder(join(asker.folder, version.partition(":")[2]))
             if linked is not None:
                 return linked
-        if version.startswith("npm:"):
+        if version.startswith("npm:") and not f"{version}@".startswith(f"npm:{name}@"):
             return None
         if version.startswith("workspace:") and "@" in version[11:]:
             name = version[10:].rpartition("@")[0]
@@ -66,12 +66,12 @@ class Packages:
         for above in upward(folder):
             if (member := self.members(above).get(name)) is not None:
                 return member
-        return self._named(folder, name) if version.startswith("workspace:") else None
+        return self._named(name) if version.startswith("workspace:") else None
 
     def unlisted(self, folder: str, name: str) -> str | None:
         """A package of the repository that no workspace lists."""
         own = (manifest.folder for manifest in self.around(folder) if manifest.name == name)
-        return next(own, None) or self._named(folder, name)
+        return self._named(name) if (found := next(own, None)) is None else found
 
     @remembered
     def is_third_party(self, folder: str, name: str) -> bool:
@@ -136,10 +136,8 @@ class Packages:
                     (inner, done + 1) for inner in inside if pattern.match(below(inner, folder) + "/")
                 ]
 
-    def _named(self, folder: str, name: str) -> str | None:
-        """Only a monorepo is searched: the root of a stray file may be a whole home folder."""
-        is_in_monorepo = any(self.members(above) for above in upward(folder))
-        return self._all_by_name().get(name) if is_in_monorepo and self._discovery.is_walked else None
+    def _named(self, name: str) -> str | None:
+        return self._all_by_name().get(name) if self._discovery.is_walked else None
 
     @remembered
     def _all_by_name(self) -> Mapping[str | None, str]:

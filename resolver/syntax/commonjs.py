@@ -11,7 +11,7 @@ from crossguard.resolver.syntax.repairs import TYPE_IMPORT
 
 # One pattern for each word, because a search that starts with a literal is many times faster.
 _REQUIRE = re.compile(rb"require\s*\(")
-_IMPORT = re.compile(rb"import\s*\(")
+_IMPORT = re.compile(rb"import(?:\.defer|\.source)?\s*\(")
 _EXPORTS = re.compile(rb"exports\b")
 _MEMBER = re.compile(rb"\.([\w$]+)")
 _STAR_HELPERS = ("__exportStar", "__export", "__reExport")

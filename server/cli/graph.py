@@ -51,6 +51,8 @@ def _unread(workspace: Workspace, paths: Iterable[str]) -> Iterator[str]:
     for path in paths:
         if obstacle := workspace.obstacle(path):
             yield f"{path} was not read: {obstacle.detail}."
+        elif line := workspace.damaged_line(path):
+            yield f"{path} was read in part: a syntax error hides line {line}."
 
 
 def _row(path: str, found: Import) -> dict[str, object]:
