@@ -18,16 +18,13 @@ from typing import IO
 
 from crossguard.resolver import limits
 from crossguard.resolver.configs.lock_files import LOCK_FILES
-from crossguard.resolver.paths import SOURCE_SUFFIXES
+from crossguard.resolver.paths import SOURCE_SUFFIXES, is_installed
 from crossguard.resolver.source import Source
 
 Snapshot = Mapping[str, str]
 """The object id of each regular file that can bear on a review, by path."""
 
-_RELEVANT = (
-    *SOURCE_SUFFIXES,
-    *(".json", ".jsonc", ".prisma", "pnpm-workspace.yaml", ".crossguard.toml", ".gitignore"),
-)
+_RELEVANT = (*SOURCE_SUFFIXES, ".json", ".jsonc", ".prisma", "pnpm-workspace.yaml", ".crossguard.toml")
 _CHUNK_BYTES = 2**16
 _TIMEOUT_SECONDS = 120
 
@@ -48,6 +45,14 @@ def changed_paths(root: Path) -> list[str]:
     repository = Repository.at(root)
     committed, on_disk = repository.tree(repository.head()), repository.working_tree()
     return sorted(path for path, (_, now) in repository.differences(committed, on_disk).items() if now)
+
+
+def tracked_paths(root: Path) -> list[str]:
+    """Empty where git cannot tell: only the review of a change needs it."""
+    try:
+        return Repository.at(root).tracked()
+    except GitError:
+        return []
 
 
 @dataclass(frozen=True)
@@ -80,6 +85,8 @@ class Repository:
     def commit(self, ref: str) -> str:
         if commit := self._find(ref):
             return commit
+        if self._find(f"origin/{ref}"):
+            raise GitError(f"This repository has no branch {ref}. Did you mean origin/{ref}?")
         if self.is_shallow():
             raise GitError(f"This shallow clone has no commit {ref}. Fetch it, or run git fetch --unshallow.")
         raise GitError(f"This repository has no commit, branch or tag {ref}.")
@@ -94,6 +101,9 @@ class Repository:
         """Empty for None."""
         listing = self._run("ls-tree", "-r", "-z", "--full-tree", commit) if commit else b""
         return {path: blob for (mode, _, blob), path in _records(listing) if _is_reviewed(mode, path)}
+
+    def tracked(self) -> list[str]:
+        return [entry.path for entry in self._entries]
 
     def index(self) -> Snapshot:
         if conflict := next((entry for entry in self._entries if entry.is_conflicted), None):
@@ -257,4 +267,4 @@ def _is_reviewed(mode: str, path: str) -> bool:
 
 def _is_relevant(path: str) -> bool:
     """Lock files are large, and only tell which names are packages: the one on disk serves every version."""
-    return path.endswith(_RELEVANT) and not path.endswith(LOCK_FILES)
+    return path.endswith(_RELEVANT) and not path.endswith(LOCK_FILES) and not is_installed(path)

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from crossguard.review.findings import DefectClass
+from crossguard.review.project import Project
 
 
 class BenchError(Exception):
@@ -67,3 +68,6 @@ class Cell:
     label: Label
     write: Callable[[Side, Path], None]
     """Puts one version into an empty folder."""
+    require: Callable[[], object] = lambda: None
+    """Raises if the cell's code cannot be found, so that a run fails before it spends."""
+    project_at: Callable[[Path], Project] = lambda root: Project()

@@ -11,6 +11,7 @@ from crossguard.resolver.paths import is_outside, join
 from crossguard.resolver.source import Source
 from crossguard.review.bench.cell import BenchError, Cell, Defect, Kind, Label, Side
 from crossguard.review.findings import DefectClass
+from crossguard.review.project import Project
 
 Exporter = Callable[[Path], None]
 Locator = Callable[[str, str], Exporter]
@@ -30,8 +31,8 @@ class _Row(msgspec.Struct, kw_only=True):
     needs_judgement: bool = False
 
 
-def real_cells(manifest: Path, locate: Locator) -> list[Cell]:
-    """No clone is looked for until a cell is written."""
+def real_cells(manifest: Path, locate: Locator, project_at: Callable[[Path], Project]) -> list[Cell]:
+    """No clone is looked for yet, so a user who runs one cell needs only its clone."""
     cells: dict[str, Cell] = {}
     for number, line in enumerate(Source.from_bytes("", manifest.read_bytes()).data.split(b"\n"), 1):
         if not line.strip():
@@ -44,13 +45,13 @@ def real_cells(manifest: Path, locate: Locator) -> list[Cell]:
             raise BenchError(f"{manifest}, line {number}: the id {row.id} is used twice.")
         if is_outside(join("", row.entry)):
             raise BenchError(f"{manifest}, line {number}: the entry lies outside the repository.")
-        cells[row.id] = _cell(row, locate)
+        cells[row.id] = _cell(row, locate, project_at)
     if not cells:
         raise BenchError(f"{manifest} holds no cell.")
     return list(cells.values())
 
 
-def _cell(row: _Row, locate: Locator) -> Cell:
+def _cell(row: _Row, locate: Locator, project_at: Callable[[Path], Project]) -> Cell:
     label = Label(
         id=row.id,
         kind=Kind.REAL,
@@ -63,4 +64,9 @@ def _cell(row: _Row, locate: Locator) -> Cell:
         digest=hashlib.sha256(f"{row.vulnerable} {row.fix} {row.entry}".encode()).hexdigest()[:16],
     )
     commits = {Side.VULNERABLE: row.vulnerable, Side.SAFE: row.fix}
-    return Cell(label, lambda side, folder: locate(row.repo, commits[side])(folder))
+    return Cell(
+        label,
+        write=lambda side, folder: locate(row.repo, commits[side])(folder),
+        require=lambda: [locate(row.repo, commit) for commit in commits.values()],
+        project_at=project_at,
+    )

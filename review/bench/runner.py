@@ -28,8 +28,14 @@ class Subject:
     """One version of a cell, inspected. That part of the pipeline is deterministic, so its rolls share it."""
 
     inspections: Sequence[Inspection | Skipped]
+    notes: str = ""
     before: Mapping[str, Source | None] = field(default_factory=dict)
     baseline: Baseline | None = None
+
+    def options(self, slot: Slot, shared: ReviewOptions) -> ReviewOptions:
+        return replace(
+            shared, verifies=slot.arm is not Arm.VERIFIER_OFF, notes=self.notes, before=self.before
+        )
 
 
 def slots_of(label: Label, arms: Collection[Arm], rolls: int) -> list[Slot]:
@@ -54,9 +60,8 @@ def subjects(cell: Cell, slots: Sequence[Slot], budget: int) -> Iterator[tuple[S
             if cell.label.kind is Kind.CHANGE:
                 subject = _inspect_change(cell, root, budget)
             else:
-                subject = _inspect(
-                    _alone(root, cell.label.entry) if is_alone else root, cell.label.entry, budget
-                )
+                entry, project = cell.label.entry, cell.project_at(root)
+                subject = _inspect(_alone(root, entry) if is_alone else root, entry, project, budget)
             seconds = time.perf_counter() - start
         for slot in group:
             yield slot, subject, seconds
@@ -99,7 +104,7 @@ class Bench:
         self, label: Label, slot: Slot, subject: Subject, seconds: float, options: ReviewOptions
     ) -> None:
         start = time.perf_counter()
-        options = replace(options, verifies=slot.arm is not Arm.VERIFIER_OFF, before=subject.before)
+        options = subject.options(slot, options)
         claims: list[Claim] = []
         failures: list[str] = []
         spending = Spending()
@@ -141,10 +146,10 @@ def _wait(running: set[Future[None]], down_to: int) -> set[Future[None]]:
     return running
 
 
-def _inspect(root: Path, entry: str, budget: int) -> Subject:
-    with Workspace(root) as workspace:
+def _inspect(root: Path, entry: str, project: Project, budget: int) -> Subject:
+    with Workspace(root, aliases=project.aliases) as workspace:
         workspace.index()
-        return Subject([Inspector(workspace, Project()).inspect(entry, budget)])
+        return Subject([Inspector(workspace, project).inspect(entry, budget)], project.notes)
 
 
 def _alone(root: Path, entry: str) -> Path:
@@ -166,7 +171,7 @@ def _inspect_change(cell: Cell, root: Path, budget: int) -> Subject:
         inspector = Inspector(workspace, Project())
         impact = assess(inspector, change, budget)
         inspections = [inspector.inspect(path, budget) for path in (*impact.changed, *impact.affected)]
-    return Subject(inspections, change.before, impact.baseline)
+    return Subject(inspections, before=change.before, baseline=impact.baseline)
 
 
 def _sources(root: Path) -> dict[str, Source]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import accumulate
 
 from crossguard.resolver.source import Source
 from crossguard.resolver.workspace import Workspace
@@ -110,5 +111,17 @@ def _compare(old: list[tuple[int, str]], new: list[tuple[int, str]]) -> Edit:
 
 
 def _absent_from(other_side: list[tuple[int, str]], lines: list[tuple[int, str]]) -> dict[int, str]:
-    joined = "".join(line for _, line in other_side)
-    return {number: line for number, line in lines if line not in joined}
+    """Leaves out each run of lines that spells whole lines of the other side. Wrapping adds commas too."""
+    theirs, ours = ([line.replace(",", "") for _, line in side] for side in (other_side, lines))
+    text, breaks = "".join(theirs), {0, *accumulate(map(len, theirs))}
+    absent = dict(lines)
+    for first, line in enumerate(ours):
+        for position in (start for start in breaks if text.startswith(line, start)):
+            last = first
+            while last < len(ours) and text.startswith(ours[last], position):
+                position, last = position + len(ours[last]), last + 1
+                if position in breaks:
+                    for number, _ in lines[first:last]:
+                        absent.pop(number, None)
+                    break
+    return absent

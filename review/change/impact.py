@@ -1,9 +1,9 @@
 """Finds what a change gives to review, by inspecting the files that it may reach on both of its sides."""
 
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 
-from crossguard.resolver.paths import SOURCE_SUFFIXES
+from crossguard.resolver.paths import SOURCE_SUFFIXES, is_within
 from crossguard.review.change.attribution import Baseline, Dismissals
 from crossguard.review.change.change import Change, squeezed
 from crossguard.review.change.reach import wiring, within_reach
@@ -28,27 +28,39 @@ def assess(
     inspector: Inspector,
     change: Change,
     budget: int,
+    places: Sequence[str] = ("",),
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Impact:
-    """The workspace is left with the change applied, and indexed."""
+    """The workspace is left with the change applied.
+
+    `places` are files and folders. They keep what lies in them, and whatever their own edits reach.
+    """
     workspace = inspector.workspace
-    changed = tuple(
-        path for path, source in sorted(change.after.items()) if source and path.endswith(SOURCE_SUFFIXES)
-    )
+    if not change.after:
+        return Impact((), (), Baseline(change, ()), ())
+
+    def is_chosen(path: str) -> bool:
+        return any(is_within(path, place) for place in places)
+
+    def reach(edited: Collection[str]) -> set[str]:
+        chosen = [path for path in edited if is_chosen(path)]
+        others = within_reach(workspace, edited) if len(chosen) < len(edited) else ()
+        return within_reach(workspace, chosen).union(filter(is_chosen, others))
+
+    sources = [path for path, source in change.after.items() if source and path.endswith(SOURCE_SUFFIXES)]
     edits_config = any(path.endswith(_CONFIGS) for path in change.after)
 
     change.apply(workspace)
     workspace.index()
-    reached = within_reach(workspace, [path for path, source in change.after.items() if source])
+    reached = reach([path for path, source in change.after.items() if source])
     later_wiring = wiring(workspace) if edits_config else {}
 
     change.revert(workspace)
     workspace.index()
     earlier_wiring = wiring(workspace) if edits_config else {}
     rewired = [path for path, links in earlier_wiring.items() if later_wiring.get(path, links) != links]
-    reached |= within_reach(
-        workspace, [*rewired, *(path for path, source in change.before.items() if source)]
-    )
+    reached |= reach([*rewired, *(path for path, source in change.before.items() if source)])
+    changed = sorted(path for path in sources if is_chosen(path) or path in reached)
     entries = _entry_points(inspector, sorted(reached - change.after.keys()))
     earlier_dismissals = Dismissals(workspace, change.before)
     earlier_findings: list[Finding] = []
@@ -69,7 +81,7 @@ def assess(
             affected.append(path)
         progress(done, total)
     dismissals = Dismissals(workspace, change.after).added_since(earlier_dismissals, change)
-    return Impact(changed, tuple(affected), Baseline(change, earlier_findings), tuple(dismissals))
+    return Impact(tuple(changed), tuple(affected), Baseline(change, earlier_findings), tuple(dismissals))
 
 
 def _entry_points(inspector: Inspector, paths: Collection[str]) -> list[str]:

@@ -30,7 +30,7 @@ from crossguard.server import home
 from crossguard.server.assembly import open_reviewer
 from crossguard.server.cli.bench_report import figures_report, gate_report
 from crossguard.server.cli.failure import Failure
-from crossguard.server.cli.opening import user_settings
+from crossguard.server.cli.opening import project_at, user_settings
 from crossguard.server.cli.options import max_cost_option, require_price
 from crossguard.server.cli.terminal import cost, counted, print_json, progress, say, warn
 from crossguard.server.git import GitError, Repository
@@ -192,7 +192,7 @@ def _real_cells(request: _Request) -> list[Cell]:
         raise click.UsageError("--manifest and --clones go together.")
     if not (request.no_model or request.dry_run or request.trust):
         raise Failure("Real cells send their repositories' code to the model. Pass --trust to allow that.")
-    return real_cells(request.manifest, partial(_locate, request.clones))
+    return real_cells(request.manifest, partial(_locate, request.clones), project_at)
 
 
 def _locate(clones: Path, name: str, commit: str) -> Exporter:
@@ -218,6 +218,8 @@ def _run(cells: list[Cell], arms: Collection[Arm], request: _Request) -> Output 
     """None after a dry run."""
     settings = user_settings()
     settings = replace(settings, model=replace(settings.model, rolls=1))
+    for cell in cells:
+        cell.require()
     work = [(cell, slots_of(cell.label, arms, request.rolls)) for cell in cells]
     if request.dry_run:
         _print_estimate(work, settings, request.form)
@@ -261,7 +263,7 @@ def _print_estimate(work: _Work, settings: Settings, form: str) -> None:
         for done, (cell, slots) in enumerate(work):
             advance(done, len(work))
             for slot, subject, _ in subjects(cell, slots, settings.scope_budget):
-                options = ReviewOptions(verifies=slot.arm is not Arm.VERIFIER_OFF, before=subject.before)
+                options = subject.options(slot, ReviewOptions())
                 scopes = [each.scope for each in subject.inspections if isinstance(each, Inspection)]
                 total = sum((estimate(scope, settings.model, options) for scope in scopes), total)
     rolls = sum(len(slots) for _, slots in work)

@@ -1,6 +1,6 @@
 """Reads from git the change that `--diff` or `--staged` names."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +20,8 @@ class Comparison:
     change: Change
     unlike_disk: Mapping[str, Source | None]
     """Where the reviewed version is not the one on disk."""
+    tracked: Collection[str]
+    """The files of both sides."""
     project: Project
     """As it is at the base, so that a change cannot exclude itself."""
     notes: tuple[str, ...]
@@ -67,6 +69,7 @@ def _comparison(
             {path: after for path, (_, after) in differences.items()},
         ),
         {path: source for path, (_, source) in repository.differences(repository.on_disk, reviewed).items()},
+        {*base, *reviewed},
         project,
         tuple(notes),
     )

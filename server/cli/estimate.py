@@ -7,8 +7,8 @@ from crossguard.review.pipeline import Inspection
 from crossguard.review.report import Spending
 from crossguard.server.assembly import open_reviewer
 from crossguard.server.cli.json_report import VERSION, json_spending
-from crossguard.server.cli.runner import Plan
-from crossguard.server.cli.terminal import cost, counted, one_line, print_json, say
+from crossguard.server.cli.plan import Plan
+from crossguard.server.cli.terminal import cost, counted, one_line, print_json, progress, say
 from crossguard.server.settings import Settings
 
 
@@ -27,14 +27,18 @@ class Estimate:
 def estimate_run(plan: Plan, settings: Settings) -> Estimate:
     reviewer = open_reviewer(settings)
     result = Estimate(settings)
-    for inspection in plan.inspections("Estimating"):
-        scope = inspection.scope if isinstance(inspection, Inspection) else None
-        if scope is None or plan.needless(scope) or plan.forbidden(scope):
-            result.others += 1
-        elif reviewer.recall(scope, plan.options):
-            result.files[scope.target.path] = Spending(cache_hits=1)
-        else:
-            result.files[scope.target.path] = estimate(scope, settings.model, plan.options)
+    with progress("Estimating") as advance:
+        for done, inspection in enumerate(plan.inspections(plan.targets)):
+            advance(done, len(plan.targets))
+            sent = None
+            if isinstance(inspection, Inspection) and not plan.needless(inspection.scope):
+                sent = plan.sendable(inspection)
+            if sent is None:
+                result.others += 1
+            elif reviewer.recall(sent.scope, plan.options):
+                result.files[sent.scope.target.path] = Spending(cache_hits=1)
+            else:
+                result.files[sent.scope.target.path] = estimate(sent.scope, settings.model, plan.options)
     return result
 
 

@@ -2,14 +2,16 @@
 
 import importlib
 import io
+import logging
 import os
 import sys
-import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
 
-from crossguard.server.cli.failure import Failure
+from crossguard.server.cli.failure import Failure, bug, describe_crash
 from crossguard.server.cli.terminal import warn
 
 COMMANDS = ("review", "scope", "graph", "serve", "doctor", "trust", "cache", "bench")
@@ -29,30 +31,55 @@ class _Program(click.Group):
         command: click.Command = importlib.import_module(f"crossguard.server.cli.{cmd_name}").command
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _ending_well(ctx):
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        """Left to click or Python, each of these faults would exit with 1, which means a blocking finding."""
-        try:
+        with _ending_well(ctx):
             return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit):
-            raise
-        except (KeyboardInterrupt, click.Abort):
-            warn("Interrupted.")
-            ctx.exit(_INTERRUPTED)
-        except BrokenPipeError:
-            _discard_output()
-            ctx.exit(_PIPE_CLOSED)
-        except OSError as error:
-            raise Failure(str(error)) from error
-        except Exception as error:
-            raise Failure(f"This is a bug in Crossguard.\n{traceback.format_exc().rstrip()}") from error
+
+
+class _Warnings(logging.Handler):
+    """Python's own last resort would print a whole traceback, and any control character in it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        error = record.exc_info and record.exc_info[1]
+        warn(f"{record.getMessage()}: {describe_crash(error)}" if error else record.getMessage())
 
 
 @click.group(cls=_Program, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="crossguard", prog_name="crossguard")
 def main() -> None:
-    """Reviews the security of TypeScript and JavaScript across files."""
+    """Review the security of TypeScript and JavaScript across files.
+
+    To begin, run `crossguard review` in a repository. The built-in checks need no key and send nothing.
+    """
+    logging.lastResort = _Warnings(logging.WARNING)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+
+
+@contextmanager
+def _ending_well(context: click.Context) -> Iterator[None]:
+    """Left to click or Python, each of these faults would exit with 1, which means a blocking finding."""
+    try:
+        yield
+    except (click.ClickException, click.exceptions.Exit):
+        raise
+    except (KeyboardInterrupt, click.Abort):
+        warn("Interrupted.")
+        context.exit(_INTERRUPTED)
+    except BrokenPipeError:
+        _discard_output()
+        context.exit(_PIPE_CLOSED)
+    except OSError as error:
+        cause = f"{error.strerror or error}."
+        raise Failure(f"{error.filename}: {cause}" if error.filename else cause) from error
+    except MemoryError as error:
+        raise Failure("Out of memory. Review fewer files at a time.") from error
+    except Exception as error:
+        raise bug(error) from error
 
 
 def _discard_output() -> None:

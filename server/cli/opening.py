@@ -3,17 +3,23 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from crossguard.resolver.workspace import Workspace
-from crossguard.review.pipeline import Inspector
 from crossguard.review.project import Project
 from crossguard.server.assembly import open_workspace
 from crossguard.server.cli.terminal import progress, warn
 from crossguard.server.project_file import load_project
-from crossguard.server.settings import Settings, load_settings
+
+# `crossguard graph` needs neither, and starts faster without them.
+if TYPE_CHECKING:
+    from crossguard.review.pipeline import Inspector
+    from crossguard.server.settings import Settings
 
 
-def user_settings() -> Settings:
+def user_settings() -> "Settings":
+    from crossguard.server.settings import load_settings
+
     settings, problems = load_settings()
     for problem in problems:
         warn(problem)
@@ -28,8 +34,10 @@ def project_at(root: Path) -> Project:
 
 
 @contextmanager
-def inspecting(root: Path) -> Iterator[Inspector]:
+def inspecting(root: Path) -> Iterator["Inspector"]:
     """An inspector of the workspace at `root`, fully indexed."""
+    from crossguard.review.pipeline import Inspector
+
     project = project_at(root)
     with open_workspace(root, project) as workspace:
         index(workspace)

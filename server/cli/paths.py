@@ -1,10 +1,10 @@
 """From the paths that a user types to a root and the files in it."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from crossguard.resolver.paths import SOURCE_SUFFIXES
+from crossguard.resolver.paths import SOURCE_SUFFIXES, is_within
 from crossguard.resolver.workspace import Workspace, find_root
 from crossguard.server.cli.failure import Failure
 
@@ -34,28 +34,24 @@ def source_files(workspace: Workspace, paths: Sequence[str]) -> list[str]:
     files = set(paths).difference(folders)
     for path in sorted(files):
         _require_source(path)
-    return sorted(files.union(under(folders, workspace.paths()) if folders else ()))
-
-
-def under(places: Sequence[str], paths: Iterable[str]) -> list[str]:
-    """Those of `paths` that are one of the `places` or lie in one."""
-    prefixes = tuple(f"{place}/" if place else "" for place in places)
-    return [path for path in paths if f"{path}/".startswith(prefixes)]
+    for folder in folders:
+        files.update(path for path in workspace.paths() if is_within(path, folder))
+    return sorted(files)
 
 
 def _root_of(places: Sequence[Path]) -> Path:
     here = find_root(Path.cwd())
     common = Path(os.path.commonpath(places))
-    is_within = common.is_relative_to(here)
+    is_below = common.is_relative_to(here)
     # A link in a repository must not lead the review into another folder.
-    if is_within and _is_repository(here) and not common.resolve().is_relative_to(here):
+    if is_below and _is_repository(here) and not common.resolve().is_relative_to(here):
         return here
     found = find_root(common)
     if _is_repository(found):
         return found
     if len(places) > 1 and any(_is_repository(find_root(place)) for place in places):
         raise Failure("The paths are not all in one repository. Review each in a run of its own.")
-    if is_within:
+    if is_below:
         return here
     # Code that lies elsewhere, and in no repository, still belongs to its package.
     return next((each for each in (found, *found.parents) if (each / "package.json").is_file()), found)

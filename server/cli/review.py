@@ -1,29 +1,23 @@
 """`crossguard review`: the gate."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from crossguard.resolver.source import Source
-from crossguard.review.change.impact import Impact, assess
-from crossguard.review.model.reviewer import ReviewOptions
-from crossguard.review.pipeline import Inspector
-from crossguard.review.project import Project
-from crossguard.server.assembly import open_reviewer, open_workspace
-from crossguard.server.cli.comparison import Comparison, compare
+from crossguard.server.assembly import open_reviewer
+from crossguard.server.cli.comparison import compare
 from crossguard.server.cli.estimate import estimate_run, print_estimate, print_estimate_json
 from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.json_report import json_report
-from crossguard.server.cli.opening import index, project_at, user_settings
+from crossguard.server.cli.opening import user_settings
 from crossguard.server.cli.options import max_cost_option, require_price
-from crossguard.server.cli.paths import locate, source_files, under
+from crossguard.server.cli.paths import locate
+from crossguard.server.cli.plan import Plan, planned
 from crossguard.server.cli.run import Run
-from crossguard.server.cli.runner import Plan, run_checks, run_with_model
-from crossguard.server.cli.terminal import print_json, progress, say_styled, warn
+from crossguard.server.cli.runner import run_checks, run_with_model
+from crossguard.server.cli.terminal import print_json, say_styled, warn
 from crossguard.server.consent import has_consent
 from crossguard.server.project_file import PROJECT_FILE, exclusions_are_known
 from crossguard.server.settings import Settings
@@ -84,7 +78,7 @@ def command(**options: Any) -> None:
     if obstacle and request.block_on == "model":
         raise Failure(f"--block-on model needs a model review. {obstacle}")
     comparison = compare(root, request.diff) if request.is_of_change else None
-    with _planned(root, places, request, settings, comparison) as (plan, impact):
+    with planned(root, places, comparison, settings.scope_budget, is_deep=request.deep) as plan:
         if request.dry_run:
             (print_estimate_json if request.form == "json" else print_estimate)(estimate_run(plan, settings))
             return
@@ -95,7 +89,8 @@ def command(**options: Any) -> None:
         )
         run = replace(run, blocks_on_model=request.block_on == "model", is_strict=request.strict)
         if comparison:
-            run = replace(run, base=comparison.base, impact=impact, notes=(*comparison.notes, *run.notes))
+            notes = (*comparison.notes, *run.notes)
+            run = replace(run, base=comparison.base, impact=plan.impact, notes=notes)
         _print(run, request.form, plan)
     click.get_current_context().exit(run.exit_code)
 
@@ -113,6 +108,9 @@ def _reject_contradictions(request: _Request) -> None:
             raise click.UsageError(f"{options} do not go together.")
     if request.diff == "":
         raise click.UsageError("--diff needs a branch, tag or commit.")
+    if request.diff and ".." in request.diff:
+        base = request.diff.partition("..")[0] or "HEAD"
+        raise click.UsageError(f"--diff takes the base alone, and compares the files on disk: --diff {base}")
 
 
 def _obstacle_to_model(root: Path, settings: Settings, is_trusted: bool) -> str | None:
@@ -124,54 +122,6 @@ def _obstacle_to_model(root: Path, settings: Settings, is_trusted: bool) -> str 
     if not exclusions_are_known(root):
         return f"No code is sent until {PROJECT_FILE} is mended, as an exclusion may have been lost."
     return None
-
-
-@contextmanager
-def _planned(
-    root: Path, places: list[str], request: _Request, settings: Settings, comparison: Comparison | None
-) -> Iterator[tuple[Plan, Impact | None]]:
-    current = project_at(root)
-    project = comparison.project if comparison else current
-    options = ReviewOptions(notes=project.notes, is_deep=request.deep)
-    with open_workspace(root, project) as workspace:
-        inspector = Inspector(workspace, project)
-        if comparison is None:
-            impact, targets = None, source_files(workspace, places)
-            if not targets:
-                where = ", ".join(request.paths) or "this folder"
-                raise Failure(f"No TypeScript or JavaScript file in {where}, ignored ones aside.")
-            index(workspace)
-        else:
-            impact = _impact(inspector, comparison, settings)
-            targets = under(places, sorted((*impact.changed, *impact.affected)))
-            options = replace(options, before=_earlier_texts(comparison, current))
-        plan = Plan(
-            inspector=inspector,
-            targets=targets,
-            budget=settings.scope_budget,
-            options=options,
-            named=places,
-            private=current,
-        )
-        yield plan, impact
-
-
-def _impact(inspector: Inspector, comparison: Comparison, settings: Settings) -> Impact:
-    for path, source in comparison.unlike_disk.items():
-        inspector.workspace.overlay(path, source)
-    with progress("Following the change") as advance:
-        return assess(inspector, comparison.change, settings.scope_budget, advance)
-
-
-def _earlier_texts(comparison: Comparison, current: Project) -> dict[str, Source | None]:
-    """A file that was moved out of an excluded folder is new to the model."""
-    change, texts = comparison.change, {}
-    for path in change.after:
-        is_private = any(
-            project.excludes(change.earlier_path(path)) for project in (comparison.project, current)
-        )
-        texts[path] = None if is_private else change.earlier_source(path)
-    return texts
 
 
 def _checks_only(plan: Plan, obstacle: str | None) -> Run:

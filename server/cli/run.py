@@ -7,7 +7,7 @@ from enum import IntEnum
 from crossguard.review.change.impact import Impact
 from crossguard.review.findings import Finding, Level, Origin, Place
 from crossguard.review.report import Spending, Stage, Status
-from crossguard.review.scope.scope import Unseen
+from crossguard.review.scope.scope import Unseen, UnseenReason
 
 
 class ExitCode(IntEnum):
@@ -35,6 +35,16 @@ class Reviewed:
     @property
     def is_incomplete(self) -> bool:
         return self.status is not Status.COMPLETE and not self.is_excluded
+
+    @property
+    def hinges(self) -> frozenset[str]:
+        return frozenset(symbol for finding in self.findings for symbol in finding.hinges_on)
+
+    @property
+    def gaps(self) -> list[Unseen]:
+        """The unseen items that degrade the file."""
+        hinges = self.hinges
+        return [item for item in self.unseen if item.direct or item.symbol in hinges]
 
     @property
     def is_unchecked(self) -> bool:
@@ -70,6 +80,14 @@ class Run:
         if self.is_strict and any(file.is_incomplete for file in self.files):
             return ExitCode.INCOMPLETE
         return ExitCode.PASSED
+
+    def unseen(self, file: Reviewed) -> list[Unseen]:
+        """Without a model, it is no news what deeper code its budget would have cut."""
+        return [
+            item
+            for item in file.unseen
+            if self.model or item.direct or item.reason is not UnseenReason.OVER_BUDGET
+        ]
 
     def is_existing(self, finding: Finding) -> bool:
         """It is not the work of the change under review."""

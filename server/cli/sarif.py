@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from urllib.parse import quote
 
+from crossguard.review.dismissals import KEYWORD
 from crossguard.review.findings import DefectClass, Finding, Level, Place
 from crossguard.review.report import Status
 from crossguard.server.cli.json_report import json_spending
@@ -34,7 +35,13 @@ _RULES = {
 
 def sarif_report(run: Run) -> Json:
     rules = [
-        {"id": name, "shortDescription": {"text": text}, "properties": {"tags": ["security"]}}
+        {
+            "id": name,
+            "shortDescription": {"text": text},
+            "fullDescription": {"text": f"{text}."},
+            "help": {"text": f"To accept a finding, put `// {KEYWORD} {name}: <reason>` above its line."},
+            "properties": {"tags": ["security"]},
+        }
         for name, text in _RULES.items()
     ]
     invocation = {
@@ -108,10 +115,10 @@ def _notifications(run: Run) -> Iterator[Json]:
     for each in run.impact.new_dismissals if run.impact else ():
         yield _notification("warning", f"New dismissal of {each.name}: {each.reason}", _physical(each.place))
     for file in run.files:
-        yield from _coverage(file)
+        yield from _coverage(run, file)
 
 
-def _coverage(file: Reviewed) -> Iterator[Json]:
+def _coverage(run: Run, file: Reviewed) -> Iterator[Json]:
     whole = {"artifactLocation": _artifact(file.path)}
     level = "error" if file.status is Status.ERROR else "note" if file.is_excluded else "warning"
     for problem in file.problems:
@@ -120,15 +127,10 @@ def _coverage(file: Reviewed) -> Iterator[Json]:
         yield _notification("note", "Not checked: it is a test, a script or generated code.", whole)
     if file.kept_from_model:
         yield _notification("note", f"Not sent to the model: {file.kept_from_model}.", whole)
-    hinges = {symbol for finding in file.findings for symbol in finding.hinges_on}
-    deeper = []
-    for item in file.unseen:
-        if item.direct or item.symbol in hinges:
-            text = f"Not seen: {item.symbol} in {item.path} ({item.reason}). {item.remedy}"
-            yield _notification("warning", text, _physical(item.place) if item.place else whole)
-        else:
-            deeper.append(f"{item.symbol} ({item.reason})")
-    if deeper:
+    for item in (gaps := file.gaps):
+        text = f"Not seen: {item.symbol} in {item.path} ({item.reason}). {item.remedy}"
+        yield _notification("warning", text, _physical(item.place) if item.place else whole)
+    if deeper := [f"{item.symbol} ({item.reason})" for item in run.unseen(file) if item not in gaps]:
         yield _notification("note", f"Not seen, and not used directly: {', '.join(deeper)}.", whole)
 
 

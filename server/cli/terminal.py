@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -11,6 +13,7 @@ import click
 
 # Control characters, the marks that reorder or break a line, and the surrogates of undecodable file names.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_WIDEST = 110
 
 
 def printable(text: str) -> str:
@@ -21,6 +24,13 @@ def printable(text: str) -> str:
 def one_line(text: str) -> str:
     """For a path or a title, which could otherwise forge a line of the report."""
     return printable(text).replace("\n", "\\n").replace("\t", " ")
+
+
+def wrapped(text: str) -> list[str]:
+    """Printable lines that leave room for an indent."""
+    width = max(min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST) - 6, 40)
+    plain = one_line(" ".join(text.split()))
+    return textwrap.wrap(plain, width, break_long_words=False, break_on_hyphens=False)
 
 
 def say(text: str = "") -> None:

@@ -1,8 +1,6 @@
-"""A run as text for people: the findings by file, what was not seen, and a summary."""
+"""A run as text for people: what was not seen, the findings by file, and a summary."""
 
-import shutil
-import textwrap
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator
 
 from click import style
@@ -11,8 +9,9 @@ from crossguard.resolver.source import Source, Unreadable
 from crossguard.review.findings import Finding, Level, Origin, Place
 from crossguard.review.report import Stage, Status
 from crossguard.server.cli.code_frame import code_frame
-from crossguard.server.cli.run import ExitCode, Reviewed, Run
-from crossguard.server.cli.terminal import cost, counted, one_line
+from crossguard.server.cli.coverage_report import coverage_report
+from crossguard.server.cli.run import ExitCode, Run
+from crossguard.server.cli.terminal import cost, counted, one_line, wrapped
 
 Reader = Callable[[str], Source | Unreadable]
 
@@ -24,21 +23,22 @@ _NOUNS = {
     Level.HINT: ("hint", "hints"),
 }
 _EXAMPLES = 3
+_HOW_TO_DISMISS = "To accept a finding, put `// crossguard-ignore CLASS: reason` above its line."
 
 
 def text_report(run: Run, read: Reader) -> Iterator[str]:
-    """Styled lines, in which all text from elsewhere is printable."""
+    """Styled lines, in which all text from elsewhere is printable. What matters most comes last."""
+    yield from _section("Incomplete coverage", coverage_report(run))
     explained: set[str] = set()
     for file in run.files:
         if file.findings:
             yield style(one_line(file.path), bold=True, underline=True)
             yield ""
-        for finding in file.findings:
+        for finding in sorted(file.findings, key=lambda each: not run.is_existing(each)):
             yield from _indented(_finding(run, finding, read, is_repeat=finding.id in explained))
             yield ""
-            if finding.dismissal is None:
+            if finding.dismissal is None and not run.is_existing(finding):
                 explained.add(finding.id)
-    yield from _section("Incomplete coverage", _coverage(run))
     yield from _section("New dismissals", _new_dismissals(run))
     yield from _section(
         "Unused dismissals", (_step(each) for file in run.files for each in file.unused_dismissals)
@@ -53,14 +53,14 @@ def _finding(run: Run, finding: Finding, read: Reader, *, is_repeat: bool) -> It
         yield f"  {_where(finding.anchor)}  {one_line(finding.dismissal)}"
         return
     colour = _COLOURS[finding.level]
-    label = f"{finding.level} (existing)" if run.is_existing(finding) else finding.level
-    yield f"{style(label, fg=colour, bold=True)}: {title}"
+    if run.is_existing(finding):
+        yield f"{style(f'{finding.level} (existing)', fg=colour)}: {title}"
+        yield f"  {' -> '.join(dict.fromkeys(map(_where, (finding.anchor, finding.location))))}"
+        return
+    yield f"{style(finding.level, fg=colour, bold=True)}: {title}"
     yield f"  {style(', '.join(_facts(finding)), dim=True)}"
     places = [finding.anchor]
-    if not is_repeat and (finding.location.path, finding.location.line) != (
-        finding.anchor.path,
-        finding.anchor.line,
-    ):
+    if not is_repeat and _where(finding.location) != _where(finding.anchor):
         places.append(finding.location)
     for place in places:
         yield f"  --> {_where(place)}:{place.column}"
@@ -87,45 +87,16 @@ def _details(finding: Finding, *, is_repeat: bool) -> Iterator[str]:
     if is_repeat:
         yield f"The same defect as above, at {_where(finding.location)}."
     else:
-        yield from _wrapped(finding.explanation)
+        yield from wrapped(finding.explanation)
     if finding.reliability_reason:
-        yield from _wrapped(f"Reliability: {finding.reliability_reason}")
+        yield from wrapped(f"Reliability: {finding.reliability_reason}")
     if finding.trace:
         yield "Trace:"
         yield from (f"  {_step(step)}" for step in finding.trace)
     if finding.guard:
         yield f"Guard: {_step(finding.guard)}"
     if finding.remedy and not is_repeat:
-        yield from _wrapped(f"Remedy: {finding.remedy}")
-
-
-def _coverage(run: Run) -> Iterator[str]:
-    """A problem that many files share, such as a server that is down, is told once."""
-    incomplete = [file for file in run.files if file.is_incomplete]
-    sharing: defaultdict[str, list[str]] = defaultdict(list)
-    for file in incomplete:
-        for problem in dict.fromkeys(file.problems):
-            sharing[problem].append(f"{one_line(file.path)} ({file.status})")
-    for problem, paths in sharing.items():
-        yield from _wrapped(problem)
-        yield from _indented(iter(paths))
-    for file in incomplete:
-        yield from _unseen(file)
-
-
-def _unseen(file: Reviewed) -> Iterator[str]:
-    hinges = {symbol for finding in file.findings for symbol in finding.hinges_on}
-    groups: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-    for item in file.unseen:
-        if item.direct or item.symbol in hinges:
-            hinges.discard(item.symbol)
-            groups[item.reason, item.remedy].append(f"{item.symbol} ({item.path})")
-    if groups or hinges:
-        yield f"{one_line(file.path)} ({file.status})"
-    for (reason, remedy), names in groups.items():
-        yield from _indented(_wrapped(f"{reason}: {', '.join(dict.fromkeys(names))}. {remedy}"))
-    if hinges:
-        yield from _indented(_wrapped(f"a finding hinges on {', '.join(sorted(hinges))}."))
+        yield from wrapped(f"Remedy: {finding.remedy}")
 
 
 def _new_dismissals(run: Run) -> Iterator[str]:
@@ -138,10 +109,12 @@ def _summary(run: Run) -> Iterator[str]:
         "Change": _change_summary(run),
         "Findings": _findings_summary(run),
         "Coverage": _coverage_summary(run),
+        "Unchecked": _unchecked_summary(run),
         "Unseen": _unseen_summary(run),
         "Model": _model_summary(run),
     }
-    for name, text in (*rows.items(), *(("Note", note) for note in run.notes), ("Result", _verdict(run))):
+    notes = (*run.notes, _HOW_TO_DISMISS) if run.exit_code is ExitCode.BLOCKED else run.notes
+    for name, text in (*rows.items(), *(("Note", note) for note in notes), ("Result", _verdict(run))):
         if text:
             yield f"{style(f'{name:<10}', bold=True)}{one_line(text)}"
 
@@ -171,19 +144,25 @@ def _coverage_summary(run: Run) -> str:
     statuses = Counter(file.status for file in run.files if not file.is_excluded)
     parts = [f"{statuses[status]:,} {status}" for status in reversed(Status) if statuses[status]]
     if excluded := [file.path for file in run.files if file.is_excluded]:
-        more = ", ..." if len(excluded) > _EXAMPLES else ""
-        parts.append(f"{len(excluded):,} excluded ({', '.join(excluded[:_EXAMPLES])}{more})")
-    text = counted(len(run.files), "file") + (f": {', '.join(parts)}" if parts else "")
-    if unchecked := sum(file.is_unchecked for file in run.files):
-        text += f"; the checks passed over {unchecked:,} as tests, scripts or generated code"
-    return text
+        parts.append(f"{len(excluded):,} excluded ({_examples(excluded)})")
+    return counted(len(run.files), "file") + (f": {', '.join(parts)}" if parts else "")
+
+
+def _unchecked_summary(run: Run) -> str | None:
+    paths = [file.path for file in run.files if file.is_unchecked]
+    kinds = ("test, script or generated file", "tests, scripts and generated files")
+    return f"{counted(len(paths), *kinds)} ({_examples(paths)})" if paths else None
+
+
+def _examples(paths: list[str]) -> str:
+    return ", ".join(paths[:_EXAMPLES]) + (", ..." if len(paths) > _EXAMPLES else "")
 
 
 def _unseen_summary(run: Run) -> str | None:
-    deeper = {(item.path, item.symbol) for file in run.files for item in file.unseen if not item.direct}
+    items = {(item.path, item.symbol) for file in run.files for item in run.unseen(file)}
     return (
-        f"{counted(len(deeper), 'item')} used only indirectly; `crossguard scope FILE` names them"
-        if deeper
+        f"{counted(len(items), 'item')}; `crossguard scope FILE` or --format json names all"
+        if items
         else None
     )
 
@@ -228,12 +207,6 @@ def _step(place: Place) -> str:
 
 def _where(place: Place) -> str:
     return f"{one_line(place.path)}:{place.line}"
-
-
-def _wrapped(text: str) -> Iterator[str]:
-    width = max(min(shutil.get_terminal_size((110, 0)).columns, 110) - 6, 40)
-    plain = one_line(" ".join(text.split()))
-    return iter(textwrap.wrap(plain, width, break_long_words=False, break_on_hyphens=False))
 
 
 def _indented(lines: Iterator[str]) -> Iterator[str]:

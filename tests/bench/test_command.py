@@ -1,6 +1,7 @@
 """`crossguard bench` and `bench gate`, through the production pipeline and the real SDK."""
 
 import json
+import re
 
 import pytest
 
@@ -54,12 +55,11 @@ def scores(report):
 
 
 def test_the_checks_are_measured_with_no_key(home):
-    result = crossguard(
-        "bench", "--no-model", "--cell", "freight-sort-column", "--cell", "change-beside-old-defect"
-    )
+    result = crossguard("bench", "--no-model")
     assert result.exit_code == 0
     text = " ".join(result.stdout.split())
-    assert "freight-sort-column sqli cross-file caught missed" in text
+    with_scope, without = map(int, re.search(r"in every roll (\d+) of 17 (\d+) of 17", text).groups())
+    assert with_scope > without > 0
     assert "change-beside-old-defect nothing introduced in 1 of 1" in text
     assert "point estimate" in text
     assert "95%" not in text
@@ -138,6 +138,16 @@ def test_real_cells_come_from_clones_and_have_a_recall(manifest, bench, out):
     assert "21% to 100%" in crossguard("bench", "report", out).stdout
 
 
+def test_a_real_cell_keeps_its_repositorys_exclusions(checkout, manifest, model, bench):
+    file = manifest[1]
+    commit = checkout.commit('//- .crossguard.toml\nexclude = ["src/books.ts"]\n')
+    checkout.git("push", manifest[3] / "library+books", "main")
+    row = json.loads(file.read_text(encoding="utf-8-sig"))
+    file.write_text(json.dumps(row | {"vulnerable": commit, "fix": commit}))
+    bench(*manifest, "--trust", "--no-comparison")
+    assert ["FROM books" in request.text for request in model.requests] == [False, False]
+
+
 def test_faults_of_a_manifest_are_named(manifest, model, tmp_path):
     file = manifest[1]
     row = json.loads(file.read_text(encoding="utf-8-sig"))
@@ -150,7 +160,8 @@ def test_faults_of_a_manifest_are_named(manifest, model, tmp_path):
         ({"fix": "f" * 40}, f"has no commit, branch or tag {'f' * 40}"),
     ]:
         file.write_text(json.dumps(row | change))
-        assert cause in refusal("bench", *manifest, "--no-model")
+        assert cause in refusal("bench", *manifest, "--trust")
+    assert model.requests == []
 
 
 @pytest.mark.parametrize(

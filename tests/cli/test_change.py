@@ -227,6 +227,20 @@ def test_paths_narrow_a_change_but_the_current_folder_does_not(checkout, gate, m
     gate(".", exits=0)
 
 
+def test_naming_the_edited_helper_keeps_the_routes_that_it_reaches(checkout, gate):
+    """This is how lint-staged calls a command."""
+    checkout.commit(SAFE + SAFE.replace("src/", "other/"))
+    checkout.write(UNSAFE + UNSAFE.replace("src/", "other/"))
+    assert paths(gate("src/books.ts", exits=1)) == ["src/books.ts", "src/route.ts"]
+    assert paths(gate("src/route.ts", exits=1)) == ["src/route.ts"]
+
+
+def test_installed_packages_are_no_part_of_a_change(checkout, gate):
+    checkout.commit(SAFE)
+    checkout.write("//- node_modules/pg/index.js\nexport class Pool {}\n")
+    assert paths(gate(exits=0)) == []
+
+
 def test_a_change_cannot_exclude_itself(checkout, gate):
     checkout.commit(SAFE)
     checkout.write(UNSAFE + '//- .crossguard.toml\nexclude = ["src"]\n')
@@ -237,6 +251,15 @@ def test_a_change_cannot_ignore_itself(checkout, gate):
     checkout.commit(SAFE)
     checkout.write(UNSAFE + "//- .gitignore\nsrc\n")
     assert rows(gate(exits=1)) == [("src/route.ts", True, True)]
+
+
+def test_a_file_that_was_added_by_force_is_reviewed_and_its_ignored_neighbours_are_not(checkout, gate):
+    checkout.commit(UNSAFE + "//- .gitignore\nlogs/\n")
+    route = SECOND_ROUTE.replace("./books", "../../books")
+    checkout.write("".join(route.replace("search.ts", f"logs/[a] b/{name}") for name in ("in.ts", "out.ts")))
+    checkout.git("add", "--force", ":(literal)src/logs/[a] b/in.ts")
+    assert rows(gate(exits=1)) == [("src/logs/[a] b/in.ts", True, True)]
+    assert paths(review()) == ["src/books.ts", "src/logs/[a] b/in.ts", "src/route.ts"]
 
 
 def test_the_exclusions_of_the_base_hold(checkout, gate):
@@ -315,10 +338,16 @@ def test_a_linked_worktree_and_a_sparse_checkout_work(checkout, tmp_path, monkey
     assert rows(review("--diff", "HEAD", exits=1)) == [("src/route.ts", True, True)]
 
 
-@pytest.mark.parametrize("ref", ["nowhere", "--output=file", "HEAD:src", "HEAD..HEAD", "^HEAD"])
+@pytest.mark.parametrize("ref", ["nowhere", "--output=file", "HEAD:src", "^HEAD"])
 def test_a_bad_ref_is_named(checkout, ref):
     checkout.commit(SAFE)
     assert f"has no commit, branch or tag {ref}" in refusal("review", f"--diff={ref}")
+
+
+def test_a_range_and_a_branch_that_is_only_remote_are_put_right(checkout):
+    checkout.git("update-ref", "refs/remotes/origin/trunk", checkout.commit(SAFE))
+    assert "on disk: --diff main" in refusal("review", "--diff", "main...HEAD")
+    assert "Did you mean origin/trunk?" in refusal("review", "--diff", "trunk")
 
 
 def test_a_change_needs_a_repository(tmp_path, monkeypatch):

@@ -69,10 +69,11 @@ def eventful_change(checkout, model):
 def shape(value, prefix=""):
     """Each field's path with the type of its value."""
     if isinstance(value, dict):
-        return {each for key, inner in value.items() for each in shape(inner, f"{prefix}.{key}")}
+        inside = (each for key, inner in value.items() for each in shape(inner, f"{prefix}.{key}"))
+        return {(prefix, "present"), *inside}
     if isinstance(value, list):
         return {(prefix, "list"), *(each for inner in value for each in shape(inner, f"{prefix}[]"))}
-    return {(prefix, type(value).__name__)}
+    return {(prefix, "present"), *([] if value is None else [(prefix, type(value).__name__)])}
 
 
 def test_the_json_keeps_every_field_of_version_1(eventful_change):
@@ -85,7 +86,8 @@ def test_the_json_keeps_every_field_of_version_1(eventful_change):
 
 def test_sarif_holds_flows_reliability_and_coverage(eventful_change, sarif):
     run = sarif(*eventful_change)
-    check, model = sorted(run["results"], key=lambda result: result["properties"]["origin"])
+    by_origin = {result["properties"]["origin"]: result for result in run["results"]}
+    check, model = by_origin["check"], by_origin["model"]
     assert (check["ruleId"], check["level"], check["baselineState"]) == ("sqli", "error", "new")
     assert run["tool"]["driver"]["rules"][check["ruleIndex"]]["id"] == "sqli"
     assert (model["baselineState"], model["properties"]["reliability"]) == ("unchanged", "confirmed")

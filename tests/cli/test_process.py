@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from crossguard.server.cli.main import COMMANDS
-from tests.cli.driver import PROGRAM, SAFE, UNSAFE, crossguard, review
+from tests.cli.driver import PROGRAM, SAFE, UNSAFE, crossguard, refusal, review
 from tests.scripted_model import Gate, reports
 
 
@@ -54,15 +54,19 @@ def test_a_full_disk_is_named(checkout):
     checkout.write(SAFE)
     with open("/dev/full", "w") as full:
         done = subprocess.run([PROGRAM, "review"], stdout=full, stderr=subprocess.PIPE, text=True)
-    assert (done.returncode, done.stderr) == (2, "Error: [Errno 28] No space left on device\n")
+    assert (done.returncode, done.stderr) == (2, "Error: No space left on device.\n")
 
 
-def test_a_crash_is_not_taken_for_a_finding(checkout, monkeypatch):
+def test_a_crash_is_one_short_line_and_is_not_taken_for_a_finding(checkout, monkeypatch):
+    def crash(depth):
+        return crash(depth - 1) if depth else {}["\x1b[2J\n" * 10_000]
+
     checkout.write(SAFE)
-    monkeypatch.setattr("crossguard.server.cli.review.run_checks", lambda plan: 1 / 0)
-    result = crossguard("review")
-    assert result.exit_code == 2
-    assert "ZeroDivisionError" in result.stderr
+    monkeypatch.setattr("crossguard.server.cli.review.run_checks", lambda plan: crash(100))
+    (line,) = refusal("review").splitlines()
+    assert line.startswith("Error: This is a bug in Crossguard: KeyError")
+    assert "cli/test_process.py:" in line
+    assert len(line) < 400
 
 
 def test_progress_goes_to_a_terminal_and_never_to_stdout(checkout):

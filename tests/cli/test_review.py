@@ -17,10 +17,11 @@ def test_the_text_shows_the_call_the_defect_the_trace_and_a_summary(checkout):
     assert result.stdout.startswith("src/route.ts\n\n  error: ")
     for expected in ("--> src/route.ts:6:", "--> src/books.ts:6:", f"6 |   return {SINK};", "^^^", "Trace:"):
         assert expected in result.stdout
-    assert result.stdout.splitlines()[-4:] == [
+    assert result.stdout.splitlines()[-5:] == [
         "Findings  1 error",
         "Coverage  2 files: 2 complete",
         "Model     none: only the built-in checks ran",
+        "Note      To accept a finding, put `// crossguard-ignore CLASS: reason` above its line.",
         "Result    blocked by 1 error",
     ]
     assert result.stderr == ""
@@ -46,8 +47,23 @@ def test_incomplete_coverage_is_printed_and_blocks_only_when_strict(checkout):
     checkout.write(ROUTE)
     result = crossguard("review")
     assert result.exit_code == 0
-    assert "Incomplete coverage\n  src/route.ts (degraded)\n    unresolved: findBooks" in result.stdout
+    assert result.stdout.startswith("Incomplete coverage\n  unresolved: ")
+    assert "\n    src/route.ts: findBooks (./books)\n" in result.stdout
     review("--strict", exits=3)
+
+
+def test_a_cause_that_files_share_is_told_once(checkout):
+    names = ", ".join("abcdefg")
+    code = f'import {{ {names} }} from "./gone";\nrun({names});\n'
+    checkout.write(f"//- one.ts\n{code}//- two.ts\n{code}")
+    text = crossguard("review").stdout
+    assert text.count("unresolved: ") == 1
+    assert "two.ts: a (./gone), b (./gone), c (./gone), d (./gone) and 3 more" in text
+
+
+def test_code_that_the_checks_pass_over_is_named(checkout):
+    checkout.write(UNSAFE.replace("src/", "scripts/"))
+    assert "Unchecked 2 tests, scripts and generated files (scripts/books.ts, " in crossguard("review").stdout
 
 
 def test_a_blocking_finding_comes_before_incomplete_coverage(checkout):
@@ -57,12 +73,12 @@ def test_a_blocking_finding_comes_before_incomplete_coverage(checkout):
     assert "larger than" in crossguard("review").stdout
 
 
-def test_excluded_files_are_listed_and_ignored_ones_are_checked_when_named(checkout):
+def test_excluded_files_are_listed_and_ignored_ones_are_skipped_when_named(checkout):
     checkout.write(
         UNSAFE + '//- .gitignore\nroute.ts\n//- old/a.ts\n//- .crossguard.toml\nexclude = ["old"]\n'
     )
     assert "2 files: 1 complete, 1 excluded (old/a.ts)" in crossguard("review", "--strict").stdout
-    review("src/route.ts", exits=1)
+    assert "ignored by git" in review("--strict", "src/route.ts", exits=3)["files"][0]["problems"][0]
 
 
 def test_a_dismissed_finding_stays_in_the_report_and_does_not_block(checkout):
@@ -118,7 +134,7 @@ def test_files_as_people_save_them_print_the_same(checkout, save):
     [
         (["missing.ts"], "There is no file or folder missing.ts"),
         (["package.json"], "package.json is not a TypeScript or JavaScript file"),
-        (["empty"], "No TypeScript or JavaScript file in empty"),
+        (["empty"], "empty, ignored ones aside"),
         (["link"], "leads outside the workspace"),
         (["src", "../outside"], "not all in one repository"),
         (["--staged", "--diff", "HEAD"], "do not go together"),

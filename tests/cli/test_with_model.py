@@ -99,12 +99,23 @@ def test_max_cost_is_refused_for_a_model_with_no_price(checkout, model, home):
     [
         ((GUARD, ""), GUARD.strip(), True),
         (("Number(shelf)", "String(shelf)"), "shelf   = String( shelf );", True),
+        ((GUARD, "  //" + GUARD), GUARD.strip(), True),
+        (("shelf = Number", "Number"), "Number(shelf);", True),
         ((GUARD, ""), SINK, False),
         (("Number(shelf)", "String(shelf)"), "shelf = neverWritten(shelf);", False),
-        (("shelf = Number(shelf);", "shelf =\n\t\tNumber(\n\t\tshelf);"), GUARD.strip(), False),
+        (("shelf = Number(shelf);", "shelf =\n\t\tNumber(\n\t\tshelf,\n\t);"), GUARD.strip(), False),
         ((GUARD, GUARD + "  ;\n"), f"{GUARD}  ;\n  return {SINK}", False),
     ],
-    ids=["removed", "added", "unchanged", "invented", "only wrapped", "too short"],
+    ids=[
+        "removed",
+        "added",
+        "commented out",
+        "cut short",
+        "unchanged",
+        "invented",
+        "only wrapped",
+        "too short",
+    ],
 )
 def test_a_model_finding_is_introduced_only_if_it_quotes_the_change(
     checkout, model, edit, quote, is_introduced
@@ -126,9 +137,25 @@ def test_the_reviewer_of_an_untouched_route_sees_the_diff(checkout, model):
     assert GUARD.strip() in request.text
 
 
-def test_what_a_change_excludes_is_checked_but_not_sent(checkout, model):
+@pytest.mark.parametrize(
+    "rule", ['//- .crossguard.toml\nexclude = ["src/books.ts"]\n', "//- .gitignore\nbooks.ts\n"]
+)
+def test_what_a_change_excludes_or_ignores_is_checked_but_not_sent(checkout, model, rule):
     checkout.commit(SAFE)
-    checkout.write(UNSAFE + '//- .crossguard.toml\nexclude = ["src/books.ts"]\n')
+    checkout.write(UNSAFE + rule)
     report = review("--trust", "--diff", "HEAD", exits=1)
     assert [file["status"] for file in report["files"]] == ["degraded", "degraded"]
-    assert model.requests == []
+    (request,) = model.requests
+    assert CALL in request.text
+    assert "SELECT title" not in request.text
+    assert GUARD.strip() not in request.text
+
+
+def test_a_crash_in_one_review_is_one_line_and_the_run_goes_on(checkout, model, monkeypatch):
+    checkout.write(UNSAFE)
+    monkeypatch.setattr("crossguard.review.model.reviewer.Examination", None)
+    monkeypatch.setattr("logging.root.handlers", [])
+    result = crossguard("review", "--trust", "src/route.ts")
+    assert result.exit_code == 1
+    (line,) = result.stderr.splitlines()
+    assert "TypeError" in line

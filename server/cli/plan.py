@@ -1,0 +1,130 @@
+"""Which files a run of `crossguard review` takes, and what of them may go to a model."""
+
+import gc
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from crossguard.resolver.source import Source
+from crossguard.review.change.change import Change
+from crossguard.review.change.impact import Impact, assess
+from crossguard.review.model.options import ReviewOptions
+from crossguard.review.pipeline import Inspection, Inspector, Skipped
+from crossguard.review.project import Project, is_test
+from crossguard.review.scope.scope import Scope
+from crossguard.review.scope.views import is_pure_view
+from crossguard.server.assembly import open_workspace
+from crossguard.server.cli.comparison import Comparison
+from crossguard.server.cli.failure import Failure
+from crossguard.server.cli.opening import index, project_at
+from crossguard.server.cli.paths import source_files
+from crossguard.server.cli.terminal import progress
+from crossguard.server.cli.tracked import admit
+from crossguard.server.git import tracked_paths
+
+_PRELOAD_BATCH = 64
+_ALLOCATIONS_PER_COLLECTION = 200_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    inspector: Inspector
+    sender: Inspector
+    """Builds the scopes that leave the machine. It may exclude more than the `inspector`."""
+    targets: Sequence[str]
+    budget: int
+    options: ReviewOptions
+    named: Collection[str]
+    """The paths that the user gave."""
+    impact: Impact | None
+
+    def inspections(self, paths: Sequence[str]) -> Iterator[Inspection | Skipped]:
+        workspace, project = self.inspector.workspace, self.inspector.project
+        for done, path in enumerate(paths):
+            if done % _PRELOAD_BATCH == 0:
+                upcoming = paths[done : done + _PRELOAD_BATCH]
+                workspace.preload(each for each in upcoming if not project.excludes(each))
+            yield self.inspector.inspect(path, self.budget)
+
+    def needless(self, scope: Scope) -> str | None:
+        """Why the model gets this file only when it is named."""
+        if scope.target.path in self.named:
+            return None
+        if is_test(scope.target.path):
+            return "it is a test"
+        return "it is a view with no logic" if is_pure_view(scope.target) else None
+
+    def sendable(self, inspection: Inspection) -> Inspection | None:
+        """With a scope that holds nothing private. None if the target itself is."""
+        if not any(map(self.sender.project.excludes, inspection.scope.files)):
+            return inspection
+        scope = self.sender.scope(inspection.scope.target.path, self.budget)
+        if isinstance(scope, Skipped):
+            return None
+        return replace(inspection, scope=scope, files={**inspection.files, **scope.files})
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Private(Project):
+    """What is never sent: all that either side of a change excludes, and all that an ignore file matches."""
+
+    sides: tuple[Project, ...]
+    ignored: frozenset[str]
+
+    def excludes(self, path: str) -> bool:
+        return path in self.ignored or any(side.excludes(path) for side in self.sides)
+
+
+@contextmanager
+def planned(
+    root: Path, places: Sequence[str], comparison: Comparison | None, budget: int, *, is_deep: bool
+) -> Iterator[Plan]:
+    current = project_at(root)
+    project = comparison.project if comparison else current
+    options = ReviewOptions(notes=project.notes, is_deep=is_deep)
+    with _collecting_rarely(), open_workspace(root, project) as workspace:
+        inspector = Inspector(workspace, project)
+        ignored = admit(workspace, comparison.tracked if comparison else tracked_paths(root))
+        private = _Private(sides=(project, current), ignored=ignored)
+        if comparison is None:
+            impact, targets = None, source_files(workspace, places)
+            if not targets:
+                where = ", ".join(str(root / place) for place in places)
+                raise Failure(f"No TypeScript or JavaScript file in {where}, ignored ones aside.")
+            index(workspace)
+        else:
+            for path, source in comparison.unlike_disk.items():
+                workspace.overlay(path, source)
+            with progress("Following the change") as advance:
+                impact = assess(inspector, comparison.change, budget, places, advance)
+            targets = sorted((*impact.changed, *impact.affected))
+            options = replace(options, before=_earlier_texts(comparison.change, private))
+        yield Plan(
+            inspector=inspector,
+            sender=Inspector(workspace, private),
+            targets=targets,
+            budget=budget,
+            options=options,
+            named=places,
+            impact=impact,
+        )
+
+
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """Most of what a run allocates lives to its end, and the collector would search it again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+def _earlier_texts(change: Change, private: Project) -> dict[str, Source | None]:
+    """A file that was moved out of an excluded folder is new to the model."""
+    return {
+        path: None if private.excludes(change.earlier_path(path)) else change.earlier_source(path)
+        for path in change.after
+    }
