@@ -31,7 +31,7 @@ class StoreUsage:
 
 
 class Store:
-    """Opens on first use. Past `size_limit` bytes, the entries stored longest ago go."""
+    """Opens on first use. Past `size_limit` bytes, the oldest entries go."""
 
     def __init__(self, folder: Path, size_limit: int, lock_timeout: float = 2.0) -> None:
         self.folder = folder
@@ -60,8 +60,10 @@ class Store:
 
         def write(cache: diskcache.Cache) -> bool:
             cache.set(key, _seal(key, value))
-            if cache.volume() > self.size_limit:
-                cache.cull()
+            # diskcache's own culling takes ten entries at a time, and the newest may be among them.
+            for oldest in cache if cache.volume() > self.size_limit else ():
+                if oldest != key and cache.delete(oldest) and cache.volume() <= self.size_limit:
+                    break
             return True
 
         return len(value) < self.size_limit and bool(self._attempt(write))
