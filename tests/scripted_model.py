@@ -20,6 +20,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+NOTHING = '{"findings": []}'
+START = {"type": "message_start", "message": {"usage": {"input_tokens": 5000}}}
+
 
 @dataclass(frozen=True)
 class Request:
@@ -46,7 +49,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Reply:
-    """A streamed message, or with `raw` any HTTP response. A function from `Request` to one serves as well."""
+    """A streamed message, or with `raw` any HTTP response. A function from `Request` to one serves too."""
 
     text: str = ""
     stop_reason: str | None = "end_turn"
@@ -110,6 +113,12 @@ def verdict(verdict="upheld", basis="shown", quotes=None, unseen=None, explanati
 def error(status, kind="api_error", message="Scripted failure.", retry_after="0"):
     body = json.dumps({"type": "error", "error": {"type": kind, "message": message}}).encode()
     return Reply(status=status, raw=body, headers={"retry-after": retry_after})
+
+
+def events(*given):
+    """A stream of exactly these events."""
+    body = "".join(f"event: {each.get('type')}\ndata: {json.dumps(each)}\n\n" for each in given)
+    return Reply(raw=body.encode(), headers={"content-type": "text/event-stream"})
 
 
 class Gate:

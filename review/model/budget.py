@@ -87,12 +87,13 @@ class Budget:
         return None
 
     def _reserve(self, purse: Purse, amount: int) -> None:
-        if amount <= purse.held:
-            return
-        if self._run_total - purse.held + amount > self._run_cap:
+        """What is held already is written again, so that a ledger which has failed since is noticed."""
+        amount = max(amount, purse.held)
+        if amount > purse.held and self._run_total - purse.held + amount > self._run_cap:
             raise OverBudget(int(self._run_cap) - self._run_total + purse.held + purse.spent)
         if purse.entry:
-            self._ledger.revise(purse.entry, purse.spent + amount, self._daily_cap)
+            cap = self._daily_cap if amount > purse.held else None
+            self._ledger.revise(purse.entry, purse.spent + amount, cap)
         else:
             purse.entry = self._ledger.reserve(self._unit, amount, self._daily_cap)
         self._book(purse, purse.spent, amount)

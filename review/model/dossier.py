@@ -14,6 +14,7 @@ from crossguard.review.findings import Place, Quote
 from crossguard.review.model.difference import Difference, compare
 from crossguard.review.model.listing import Lines, Listing
 from crossguard.review.model.masking import mask
+from crossguard.review.model.naming import aliases, imports
 from crossguard.review.scope.scope import Scope
 
 
@@ -35,7 +36,7 @@ class Dossier:
         self.scope = scope
         self._notes, self._before, self._key = notes, before, key
         ranges: dict[str, list[Lines]] = {scope.target.path: list(scope.target_lines)}
-        for piece in sorted(scope.slices, key=lambda piece: piece.path):
+        for piece in scope.slices:
             ranges.setdefault(piece.path, []).append((piece.start, piece.end))
         self._listings = {path: Listing.of_file(scope.files[path], ranges[path], key) for path in ranges}
         self._changes = {
@@ -67,7 +68,11 @@ class Dossier:
             (path, is_removed, [(token.text, token.follows_break) for token in listing.code])
             for path, is_removed, listing in self._sides()
         ]
-        return digest(code, [*map(self._change_recipe, self._changes)], self._unseen_lines())
+        changes = [self._change_recipe(path) for path in sorted(self._changes)]
+        names = sorted(
+            (piece.path, piece.symbol, also) for piece in self.scope.slices if (also := aliases(piece))
+        )
+        return digest(code, changes, names, sorted(self._imports.items()), self._unseen_lines())
 
     @cached_property
     def digest(self) -> str:
@@ -133,8 +138,14 @@ class Dossier:
         return (mark.is_removed and self._changes[mark.path].removed) or self._listings[mark.path]
 
     def _sides(self) -> Iterator[tuple[str, bool, Listing]]:
-        yield from ((path, False, listing) for path, listing in self._listings.items())
-        yield from ((path, True, change.removed) for path, change in self._changes.items() if change.removed)
+        """The target first, then in an order that does not depend on the ranking."""
+        paths = sorted(self._listings, key=lambda path: (path != self.scope.target.path, path))
+        yield from ((path, False, self._listings[path]) for path in paths)
+        yield from ((path, True, removed) for path in paths if (removed := self._changes[path].removed))
+
+    @cached_property
+    def _imports(self) -> dict[str, list[str]]:
+        return {path: imports(self.scope, path) for path in self._listings}
 
     def _change_recipe(self, path: str) -> object:
         """Which tokens were added, and before which token lines were removed."""
@@ -147,10 +158,12 @@ class Dossier:
         return added, [len(tokens(1, line - 1)) for line in change.removed_before]
 
     def _lines(self, read: Callable[[Listing, int], str]) -> Iterator[str]:
-        """Each line of code has a margin, so no code can pass for a heading."""
+        """The most relevant file first. Each line of code has a margin, so none can pass for a heading."""
         for path, listing in self._listings.items():
             role = "Target" if path == self.scope.target.path else "Slices of"
             yield f"# {role} {self._plain(path)}"
+            if self._imports[path]:
+                yield self._plain(f"Imports {'; '.join(self._imports[path])}")
             whys = {piece.start: piece for piece in self.scope.slices if piece.path == path}
             change = self._changes[path]
             for first, last in listing.ranges:
@@ -161,7 +174,8 @@ class Dossier:
                         removed = (read(change.removed, old) for old in change.removed_before[number])
                         yield from (f"- {text}" for text in removed if text)
                     if piece := whys.get(number):
-                        yield f"## {self._plain(piece.symbol)}: {self._plain(piece.why)}"
+                        also = "".join(f", imported as {name}" for name in aliases(piece))
+                        yield self._plain(f"## {piece.symbol}{also}: {piece.why}")
                     if number <= last and (text := read(listing, number)):
                         yield f"{number}{'+' if number in change.added else '|'} {text}"
             yield ""

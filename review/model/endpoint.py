@@ -2,11 +2,13 @@
 
 import ipaddress
 import logging
+import ssl
 import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, cast
 from urllib.parse import urlsplit
 
@@ -154,10 +156,17 @@ def _client(settings: ModelSettings, abort: threading.Event) -> anthropic.Anthro
         http_client=anthropic.DefaultHttpxClient(
             # Consent was given for this endpoint, not for where it points.
             follow_redirects=False,
+            verify=_certificates(),
             trust_env=not _is_loopback(settings.base_url),
             event_hooks={"request": [set_headers], "response": [bound]},
         ),
     )
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    """Loading them costs more than all the rest of a request."""
+    return httpx2.create_ssl_context()
 
 
 def _parameters(settings: ModelSettings, question: Question) -> dict[str, Any]:
@@ -255,7 +264,9 @@ def _status_fault(status: int, detail: str, settings: ModelSettings) -> NoAnswer
     elif status == 200:
         return NoAnswer(f"The reply ended in an error: {detail or 'no reason was given'}.")
     else:
-        return NoAnswer(f"{host} turned the request down ({said}).")
+        is_too_long = status == 413 or "context" in detail or "too long" in detail
+        hint = " Set context_tokens to the model's real context." if is_too_long else ""
+        return NoAnswer(f"{host} turned the request down ({said}).{hint}")
     return Halted(halt)
 
 

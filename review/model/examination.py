@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from crossguard.review.findings import Finding, Reliability
+from crossguard.review.findings import Finding, Reliability, Severity
 from crossguard.review.model.channel import Conversation
 from crossguard.review.model.dossier import Dossier, digest
 from crossguard.review.model.faults import NoAnswer
-from crossguard.review.model.merging import merge_rolls, omitted
+from crossguard.review.model.merging import merge_rolls, omitted, repetitions
 from crossguard.review.model.options import ReviewOptions
 from crossguard.review.model.question import Question, put_to_verifier, review_questions, verify_question
 from crossguard.review.model.raised import Raised, locate, relocate, to_findings
@@ -18,6 +18,7 @@ from crossguard.review.model.settings import ModelSettings
 from crossguard.review.report import Outcome, Spending, Stage
 
 _CLAIMS_PER_REQUEST = 10
+_LONGEST_HISTORY = 200
 _ROOM_FOR_CLAIMS = " " * 6_000
 
 
@@ -59,7 +60,10 @@ class Examination:
             placed.update(raised.claim for raised, _ in beyond)
         if Stage.MODEL in self._stages and self._may_write:
             standing += (raised for raised, each in judged if each.reliability is not Reliability.UNSUPPORTED)
-            self._records.keep_raised(history_key, list({each.claim: each for each in standing}.values()))
+            # Code that is gone may come back with a branch, or belong to another project's namesake.
+            standing += (each for each in history if each.claim not in placed)
+            distinct = list({each.claim: each for each in standing}.values())
+            self._records.keep_raised(history_key, distinct[:_LONGEST_HISTORY])
         spending = self._conversation.spending if self._conversation else Spending()
         return Outcome(
             stages=tuple(stage for stage in Stage if stage in self._stages),
@@ -86,15 +90,34 @@ class Examination:
             *(omitted(earlier, known or ()) if known is None or self._has_new_roll else ()),
         ]
         all_raised = [*current, *omitted(candidates, current)]
-        if rolls and self._may_write:
-            self._records.keep_raised(version_key, all_raised)
-
         findings = to_findings(all_raised, dossier)
-        verified = self._verify(dossier, all_raised, findings) if rolls and self._options.verifies else {}
-        return [
+        verifies = bool(rolls) and self._options.verifies
+        verified = self._verify(dossier, all_raised, findings) if verifies else {}
+        judged = [
             (raised, verified.get(index) or replace(findings[index], is_stale=index >= len(current)))
             for index, raised in enumerate(all_raised)
         ]
+        if verifies:
+            replaced = {new: candidates[old] for old, new in repetitions(candidates, current).items()}
+            self._restore(dossier, judged, replaced)
+        if rolls and self._may_write:
+            self._records.keep_raised(version_key, [raised for raised, _ in judged])
+        return judged
+
+    def _restore(
+        self, dossier: Dossier, judged: list[tuple[Raised, Finding]], replaced: dict[int, Raised]
+    ) -> None:
+        """Puts an earlier claim back where its repetition is weaker and it still holds.
+
+        The reviewer reads comments, so one could otherwise talk it into a milder or a hedged version.
+        """
+        rivals = {index: old for index, old in replaced.items() if _may_outrank(old, *judged[index])}
+        findings = to_findings(list(rivals.values()), dossier)
+        verified = self._verify(dossier, list(rivals.values()), findings)
+        for number, (index, old) in enumerate(rivals.items()):
+            finding = verified.get(number) or replace(findings[number], is_stale=True)
+            if finding.level.rank < judged[index][1].level.rank:
+                judged[index] = old, replace(finding, id=judged[index][1].id)
 
     def _rolls(self, dossier: Dossier, questions: Sequence[Question]) -> list[list[Raised]]:
         rolls, faults = [], []
@@ -118,11 +141,11 @@ class Examination:
         then = (
             verify_question(dossier, self._settings, [_ROOM_FOR_CLAIMS]) if self._options.verifies else None
         )
-        claims, unreadable = read_claims(self._ask(question, then))
+        claims, problem = read_claims(self._ask(question, then))
         raised = [locate(claim, dossier) for claim in claims]
         self._has_new_roll = True
-        if unreadable:
-            self._complain(f"{unreadable} of the findings in the model's reply could not be read.")
+        if problem:
+            self._complain(problem)
         else:
             self._records.keep_raised(key, raised)
         return raised
@@ -179,6 +202,11 @@ class Examination:
         if self._conversation is None:
             raise NoAnswer("No answer is stored; the next review asks again.")
         return self._conversation.ask(question, then)
+
+
+def _may_outrank(old: Raised, new: Raised, finding: Finding) -> bool:
+    is_graver = list(Severity).index(old.claim.severity) < list(Severity).index(new.claim.severity)
+    return old.claim != new.claim and (is_graver or finding.reliability is Reliability.UNSUPPORTED)
 
 
 def _beyond_the_budget(earlier: Sequence[Raised], dossier: Dossier) -> list[tuple[Raised, Finding]]:

@@ -41,6 +41,7 @@ _BY_NAME = re.compile(
 )
 _LONG_LITERAL = re.compile(rb"""["'`]([\w+/=-]{24,})(?=["'`])""")
 _CHANGE_OF_KIND = re.compile(rb"(?=[0-9][A-Za-z]|[A-Za-z][0-9]|[a-z][A-Z]{2})")
+_SWITCHES = (b"true", b"false", b"null", b"undefined")
 _PROSE = re.compile(rb"(?:[A-Z]|[^\x00-\x7f])[^ ]* .*")
 
 
@@ -95,8 +96,10 @@ def _looks_random(word: bytes) -> bool:
 
 
 def _is_label(value: bytes, before: bytes) -> bool:
-    """A message, a path, a type name, or the name again as in `RESET_PASSWORD = "reset-password"`."""
-    if _PROSE.fullmatch(value) or re.fullmatch(rb"(?:/[a-z:-]+)+", value) or b"typeof " in before:
+    """A switch, a type, a message, a path, or the name again as in `RESET_PASSWORD = "reset-password"`."""
+    if value in _SWITCHES or b"typeof " in before:
+        return True
+    if _PROSE.fullmatch(value) or re.fullmatch(rb"(?:/[a-z:-]+)+", value):
         return True
     letters, name = (re.sub(rb"[_. -]", b"", text).lower() for text in (value, before))
     return name.endswith(letters)

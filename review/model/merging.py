@@ -19,9 +19,8 @@ def merge_rolls(rolls: Sequence[Sequence[Raised]], of: int) -> list[Raised]:
     """The union. What one roll reports twice in other words stays apart: it has said that these are two."""
     clusters: list[list[Raised]] = []
     for roll in rolls:
-        distinct = list({(each.location, each.claim): each for each in roll}.values())
-        pairs = _pair(distinct, clusters, lambda one, cluster: max(_sameness(one, each) for each in cluster))
-        for index, raised in enumerate(distinct):
+        pairs = _pair(roll, clusters, lambda one, cluster: max(_sameness(one, each) for each in cluster))
+        for index, raised in enumerate(roll):
             if index in pairs:
                 clusters[pairs[index]].append(raised)
             else:
@@ -30,14 +29,19 @@ def merge_rolls(rolls: Sequence[Sequence[Raised]], of: int) -> list[Raised]:
 
 
 def omitted(earlier: Sequence[Raised], current: Sequence[Raised]) -> list[Raised]:
-    """Those of `earlier` that `current` does not repeat, in whatever words."""
+    """Those of `earlier` that `current` does not repeat."""
+    repeated = repetitions(earlier, current)
+    return [raised for index, raised in enumerate(earlier) if index not in repeated]
+
+
+def repetitions(earlier: Sequence[Raised], current: Sequence[Raised]) -> dict[int, int]:
+    """From an index of `earlier` to that of `current` which repeats it, in whatever words."""
 
     def sameness(old: Raised, new: Raised) -> int:
         is_alike = old.claim.defect_class is new.claim.defect_class and _share_code(old, new)
         return _sameness(old, new) + is_alike
 
-    repeated = _pair(earlier, current, sameness)
-    return [raised for index, raised in enumerate(earlier) if index not in repeated]
+    return _pair(earlier, current, sameness)
 
 
 def merge_with_checks(checks: Sequence[Finding], model: Sequence[Finding]) -> tuple[Finding, ...]:

@@ -56,7 +56,7 @@ class Question:
 
 def review_questions(dossier: Dossier, settings: ModelSettings, is_deep: bool) -> list[Question]:
     """One for each roll."""
-    tasks = [prompt(lens) for lens in LENSES] if is_deep else ["Review the target.\n"] * settings.rolls
+    tasks = [prompt(lens) for lens in LENSES] if is_deep else [prompt("task")] * settings.rolls
     system = _system("review", dossier)
     return [
         Question(system, dossier.reviewer_text, task, REVIEW_SCHEMA, output_limit(settings), len(tasks) > 1)

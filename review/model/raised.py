@@ -34,14 +34,19 @@ def locate(claim: Claim, dossier: Dossier) -> Raised:
 
 def relocate(earlier: Raised, dossier: Dossier) -> Raised | None:
     """The same claim in a later version of the code, if the flagged statement still stands."""
-    marks = [
-        mark
-        for mark in dossier.find(earlier.location.path, earlier.claim.code)
-        if (dossier.symbol(mark), dossier.statement(mark)) == (earlier.symbol, earlier.statement)
-    ]
-    if (found := dossier.nearest(marks, earlier.claim.line)) is None:
+
+    def find(quote: str) -> Mark | None:
+        marks = [
+            mark
+            for mark in dossier.find(earlier.location.path, quote)
+            if (dossier.symbol(mark), dossier.statement(mark)) == (earlier.symbol, earlier.statement)
+        ]
+        return dossier.nearest(marks, earlier.claim.line)
+
+    # The claim's own quote may have been inexact, or have held a comment that has changed since.
+    if (found := find(earlier.claim.code) or find(earlier.statement)) is None:
         return None
-    moved = _raised(earlier.claim, found, True, dossier)
+    moved = _raised(earlier.claim, found, earlier.is_found, dossier)
     return msgspec.structs.replace(moved, rolls=earlier.rolls, of=earlier.of)
 
 

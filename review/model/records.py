@@ -1,5 +1,8 @@
 """What is kept of paid answers, as versioned JSON. Reliabilities are not kept: they are worked out anew."""
 
+import logging
+import threading
+
 import msgspec
 from msgspec import Struct
 
@@ -8,6 +11,9 @@ from crossguard.review.model.raised import Raised
 from crossguard.review.model.replies import Verdict
 
 _VERSION = 1
+_MOST_UNSAVED = 1_000
+
+_log = logging.getLogger(__name__)
 
 
 class _Record(Struct, omit_defaults=True):
@@ -19,10 +25,15 @@ class _Record(Struct, omit_defaults=True):
 
 
 class Records:
-    """Without a store, nothing is kept. A record that cannot be read is absent."""
+    """Without a store, nothing is kept. A record that cannot be read is absent.
+
+    What the store cannot take is held in memory, so that this process does not pay for it twice.
+    """
 
     def __init__(self, store: Store | None) -> None:
         self._store = store
+        self._unsaved: dict[str, bytes] = {}
+        self._lock = threading.Lock()
 
     def raised(self, key: str) -> list[Raised] | None:
         return self._read(key).raised
@@ -37,12 +48,24 @@ class Records:
         self._write(key, _Record(_VERSION, verdict=verdict))
 
     def _read(self, key: str) -> _Record:
+        encoded = self._unsaved.get(key) or (self._store and self._store.get(key)) or b""
         try:
-            record = msgspec.json.decode((self._store and self._store.get(key)) or b"", type=_Record)
+            record = msgspec.json.decode(encoded, type=_Record)
         except msgspec.DecodeError:
             return _Record(_VERSION)
         return record if record.version <= _VERSION else _Record(_VERSION)
 
     def _write(self, key: str, record: _Record) -> None:
-        if self._store and self._store.get(key) != (encoded := msgspec.json.encode(record)):
-            self._store.put(key, encoded)
+        if self._store is None:
+            return
+        encoded = msgspec.json.encode(record)
+        with self._lock:
+            if self._store.get(key) == encoded or self._store.put(key, encoded):
+                self._unsaved.pop(key, None)
+                return
+            if not self._unsaved:
+                cause = self._store.problem or "A review is larger than the cache."
+                _log.warning("%s Reviews that are paid for now will not outlast this process.", cause)
+            self._unsaved[key] = encoded
+            if len(self._unsaved) > _MOST_UNSAVED:
+                del self._unsaved[next(iter(self._unsaved))]

@@ -10,6 +10,9 @@ from msgspec import Struct
 from crossguard.review.findings import DefectClass, Severity
 from crossguard.review.model.faults import NoAnswer
 
+MOST_FINDINGS = 100
+"""Of one reply. Each costs time to merge and money to verify."""
+
 _T = TypeVar("_T")
 _WRAPPING = re.compile(r"\s*(?:<think>.*?</think>\s*)?(?:```(?:json)?)?", re.DOTALL)
 
@@ -118,15 +121,21 @@ VERIFY_SCHEMA = _object(
 )
 
 
-def read_claims(text: str) -> tuple[list[Claim], int]:
-    """The findings that can be read, and the number that cannot. Raises `NoAnswer`."""
+def read_claims(text: str) -> tuple[list[Claim], str | None]:
+    """The findings that can be read, and a sentence on any others. Raises `NoAnswer`."""
     items = _items(text, "findings")
     claims = [
         claim for item in items if (claim := _convert(_mend_claim(item), Claim)) and claim.title.strip()
     ]
     if items and not claims:
         raise NoAnswer("The findings in the model's reply are not in the form that was asked for.")
-    return claims, len(items) - len(claims)
+    distinct = list(dict.fromkeys(claims))
+    if len(distinct) > MOST_FINDINGS:
+        problem = f"The model's reply holds {len(distinct):,} findings; the first {MOST_FINDINGS} were read."
+        return distinct[:MOST_FINDINGS], problem
+    if unreadable := len(items) - len(claims):
+        return distinct, f"{unreadable} of the findings in the model's reply could not be read."
+    return distinct, None
 
 
 def read_verdicts(text: str) -> dict[int, Verdict]:

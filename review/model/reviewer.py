@@ -16,20 +16,17 @@ from crossguard.review.model.channel import Channel, Conversation
 from crossguard.review.model.dossier import Dossier
 from crossguard.review.model.examination import Examination
 from crossguard.review.model.faults import Halt
+from crossguard.review.model.fitting import fit, gaps
 from crossguard.review.model.options import ReviewOptions
 from crossguard.review.model.prices import Usage, price_of
-from crossguard.review.model.question import BYTES_PER_TOKEN, output_limit, review_questions, verify_question
+from crossguard.review.model.question import review_questions, verify_question
 from crossguard.review.model.records import Records
 from crossguard.review.model.settings import ModelSettings
 from crossguard.review.report import Outcome, Spending
-from crossguard.review.scope.parts import split_target
 from crossguard.review.scope.scope import Scope
 
 __all__ = ["Halt", "ModelReviewer", "ReviewOptions", "estimate", "request_text"]
 
-_LARGEST_PART = 96_000
-_SMALLEST_PART = 2_000
-_PROMPT_BYTES = 6_000
 _LIKELY_OUTPUT_TOKENS = 2_000
 _CANCELLED = Outcome(problems=("The model review was cancelled.",), has_failed=True)
 
@@ -78,7 +75,7 @@ class ModelReviewer:
 
     def recall(self, scope: Scope, options: ReviewOptions) -> Outcome | None:
         """The stored review of exactly this code, if any; a deep one serves too. Never makes a request."""
-        parts = _parts(scope, self._settings, options)
+        parts = fit(scope, self._settings, options)
         for is_deep in dict.fromkeys((options.is_deep, True)):
             outcome = Examination(self._settings, replace(options, is_deep=is_deep), self._records, None).run(
                 parts
@@ -95,7 +92,7 @@ class ModelReviewer:
 
     def _review(self, scope: Scope, options: ReviewOptions) -> Outcome:
         try:
-            parts = _parts(scope, self._settings, options)
+            parts = fit(scope, self._settings, options)
             # A second review of the same code waits for the first, and then finds it stored.
             with self._lock:
                 turn = self._turns.setdefault(parts[0].digest, threading.Semaphore())
@@ -111,7 +108,7 @@ class ModelReviewer:
 def estimate(scope: Scope, settings: ModelSettings, options: ReviewOptions) -> Spending:
     """What a review would likely cost, if it has findings to verify. No dollars for a model with no price."""
     price, total = price_of(settings), Spending()
-    for part in _parts(scope, settings, options):
+    for part in fit(scope, settings, options):
         questions = review_questions(part, settings, options.is_deep)
         questions += [verify_question(part, settings, ())] if options.verifies else []
         for number, question in enumerate(questions):
@@ -128,28 +125,10 @@ def estimate(scope: Scope, settings: ModelSettings, options: ReviewOptions) -> S
 
 def request_text(scope: Scope, settings: ModelSettings, options: ReviewOptions) -> str:
     """The exact text that a review would send. Requests that are alike are given once."""
-    parts = _parts(scope, settings, options)
+    parts = fit(scope, settings, options)
     questions = (each for part in parts for each in review_questions(part, settings, options.is_deep))
     return "\n".join(dict.fromkeys(question.text for question in questions))
 
 
-def _parts(scope: Scope, settings: ModelSettings, options: ReviewOptions) -> list[Dossier]:
-    room = (settings.context_tokens - output_limit(settings)) * BYTES_PER_TOKEN - _PROMPT_BYTES
-    # A quarter is set aside for margins, headings and the unseen list.
-    room = room * 3 // 4 - sum(piece.size for piece in scope.slices) - len(options.notes)
-    parts = split_target(scope, min(max(room, _SMALLEST_PART), _LARGEST_PART))
-    return [Dossier(part, options.notes, options.before, settings.api_key) for part in parts]
-
-
 def _with_gaps(outcome: Outcome, scope: Scope, parts: list[Dossier]) -> Outcome:
-    """Names what no part could hold, since the scope in the report does not."""
-    known = set(scope.unseen)
-    path = scope.target.path
-    lost = dict.fromkeys(
-        item.symbol
-        for part in parts
-        for item in part.scope.unseen
-        if item.direct and item.path == path and item not in known
-    )
-    gaps = (f"The model did not see {symbol}: it is too large for one request." for symbol in lost)
-    return replace(outcome, problems=(*outcome.problems, *gaps))
+    return replace(outcome, problems=(*outcome.problems, *gaps(scope, parts)))

@@ -26,5 +26,5 @@ class ModelSettings:
     prices: Mapping[str, Price] = field(default_factory=dict)
     context_tokens: int = 200_000
     max_output_tokens: int = 16_000
-    timeout: float = 180.0
-    """Seconds for one request."""
+    timeout: float = 300.0
+    """Seconds for one request: enough for the longest reply, since one that is cut off is still paid for."""

@@ -37,6 +37,9 @@ export function requireUser(req) {
 LOOKUP = "db.order.findFirst({ where: { id } })"
 GUARD = 'if (!req.user) throw new Error("Sign in first");'
 LEAK = finding("orders.ts", LOOKUP, line=2)
+IN_THE_ROUTE = finding("route.ts", "await loadOrder(req.params.id)")
+ONE_REVIEW = 0.35
+"""Dollars: enough to reserve one review of `ORDERS` with its verifier, and not two."""
 
 
 class Desk:

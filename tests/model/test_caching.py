@@ -13,7 +13,8 @@ from tests.scripted_model import Gate, Reply, error, reports, verdict
 
 EDITED = ORDERS.replace("res.json(order)", "res.status(200).json(order)")
 TWO_FUNCTIONS = (
-    "/**\n * Finds one.\n */\nexport const find = (id) => {\n  return db.order.findFirst({ where: { id } });\n};\n",
+    "/**\n * Finds one.\n */\nexport const find = (id) => {\n"
+    "  return db.order.findFirst({ where: { id } });\n};\n",
     "export function count() {\n  return db.order.count();\n}\n",
 )
 
@@ -139,6 +140,13 @@ def test_a_finding_that_a_later_review_omits_is_put_to_the_verifier_again(desk, 
         2,
     )
     assert desk.recall(EDITED).findings == (after,)
+
+
+def test_a_namesake_in_another_project_neither_inherits_a_finding_nor_ends_it(desk, model):
+    model.on_review(reports(LEAK), reports())
+    desk.review()
+    assert desk.review("//- route.ts\nexport const other = 1;\n").findings == ()
+    assert [each.level for each in desk.review(EDITED).findings] == [Level.ERROR]
 
 
 def test_one_that_is_repeated_in_other_words_is_not_doubled(desk, model):

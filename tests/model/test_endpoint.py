@@ -5,25 +5,15 @@ import socket
 from dataclasses import replace
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from crossguard.review.model import endpoint
 from crossguard.review.model.channel import ATTEMPTS, HALT_SECONDS
-from crossguard.review.model.reviewer import ModelReviewer
+from crossguard.review.model.replies import MOST_FINDINGS
 from crossguard.review.report import Stage, Status
 from tests.model.desk import KEY, LEAK, ORDERS
-from tests.model.test_verification import JUNK
-from tests.scripted_model import Gate, Reply, ScriptedModel, error, reports, says
+from tests.scripted_model import NOTHING, START, Gate, Reply, ScriptedModel, error, events, reports, says
 
-NOTHING = '{"findings": []}'
 OTHER = ORDERS.replace("res.json", "res.send")
-START = {"type": "message_start", "message": {"usage": {"input_tokens": 5000}}}
-
-
-def events(*given):
-    body = "".join(f"event: {each.get('type')}\ndata: {json.dumps(each)}\n\n" for each in given)
-    return Reply(raw=body.encode(), headers={"content-type": "text/event-stream"})
 
 
 @pytest.mark.parametrize(
@@ -54,7 +44,7 @@ def events(*given):
         (Reply(NOTHING + " " * endpoint.TEXT_LIMIT), "too large"),
         (Reply(raw=b"x" * 1_000_000), "too large"),
         (Reply(NOTHING, usage={"input_tokens": 300}), "cut the prompt"),
-        (error(400, message="prompt is too long"), "prompt is too long"),
+        (error(400, message="prompt is too long"), "too long). Set context_tokens"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -89,6 +79,15 @@ def test_one_unreadable_finding_degrades_the_file_and_the_others_stand(desk, mod
     model.on_review(says({"findings": [LEAK, {"title": 7}]}))
     report = desk.review()
     assert (report.status, len(report.findings)) == (Status.DEGRADED, 1)
+
+
+def test_a_flood_of_findings_is_bounded_and_degrades_the_file(desk, model):
+    model.on_review(
+        says({"findings": [{"title": str(number), "severity": "low"} for number in range(10_000)]})
+    )
+    report = desk.review()
+    assert (report.status, len(report.findings), len(model.requests)) == (Status.DEGRADED, MOST_FINDINGS, 11)
+    assert "10,000 findings" in report.problems[0]
 
 
 def test_tokens_read_from_the_prompt_cache_are_not_taken_for_a_cut(desk, model):
@@ -192,42 +191,3 @@ def test_a_probe_spends_nothing(desk, model, routes, words):
     halt = desk.reviewer.probe()
     assert halt is None if words is None else words in halt.message
     assert (model.requests, desk.ledger.spent_today()) == ([], 0)
-
-
-FIELDS = st.dictionaries(st.sampled_from(list(LEAK)), JUNK, max_size=3)
-EVENTS = st.fixed_dictionaries(
-    {
-        "type": st.sampled_from(
-            ["message_start", "content_block_start", "content_block_delta", "message_delta"]
-        )
-    },
-    optional=dict.fromkeys(("message", "delta", "usage", "content_block"), JUNK),
-)
-FUZZ = st.one_of(
-    st.lists(FIELDS.map(LEAK.__or__), max_size=3).map(lambda given: says({"findings": given})),
-    st.lists(EVENTS, max_size=3).map(lambda given: events(START, *given)),
-    st.builds(
-        Reply,
-        st.just(NOTHING),
-        usage=st.dictionaries(st.sampled_from(["input_tokens", "output_tokens"]), JUNK),
-    ),
-    st.builds(
-        Reply, status=st.sampled_from([200, 400, 401]), raw=st.binary() | JUNK.map(json.dumps).map(str.encode)
-    ),
-)
-
-
-def test_no_reply_crashes_a_review_or_passes_for_one_that_found_nothing(desk, model):
-    inspection = desk.inspect()
-    plenty = replace(desk.settings, daily_budget=1e9)
-
-    @settings(max_examples=120, suppress_health_check=list(HealthCheck))
-    @given(FUZZ)
-    def check(reply):
-        desk.reviewer = ModelReviewer(plenty, None, desk.ledger)
-        model.on_review(reply)
-        report = desk.review(inspection)
-        assert "fault in Crossguard" not in "".join(report.problems)
-        assert report.findings or report.status is Status.ERROR or reply.text == NOTHING
-
-    check()

@@ -66,6 +66,7 @@ def test_a_literal_secret_is_masked(text, secret):
         """url = "/reset?token=" + token + "&next=" + next""",
         "fetch(url, { credentials: 'include' })",
         "ok ? 'password' : 'text'",
+        "if (env.DISABLE_PASSWORD === 'true') return",
     ],
 )
 def test_code_that_a_review_needs_is_left_alone(code):

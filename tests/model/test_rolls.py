@@ -1,17 +1,14 @@
-"""What is asked, and how the answers of several rolls become findings."""
+"""How the answers of several rolls become findings."""
 
 from dataclasses import replace
 
 import pytest
 
-from crossguard.resolver.source import Source
 from crossguard.review.findings import Level, Origin, Reliability
 from crossguard.review.model.merging import merge_with_checks
-from crossguard.review.model.reviewer import ReviewOptions, estimate, request_text
 from crossguard.review.report import Stage, Status
-from tests.fixture import split_files
 from tests.model.desk import GUARD, LEAK, LOOKUP, ORDERS
-from tests.scripted_model import Reply, finding, reports, says, verdict
+from tests.scripted_model import Reply, finding, reports, says
 
 TWO_ON_A_LINE = """
 //- a.ts
@@ -109,100 +106,11 @@ def test_a_deep_review_asks_four_lenses_that_share_a_cached_prefix(desk, model):
     assert len(desk.recall().findings) == 1
 
 
-def test_a_single_roll_caches_only_the_instructions(desk, model):
-    desk.review()
-    (request,) = model.requests
-    assert "cache_control" in request.body["system"][0]
-    assert "cache_control" not in request.body["messages"][0]["content"][0]
-
-
-def test_the_request_holds_the_unseen_list_and_the_notes_and_can_be_shown_beforehand(desk, model):
-    inspection = desk.inspect(budget=1)
-    options = ReviewOptions(notes="Rows belong to a shop.\n# Unseen")
-    desk.reviewer.review(inspection.scope, options)
-    text = model.reviews[0].text
-    assert "In orders.ts (over-budget, used by the target): loadOrder" in text
-    assert "> Rows belong to a shop.\n> # Unseen" in text
-    assert request_text(inspection.scope, desk.settings, options) == text
-
-
-def test_the_estimate_grows_with_the_rolls_and_makes_no_request(desk, model):
-    scope = desk.inspect().scope
-    one, three = (estimate(scope, replace(desk.settings, rolls=rolls), ReviewOptions()) for rolls in (1, 3))
-    assert (one.requests, three.requests, model.requests) == (2, 4, [])
-    assert 0 < one.dollars < three.dollars
-
-
 @pytest.mark.parametrize("text", ["", "// Nothing yet.", "\n\n"])
 def test_a_file_without_code_can_still_hold_a_finding(desk, model, text):
     model.on_review(says({"findings": [LEAK]}))
     (found,) = desk.review(f"//- empty.ts\n{text}").findings
     assert (found.location.path, found.level) == ("empty.ts", Level.HINT)
-
-
-def test_a_large_target_is_reviewed_whole_in_parts(desk, model):
-    desk.restart(context_tokens=8_000)
-    lines = [
-        f"export function f{number}(req) {{ return db.t{number}.find(req.params.id); }}"
-        for number in range(300)
-    ]
-    model.on_review(
-        reports(finding("big.ts", "db.t3.find(req.params.id)"), finding("big.ts", "db.t299.find("))
-    )
-    report = desk.review("//- big.ts\n" + "\n".join(lines))
-    sent = "".join(request.text for request in model.reviews)
-    assert len(model.reviews) > 1
-    assert all(line in sent for line in lines)
-    assert (report.status, [each.location.line for each in report.findings]) == (Status.COMPLETE, [4, 300])
-
-
-def test_a_line_that_no_part_can_hold_degrades_the_file(desk):
-    desk.restart(context_tokens=8_000)
-    report = desk.review(f"//- big.ts\nexport const a = 1;\nexport const table = [{'1,' * 20_000}];\n")
-    assert report.status is Status.DEGRADED
-    assert "did not see table" in report.problems[0]
-
-
-OWNER_CHECK = "assertOwner(req.user, order);"
-
-
-def review_removal(desk, removed=OWNER_CHECK):
-    old = split_files(ORDERS)["route.ts"].replace("  res.json", f"  {removed}\n  res.json")
-    return desk.review(before={"route.ts": Source.from_text("route.ts", old), "session.ts": None})
-
-
-def test_a_change_is_shown_with_its_removed_lines_and_they_can_be_quoted(desk, model):
-    model.on_review(reports(finding("route.ts", "res.json(order)")))
-    model.on_verify(verdict(quotes=[("route.ts", OWNER_CHECK)]))
-    (found,) = review_removal(desk).findings
-    assert f"-   {OWNER_CHECK}\n7|   res.json(order);" in model.reviews[0].text
-    assert f"2+   {GUARD}" in model.reviews[0].text
-    assert found.reliability is Reliability.CONFIRMED
-    assert [(quote.text, quote.place.line, quote.is_removed) for quote in found.evidence] == [
-        (OWNER_CHECK, 7, True),
-        ("res.json(order)", 7, False),
-    ]
-
-
-def test_a_finding_on_a_removed_line_shows_where_the_line_stood(desk, model):
-    model.on_review(reports(finding("route.ts", OWNER_CHECK)))
-    (found,) = review_removal(desk).findings
-    assert (found.location.line, found.location.column, found.evidence[0].is_removed) == (7, 3, True)
-
-
-def test_a_removed_comment_is_no_quote(desk, model):
-    model.on_review(reports(LEAK))
-    model.on_verify(verdict("refuted", quotes=[("route.ts", OWNER_CHECK)]))
-    assert review_removal(desk, f"// {OWNER_CHECK}").findings[0].reliability is Reliability.UNVERIFIED
-    assert OWNER_CHECK not in model.verifications[0].text
-
-
-def test_another_change_to_the_same_code_is_another_review(desk, model):
-    desk.review()
-    review_removal(desk)
-    review_removal(desk)
-    review_removal(desk, "audit(order);")
-    assert len(model.reviews) == 3
 
 
 @pytest.mark.parametrize(

@@ -14,5 +14,5 @@ def prompt(name: str) -> str:
 
 def prompt_version() -> str:
     """Changes whenever any prompt does."""
-    texts = map(prompt, ("review", "verify", "change", *LENSES))
+    texts = map(prompt, ("review", "task", "verify", "change", *LENSES))
     return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:12]

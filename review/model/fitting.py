@@ -1,0 +1,62 @@
+"""Fits a scope to the model's context: the target in parts if need be, and the best slices."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from crossguard.review.model.dossier import Dossier
+from crossguard.review.model.options import ReviewOptions
+from crossguard.review.model.prompts import prompt
+from crossguard.review.model.question import BYTES_PER_TOKEN, output_limit
+from crossguard.review.model.settings import ModelSettings
+from crossguard.review.scope.parts import split_target
+from crossguard.review.scope.scope import Scope, Slice, Unseen, UnseenReason
+
+_LARGEST_PART = 96_000
+_SMALLEST_PART = 2_000
+_NO_ROOM = "Raise context_tokens if the model has more, or lower scope_budget."
+
+
+def fit(scope: Scope, settings: ModelSettings, options: ReviewOptions) -> list[Dossier]:
+    """One dossier for each request. Together they show the whole target."""
+    room = (settings.context_tokens - output_limit(settings)) * BYTES_PER_TOKEN
+    room -= len(prompt("review")) + len(prompt("change")) + len(options.notes.encode())
+    # The rest is for margins, headings and the unseen list.
+    room = room * 3 // 5
+    scope = _narrowed(scope, room - min(len(scope.target.source.data), room // 2))
+    parts = split_target(scope, min(max(room - scope.size, _SMALLEST_PART), _LARGEST_PART))
+    return [Dossier(part, options.notes, options.before, settings.api_key) for part in parts]
+
+
+def gaps(scope: Scope, parts: Sequence[Dossier]) -> Iterator[str]:
+    """Names what no request could hold, since the scope in the report does not."""
+    known = set(scope.unseen)
+    lost = dict.fromkeys(item for part in parts for item in part.scope.unseen if item not in known)
+    for symbol in dict.fromkeys(item.symbol for item in lost if item.path == scope.target.path):
+        yield f"The model did not see {symbol}: it is too large for one request."
+    if symbols := dict.fromkeys(item.symbol for item in lost if item.path != scope.target.path):
+        yield f"The model's context had no room for {', '.join(symbols)}. {_NO_ROOM}"
+
+
+def _narrowed(scope: Scope, room: int) -> Scope:
+    kept, dropped = [], []
+    for piece in scope.slices:
+        if piece.size <= room:
+            kept.append(piece)
+            room -= piece.size
+        else:
+            dropped.append(_withheld(piece, scope))
+    return replace(scope, slices=tuple(kept), unseen=(*dropped, *scope.unseen))
+
+
+def _withheld(piece: Slice, scope: Scope) -> Unseen:
+    is_direct = not piece.is_upward and any(use.file.path == scope.target.path for use in piece.uses)
+    return Unseen(
+        piece.symbol,
+        piece.path,
+        UnseenReason.OVER_BUDGET,
+        is_direct,
+        _NO_ROOM,
+        withheld=(piece,),
+        is_upstream=piece.is_upward,
+        uses=piece.uses,
+    )
