@@ -4,7 +4,7 @@
 its time over the inspection's scope, on any thread, and `conclude` puts the two together.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from crossguard.resolver.linking.linker import Linker
@@ -18,6 +18,17 @@ from crossguard.review.project import Project
 from crossguard.review.report import FileReport, Outcome, Stage, Status
 from crossguard.review.scope.builder import ScopeBuilder
 from crossguard.review.scope.scope import DEFAULT_BUDGET, Scope
+
+
+@dataclass(frozen=True)
+class Checked:
+    target: ParsedFile
+    checks: Outcome
+    files: Mapping[str, ParsedFile]
+    """Those that the findings point into."""
+
+    def within(self, scope: Scope) -> "Inspection":
+        return Inspection(scope, self.checks, {**self.files, **scope.files})
 
 
 @dataclass(frozen=True)
@@ -35,51 +46,73 @@ class Skipped:
 
 
 class Inspector:
-    """Shares the work on one file with the next, for as long as the workspace stays as it is."""
+    """Shares the work on one file with the next, and keeps it through edits that it does not depend on."""
 
-    def __init__(self, workspace: Workspace, project: Project) -> None:
+    def __init__(
+        self, workspace: Workspace, project: Project, checkpoint: Callable[[], None] = lambda: None
+    ) -> None:
+        """`checkpoint` is called often. If it raises, this inspector must be dropped."""
         self.workspace = workspace
         self.project = project
+        self._checkpoint = checkpoint
         self._start_afresh()
 
     def scope(self, path: str, budget: int = DEFAULT_BUDGET) -> Scope | Skipped:
-        self._catch_up()
-        if self.project.excludes(path):
-            return Skipped(path, "it is excluded in .crossguard.toml")
-        if self.workspace.is_ignored(path):
-            return Skipped(path, "it is ignored by git")
-        target = self._linker.file(path)
-        if isinstance(target, Gap):
-            return Skipped(path, target.detail)
-        return self._scopes.build(target, budget)
+        target = self._target(path)
+        return target if isinstance(target, Skipped) else self._scopes.build(target, budget)
 
-    def inspect(self, path: str, budget: int = DEFAULT_BUDGET) -> Inspection | Skipped:
-        scope = self.scope(path, budget)
-        if isinstance(scope, Skipped):
-            return scope
-        checks = self._checker.check(scope.target)
+    def check(self, path: str) -> Checked | Skipped:
+        target = self._target(path)
+        if isinstance(target, Skipped):
+            return target
+        checks = self._checker.check(target)
         named = {
             place.path
             for each in checks.findings
             for place in (each.location, each.guard, *each.trace)
             if place
         }
-        files = {path: file for path in named if isinstance(file := self._linker.file(path), ParsedFile)}
-        return Inspection(scope, checks, {**files, **scope.files})
+        files = {path: file for path in named if isinstance(file := self._linker.target(path), ParsedFile)}
+        return Checked(target, checks, files)
+
+    def inspect(self, path: str, budget: int = DEFAULT_BUDGET) -> Inspection | Skipped:
+        checked = self.check(path)
+        if isinstance(checked, Skipped):
+            return checked
+        return checked.within(self._scopes.build(checked.target, budget))
+
+    def survey(self, path: str, budget: int = DEFAULT_BUDGET) -> Inspection | Skipped:
+        """A quicker `inspect` for the checks alone: it has no slices, and only the direct unseen items."""
+        checked = self.check(path)
+        if isinstance(checked, Skipped):
+            return checked
+        return checked.within(self._scopes.survey(checked.target, budget))
 
     def is_entry(self, path: str) -> bool:
         """Whether the file defines a handler of requests, a tool or an action."""
         self._catch_up()
-        file = self._linker.file(path)
+        file = self._linker.target(path)
         return isinstance(file, ParsedFile) and bool(self._checker.entries(file))
+
+    def _target(self, path: str) -> ParsedFile | Skipped:
+        self._catch_up()
+        if self.project.excludes(path):
+            return Skipped(path, "it is excluded in .crossguard.toml")
+        if self.workspace.is_ignored(path):
+            return Skipped(path, "it is ignored by git")
+        target = self._linker.target(path)
+        return Skipped(path, target.detail) if isinstance(target, Gap) else target
 
     def _catch_up(self) -> None:
         if self._revision != self.workspace.revision:
-            self._start_afresh()
+            edited = self.workspace.edited_since(self._revision)
+            self._revision = self.workspace.revision
+            if edited is None or not self._linker.outlives(edited):
+                self._start_afresh()
 
     def _start_afresh(self) -> None:
         self._revision = self.workspace.revision
-        self._linker = Linker(self.workspace)
+        self._linker = Linker(self.workspace, self._checkpoint)
         self._scopes = ScopeBuilder(self._linker, self.project)
         self._checker = Checker(self._linker)
 

@@ -1,6 +1,6 @@
 """Follows names, members and calls to the code behind them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
 from crossguard.resolver.body import (
@@ -33,21 +33,28 @@ from crossguard.resolver.linking import calls, members, modules, types
 from crossguard.resolver.linking.memo import Memo
 from crossguard.resolver.linking.values import Code, External, Gap, Instance, Value, Values
 from crossguard.resolver.parsed import ParsedFile
+from crossguard.resolver.paths import SOURCE_SUFFIXES
 from crossguard.resolver.workspace import Workspace
 
 MAX_VALUES = 128
+_SUPERSEDED_BYTES = 300_000
+"""How much of the earlier versions of edited files the memos may keep alive."""
 _CHOICES = frozenset({"||", "??", "&&"})
 _THEMSELVES = frozenset({Function, Class, Object, Array, Literal})
 
 
 class Linker:
-    """Answers on demand and remembers, for one revision of the workspace. Order is deterministic.
+    """Answers on demand and remembers, until the workspace changes: see `outlives`. Order is deterministic.
 
     It ignores the order of statements and the caller: a variable stands for all that it is ever given.
     """
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, checkpoint: Callable[[], None] = lambda: None) -> None:
+        """`checkpoint` is called often. If it raises, this and all that is built on it must be dropped."""
         self.workspace = workspace
+        self._checkpoint = checkpoint
+        self._reached: set[str] = set()
+        self._superseded_bytes = 0
         self._values: Memo[Node, Value] = Memo()
         self._members: Memo[tuple[Value, str], Value] = Memo(self._values)
         self._subtypes: Memo[tuple[Code, str], Value] = Memo(self._values)
@@ -118,10 +125,27 @@ class Linker:
                 yield each
 
     def file(self, path: str) -> ParsedFile | Gap:
-        """Holds on to the file, so that its nodes keep their identity while this linker lives."""
+        """A file that other code leads to."""
+        self._checkpoint()
+        self._reached.add(path)
+        return self.target(path)
+
+    def target(self, path: str) -> ParsedFile | Gap:
+        """A file to start from. It is held, so that its nodes keep their identity while this linker lives."""
         if path not in self._files:
             self._files[path] = modules.read(self.workspace, path)
         return self._files[path]
+
+    def outlives(self, edited: Collection[str]) -> bool:
+        """Takes in edits that moved no import or export. False if an answer may have changed with them.
+
+        Answers are kept by node. Those on a file that nothing led to are not asked for once it is read anew.
+        """
+        if any(path in self._reached or not path.endswith(SOURCE_SUFFIXES) for path in edited):
+            return False
+        old = [self._files.pop(path, None) for path in edited]
+        self._superseded_bytes += sum(len(each.source.data) for each in old if isinstance(each, ParsedFile))
+        return self._superseded_bytes <= _SUPERSEDED_BYTES
 
     def _evaluate(self, file: ParsedFile, node: Node) -> Iterable[Value]:
         match node:

@@ -37,6 +37,9 @@ if TYPE_CHECKING:
 _MOST_OVERRIDES = 8
 """A method that has a body and more overrides than this is a hook, and which one runs cannot be told."""
 
+_MOST_HEIRS = 40
+"""The same holds for a class that this many files extend, which would all have to be read."""
+
 _INSERTIONS = ("push", "unshift", "add", "set")
 
 
@@ -161,11 +164,13 @@ def _of_instance(linker: Linker, owner: Instance, name: str) -> Iterator[Value]:
     if owner.is_exact or not methods:
         yield from own
         return
+    is_abstract = all(_is_signature(each.node) for each in methods)
+    yield from own
+    if not is_abstract and types.count_heirs(linker, owner.of) > _MOST_HEIRS:
+        return
     implementations = [
         each for each in linker.members(linker.subtypes(owner.of, name), name) if each not in own
     ]
-    is_abstract = all(_is_signature(each.node) for each in methods)
-    yield from own
     if is_abstract or len(implementations) <= _MOST_OVERRIDES:
         yield from implementations
     if is_abstract and not implementations and types.is_contract(methods[0]):

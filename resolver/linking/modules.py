@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,7 @@ from crossguard.resolver.workspace import Workspace
 if TYPE_CHECKING:
     from crossguard.resolver.linking.linker import Linker
 
+_PACKAGE = re.compile(r"@?[a-z0-9]")
 _DECLARATION_SUFFIXES = (".d.ts", ".d.mts", ".d.cts")
 
 
@@ -84,9 +86,11 @@ def _outside(
     importer: str, specifier: str, name: str | None, local: str, resolution: Resolution
 ) -> Iterator[Value]:
     is_whole = name in (None, "default")
-    if resolution.status is ImportStatus.EXTERNAL:
+    is_unresolved = resolution.status is ImportStatus.UNRESOLVED
+    # A package that nothing declares, as in a file outside any project, is most likely still that package.
+    if resolution.status is ImportStatus.EXTERNAL or (is_unresolved and _PACKAGE.match(specifier)):
         yield External(specifier.removeprefix("node:"), () if is_whole or name is None else (name,))
-    elif resolution.status is ImportStatus.UNRESOLVED:
+    if is_unresolved:
         symbol = local if is_whole or name is None else name
         yield Gap(
             GapKind.UNRESOLVED, symbol, importer, specifier, resolution.reason or "", resolution.remedy or ""

@@ -86,6 +86,12 @@ def is_contract(signature: Code) -> bool:
     return not file.path.endswith(".d.ts") and _declaration_of(Code(file, owner)) is not None
 
 
+def count_heirs(linker: Linker, base: Code) -> int:
+    """How many files extend or implement it, by the index alone."""
+    declare = _declaration_of(base)
+    return len(linker.workspace.subtypes(base.file.path, declare.bindings[0].name)) if declare else 0
+
+
 def subtypes(linker: Linker, base: Code, member: str) -> Iterator[Value]:
     declare = _declaration_of(base)
     if declare is None:

@@ -1,5 +1,6 @@
 """Runs the built-in checks on one file."""
 
+import logging
 from collections.abc import Iterator
 
 from crossguard.resolver.body import Function
@@ -16,6 +17,8 @@ from crossguard.review.findings import Finding
 from crossguard.review.project import is_auxiliary
 from crossguard.review.report import Outcome, Stage
 
+_log = logging.getLogger(__name__)
+
 
 class Checker:
     def __init__(self, linker: Linker) -> None:
@@ -27,6 +30,20 @@ class Checker:
     def check(self, target: ParsedFile) -> Outcome:
         if is_auxiliary(target.path):
             return Outcome()
+        try:
+            return self._check(target)
+        except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
+            # One file must not end a whole run. What was under way is lost, so nothing of it is kept.
+            _log.exception("The checks failed on %s", target.path)
+            self._analysis = Analysis(self._analysis.linker)
+            cause = (
+                "its code is nested too deep"
+                if isinstance(error, RecursionError)
+                else "a fault in Crossguard"
+            )
+            return Outcome(problems=(f"The checks did not finish: {cause}.",))
+
+    def _check(self, target: ParsedFile) -> Outcome:
         self._analysis.renew_allowance()
         runs = list(self._runs(target))
         findings: dict[str, Finding] = {}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from crossguard.resolver.body import (
     Array,
@@ -160,7 +160,7 @@ def _validation(schemas: SchemaReader, file: ParsedFile, call: Call) -> Schema |
         found += _schemas_in(schemas, file, argument)
     if not found:
         return None
-    whole = merged(found)
+    whole = replace(merged(found), is_closed=False)
     return Schema(whole.marks, {**dict.fromkeys(_REQUEST_PARTS, whole), **whole.fields})
 
 

@@ -32,6 +32,8 @@ class Trait(Enum):
     """It is a URL whose host was tested, which says nothing of where a redirect leads."""
     VETTED = auto()
     """It passed a test of which the checks cannot tell what it lets through."""
+    BLURRED = auto()
+    """It lay in an object too large for its fields to be told apart, so it may be another field."""
     ROW = auto()
     """It does not come from the caller, but from a row that the caller's value selected."""
 
@@ -46,4 +48,5 @@ Marks = frozenset[Mark]
 NO_MARKS: Marks = frozenset()
 HARMLESS: Marks = frozenset(Hazard)
 FIXED_HOST: Marks = frozenset({Hazard.REQUEST, Hazard.REDIRECT})
+BLURRED: Marks = frozenset({Trait.BLURRED})
 VETTED: Marks = frozenset({Trait.VETTED})

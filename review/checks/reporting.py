@@ -131,13 +131,16 @@ def _reliability(reach: Reach) -> tuple[Reliability, str, tuple[str, ...]]:
         return Reliability.UNVERIFIED, "Who writes the stored value was not traced.", ()
     if _is_tested(reach):
         return Reliability.UNVERIFIED, "The value passes a test, and what that lets through is not known.", ()
+    if Trait.BLURRED in marks:
+        return Reliability.UNVERIFIED, "The value lay in an object whose fields were not told apart.", ()
     return Reliability.CONFIRMED, "The whole flow was traced.", ()
 
 
 def _doubt(reach: Reach) -> tuple[bool, bool, bool, int]:
     taint = reach.taint
     has_gap = any(isinstance(mark, Gap) for mark in taint.marks)
-    return taint.kind is not Kind.INPUT, has_gap, _is_tested(reach), len(taint.trace)
+    is_unsure = _is_tested(reach) or Trait.BLURRED in taint.marks
+    return taint.kind is not Kind.INPUT, has_gap, is_unsure, len(taint.trace)
 
 
 def _splices(reach: Reach) -> list[Step]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from crossguard.resolver.body import (
     ELEMENT,
@@ -35,18 +35,24 @@ from crossguard.review.checks.marks import HARMLESS, NO_MARKS, VETTED, Marks
 class Schema:
     marks: Marks = NO_MARKS
     fields: Mapping[str, Schema] = field(default_factory=dict)
+    is_closed: bool = False
+    """It strips or refuses the fields that it does not list."""
 
     def member(self, name: str) -> Schema:
-        return self.fields.get(name) or self.fields.get(ELEMENT) or ANY
+        is_absent = self.is_closed and name != ELEMENT
+        return self.fields.get(name) or self.fields.get(ELEMENT) or (NARROW if is_absent else ANY)
 
 
 ANY = Schema()
 NARROW = Schema(HARMLESS)
 OPAQUE = Schema(VETTED)
 
-_CUSTOM = frozenset({"refine", "superrefine", "transform", "custom", "check", "test", "preprocess"})
+_CUSTOM = frozenset({"refine", "superrefine", "transform", "custom", "check", "test"})
 _ALTERNATIVES = frozenset({"union", "discriminatedunion", "variant", "or", "tuple"})
 _COLLECTIONS = frozenset({"array", "set", "items", "of", "record"})
+_CLOSES = {"object": True, "strictobject": True} | dict.fromkeys(
+    ("passthrough", "loose", "catchall", "extend", "merge", "and", "intersection"), False
+)
 _PATTERNS = frozenset({"regex", "matches", "pattern"})
 _IGNORE_ARGUMENTS = frozenset({"default", "catch", "describe", "openapi", "meta", "pick", "omit", "partial"})
 
@@ -142,8 +148,11 @@ class SchemaReader:
             return NARROW
         is_chained = isinstance(callee, Member) and self._is_built(file, callee.owner)
         base = [self.read(file, callee.owner)] if isinstance(callee, Member) and is_chained else []
+        if name == "preprocess" and len(call.arguments) > 1:
+            return self.read(file, call.arguments[1])
         if name in _CUSTOM:
-            return merged([*base, ANY if base and base[0].fields else OPAQUE])
+            whole = merged([*base, ANY if base and base[0].fields else OPAQUE])
+            return replace(whole, is_closed=whole.is_closed and name != "transform")
         if name in _PATTERNS:
             return merged([*base, Schema(self._pattern_marks(file, call))])
         parts = [] if name in _IGNORE_ARGUMENTS else list(self._parts(file, call.arguments))
@@ -152,7 +161,24 @@ class SchemaReader:
         if name in _COLLECTIONS:
             element = (parts or base or [ANY])[-1]
             return Schema(element.marks if name != "record" else NO_MARKS, {ELEMENT: element})
-        return merged([*base, *parts])
+        whole = merged([*base, *parts])
+        return replace(
+            whole, is_closed=_CLOSES.get(name, whole.is_closed) and self._is_whole(file, call, name)
+        )
+
+    def _is_whole(self, file: ParsedFile, call: Call, name: str) -> bool:
+        """Whether every field that an object schema lists was read. Only zod's are known to strip others."""
+        if name not in _CLOSES:
+            return True
+        is_zod = any(
+            isinstance(each, External) and "zod" in each.package for each in self.linker.values(file, call)
+        )
+        shape = call.arguments[0] if call.arguments else None
+        return (
+            is_zod
+            and isinstance(shape, Object)
+            and all(each.name not in (None, REST) for each in shape.properties)
+        )
 
     def _is_built(self, file: ParsedFile, node: Node) -> bool:
         return any(
@@ -196,7 +222,10 @@ def _is_object(value: object) -> bool:
 def merged(schemas: list[Schema]) -> Schema:
     """A value that passes all of these."""
     fields = {name: each for schema in schemas for name, each in schema.fields.items()}
-    return Schema(NO_MARKS.union(*(schema.marks for schema in schemas)), fields)
+    is_closed = sum(bool(schema.fields) for schema in schemas) == 1 and any(
+        each.is_closed for each in schemas
+    )
+    return Schema(NO_MARKS.union(*(schema.marks for schema in schemas)), fields, is_closed)
 
 
 def _any_of(schemas: list[Schema]) -> Schema:

@@ -38,12 +38,12 @@ from crossguard.review.checks.flow.data import (
 from crossguard.review.checks.flow.events import Events
 from crossguard.review.checks.flow.interpreter import THIS, Interpreter
 from crossguard.review.checks.guards.lapses import Lapse, lapses_in
-from crossguard.review.checks.marks import VETTED, Hazard, Trait
+from crossguard.review.checks.marks import BLURRED, VETTED, Hazard, Trait
 from crossguard.review.checks.queries import Query, query_at
 from crossguard.review.checks.schemas import SchemaReader
 
 MAX_CALL_DEPTH = 40
-MAX_BYTES_PER_FILE = 30_000_000
+MAX_WORK_PER_FILE = 30_000_000
 """How much code may be run for one target, counting each function every time."""
 
 
@@ -70,12 +70,12 @@ class Analysis:
         self._lapses: dict[Function, list[Lapse]] = {}
         self._queries: dict[Call, Query | None] = {}
         self._under_way: list[Function] = []
-        self._allowance = MAX_BYTES_PER_FILE
+        self._allowance = MAX_WORK_PER_FILE
 
     def renew_allowance(self) -> None:
         if self._allowance < 0:
             self._summaries = Memo()  # Some were cut short, and must not cut short the next file.
-        self._allowance = MAX_BYTES_PER_FILE
+        self._allowance = MAX_WORK_PER_FILE
 
     def spend(self, function: Function, events: Events) -> bool:
         """Work is counted rather than timed, so that a slow machine gives the same findings."""
@@ -95,7 +95,7 @@ class Analysis:
         return self._queries[call]
 
     def call(
-        self, run: Interpreter, call: Call, closure: Closure, arguments: Sequence[Value], this: Value
+        self, run: Interpreter, call: Node, closure: Closure, arguments: Sequence[Value], this: Value
     ) -> Applied:
         if run.proof is None:
             return Applied(PLAIN, this, False)
@@ -157,10 +157,11 @@ class _Frame:
         self.step = step
         self._schemas = schemas
         self._taints: list[Taint] = []
+        self._numbers: dict[Hashable, int] = {}
 
     def inside(self, value: Value, depth: int = MAX_FIELD_DEPTH) -> Value:
         if value.fields and not depth:
-            value = flattened([value])
+            value = flattened([value], BLURRED)
         fields = {name: self.inside(each, depth - 1) for name, each in value.fields.items()}
         if not value.taints:
             fields = {name: each for name, each in fields.items() if each is not PLAIN}
@@ -234,8 +235,11 @@ class _Frame:
         return replace(closure, captured=captured)
 
     def _placeholder(self, taint: Taint) -> Taint:
-        self._taints.append(taint)
-        return replace(taint, origin=len(self._taints) - 1, path=(), trace=())
+        key = taint.subject, taint.kind, taint.marks
+        if key not in self._numbers:
+            self._numbers[key] = len(self._taints)
+            self._taints.append(taint)
+        return replace(taint, origin=self._numbers[key], path=(), trace=())
 
     def _may_be_schema(self, code: Code) -> bool:
         """Asking what a call returns would read files for nothing, unless it starts at a schema."""

@@ -8,7 +8,19 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from crossguard.resolver.body import REST, Block, Call, CallKind, Class, Function, Member, Name, Unary
+from crossguard.resolver.body import (
+    ELEMENT,
+    REST,
+    Block,
+    Call,
+    CallKind,
+    Class,
+    Function,
+    Member,
+    Name,
+    Property,
+    Unary,
+)
 from crossguard.resolver.linking import calls as linking
 from crossguard.resolver.linking.values import Code, External, Gap, Instance, Namespace
 from crossguard.resolver.linking.values import Value as Linked
@@ -60,9 +72,10 @@ def evaluate(run: Interpreter, call: Call) -> Value:
     if call.arguments and isinstance(run.file.parent(call), Block):
         run.assume(arguments[0].if_true if arguments else None)  # `assert(test)`, whatever it is called.
     libraries.note_mail(run, call, arguments)
-    result = _dispatch(run, call, receiver, function, arguments)
     query = run.analysis.query(run.file, call)
-    if query is not None and (is_inert(result) or isinstance(callee, Name)):
+    is_forwarded = query is not None and isinstance(callee, Name) and arguments[0].fields
+    result = PLAIN if is_forwarded else _dispatch(run, call, receiver, function, arguments)
+    if query is not None and is_inert(result):
         return sinks.at_query(run, query)
     return replace(result, code=Code(run.file, call)) if result.code is None and is_inert(result) else result
 
@@ -74,6 +87,15 @@ def apply(run: Interpreter, call: Call, function: Value, arguments: Sequence[Val
     if function.code is None or all(map(is_inert, arguments)):
         return PLAIN
     return _call_linked(run, call, list(run.linker.values(*function.code)), PLAIN, arguments)
+
+
+def through_getter(run: Interpreter, access: Member, owner: Value) -> Value | None:
+    """None if the member is no getter."""
+    for each in run.linker.declarations(run.file, access):
+        if isinstance(each, Code) and isinstance(each.node, Property) and each.node.is_getter:
+            for closure in _closures([Code(each.file, each.node.value or each.node)]):
+                return run.analysis.call(run, access, closure, [], owner).result
+    return None
 
 
 def with_functions(run: Interpreter, value: Value, depth: int = 2) -> Value:
@@ -94,7 +116,7 @@ def _arguments(run: Interpreter, call: Call) -> list[Value]:
         if isinstance(node, Unary) and node.operator == REST:
             spread = run.evaluate(node.operand)
             is_positional = bool(spread.fields) and all(name.isdigit() for name in spread.fields)
-            arguments += spread.fields.values() if is_positional else [member(spread, "[]")]
+            arguments += spread.fields.values() if is_positional else [member(spread, ELEMENT)]
         else:
             arguments.append(run.evaluate(node))
     return arguments
@@ -132,7 +154,8 @@ def _dispatch(
         return PLAIN
     if name in libraries.PARSERS and arguments and (parsed := _parsed(run, call, name, receiver, arguments)):
         return parsed
-    is_data = any(taint.kind in (Kind.INPUT, Kind.STORED) for taint in receiver.taints)
+    is_list = bool(receiver.fields) and all(key == ELEMENT or key.isdigit() for key in receiver.fields)
+    is_data = is_list or any(taint.kind in (Kind.INPUT, Kind.STORED) for taint in receiver.taints)
     targets = [] if is_data and name in methods.KNOWN else _targets(run, call, receiver, function)
     if isinstance(callee, Member) and not _closures(targets):
         is_library = any(

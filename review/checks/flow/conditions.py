@@ -135,7 +135,10 @@ def _prefix_test(tested: list[Taint], text: str | None) -> Value:
 def _as_safe_as(value: Value, other: Value) -> Proof:
     """Data that equals something is no more dangerous than that."""
     marks = HARMLESS.intersection(*(taint.marks for taint in all_taints(other) if taint.kind is Kind.INPUT))
-    return both(proving(value.taints, marks & _CONFINED), proving(_exact(value), marks)) or NO_PROOF
+    # Of a part, or of a longer text, it tells less. A path that equals a setting is that folder itself.
+    in_part = VETTED | (NO_MARKS if other.is_constant else marks & _CONFINED)
+    derived = [taint for taint in value.taints if taint.is_derived]
+    return both(proving(derived, in_part), proving(_exact(value), marks)) or NO_PROOF
 
 
 def _host_test(*values: Value) -> Value:

@@ -14,10 +14,10 @@ from crossguard.resolver.body import ELEMENT, Function, Node
 from crossguard.resolver.linking.values import Code
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.checks.catalogue.sources import IDENTITY, INPUT, Carrier
-from crossguard.review.checks.marks import FIXED_HOST, HARMLESS, NO_MARKS, Hazard, Marks, Trait
+from crossguard.review.checks.marks import BLURRED, FIXED_HOST, HARMLESS, NO_MARKS, Hazard, Marks, Trait
 from crossguard.review.checks.schemas import Schema
 
-MAX_TAINTS = 32
+MAX_TAINTS = 24
 MAX_FIELD_DEPTH = 5
 _MOST_CONTAINERS = 32
 _LONGEST_PATH = 6
@@ -254,7 +254,7 @@ def _cut(value: Value, depth: int) -> Value:
     if not value.fields:
         return value
     if not depth:
-        return replace(flattened([value]), code=value.code)
+        return replace(flattened([value], BLURRED), code=value.code)
     return replace(value, fields={name: _cut(each, depth - 1) for name, each in value.fields.items()})
 
 

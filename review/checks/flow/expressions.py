@@ -115,7 +115,10 @@ def _template(run: Interpreter, node: Template) -> Value:
 
 
 def _member(run: Interpreter, node: Member) -> Value:
-    found = run.member(evaluate(run, node.owner), node.name, node)
+    owner = evaluate(run, node.owner)
+    found = run.member(owner, node.name, node)
+    if found is PLAIN and owner.fields and node.name not in owner.fields and not is_inert(owner):
+        found = calls.through_getter(run, node, owner) or found
     return Value(code=Code(run.file, node)) if found is PLAIN else found
 
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from crossguard.resolver.body import ELEMENT, Block, Call, CallKind, Member, Name
+from crossguard.resolver.body import ELEMENT, Block, Call, CallKind, Member, Name, Return, bare
 from crossguard.resolver.linking.values import External, Gap
+from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.checks.catalogue.sanitisers import COPIERS, NEVER_RETURN, TRANSFORMS, VALIDATORS
 from crossguard.review.checks.catalogue.sinks import MAIL, SINKS, UNTYPED_SINKS
 from crossguard.review.checks.catalogue.sources import AMBIENT
@@ -32,7 +33,7 @@ from crossguard.review.checks.flow.data import (
     narrowed,
     proving,
 )
-from crossguard.review.checks.marks import HARMLESS, VETTED
+from crossguard.review.checks.marks import BLURRED, HARMLESS, VETTED
 from crossguard.review.checks.schemas import Schema
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ PARSERS = frozenset(
 )
 
 _ASSERTION = re.compile(r"(assert|ensure|validate|check|verify|require|invariant)", re.IGNORECASE)
+_QUESTION = re.compile(r"(can|has|is|may|allows?|enforce)([A-Z_]|$)")
 
 
 def call_known(run: Interpreter, call: Call, api: External, arguments: Sequence[Value]) -> Value | None:
@@ -57,7 +59,7 @@ def call_known(run: Interpreter, call: Call, api: External, arguments: Sequence[
         return PLAIN
     if (carrier := AMBIENT.find(api)) is not None:
         return entering(carrier, call, (Step(run.file, call, Move.SOURCE),))
-    if not api.package and (found := _call_global(".".join(api.path), arguments)) is not None:
+    if api.package in ("", "url") and (found := _call_global(".".join(api.path), arguments)) is not None:
         return found
     if COPIERS.find(api):
         return joined(arguments if "assign" in api.path or "merge" in api.path else [first])
@@ -115,16 +117,23 @@ def parse(run: Interpreter, name: str, schema: Schema, value: Value) -> Value:
 
 def _note_decision(run: Interpreter, call: Call, arguments: Sequence[Value], *, is_assertion: bool) -> None:
     """Code that is not read, and whose word is acted on, may well be the check of ownership."""
-    if is_assertion or run.file.decides(call):
+    if run.analysis.query(run.file, call) is None and (is_assertion or _decides(run.file, call)):
         receiver = [PLAIN] if isinstance(call.callee, Member) else []
         parts = [part for each in arguments for part in (each.fields.values() if each.fields else [each])]
         run.events.vouched.update(conditions.held_against_others([*receiver, *parts]))
 
 
+def _decides(file: ParsedFile, call: Call) -> bool:
+    """What is returned is mostly a response. It is a verdict only if its name asks a question."""
+    user = next((outer for outer in file.ancestors(call) if bare(outer) is not call), None)
+    name = call.callee.name if isinstance(call.callee, Name | Member) else ""
+    return _QUESTION.match(name) is not None if isinstance(user, Return) else file.decides(call)
+
+
 def _call_global(name: str, arguments: Sequence[Value]) -> Value | None:
     first = arguments[0] if arguments else PLAIN
     match name:
-        case "URL" | "URL.parse":
+        case "URL" | "URL.parse" | "parse":
             if any(taint.kind is Kind.CARRIER for taint in first.taints):
                 return first
             return flattened(arguments[1:] if first.is_constant else [first])
@@ -137,7 +146,7 @@ def _call_global(name: str, arguments: Sequence[Value]) -> Value | None:
         case "Object.values":
             return listing(member(first, ELEMENT))
         case "Object.fromEntries":
-            return flattened([first])
+            return flattened([first], BLURRED) if first.fields else first
         case "Object.hasOwn":
             return conditions.search("has", first, arguments[-1] if arguments else PLAIN, None)
         case "isNaN" | "Number.isNaN":

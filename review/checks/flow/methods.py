@@ -26,7 +26,7 @@ from crossguard.review.checks.flow.data import (
     with_member,
 )
 from crossguard.review.checks.flow.texts import composed
-from crossguard.review.checks.marks import HARMLESS, NO_MARKS, VETTED, Hazard
+from crossguard.review.checks.marks import BLURRED, HARMLESS, NO_MARKS, VETTED, Hazard
 
 if TYPE_CHECKING:
     from crossguard.review.checks.flow.interpreter import Interpreter
@@ -97,7 +97,10 @@ def call_method(
         return entries(receiver)
     if name == "slice" and receiver.fields:
         return receiver
-    return holding(taint for taint in flattened([receiver]).taints if taint.kind is not Kind.IDENTITY)
+    result = flattened(
+        [receiver], BLURRED if receiver.fields and ELEMENT not in receiver.fields else NO_MARKS
+    )
+    return holding(taint for taint in result.taints if taint.kind is not Kind.IDENTITY)
 
 
 def entries(collection: Value) -> Value:

@@ -33,7 +33,9 @@ if TYPE_CHECKING:
     from crossguard.review.checks.flow.interpreter import Interpreter
 
 _OWN_NAME = re.compile(r"(first|last|full|display|user)?_?name", re.IGNORECASE)
-_OTHER_CONTENT = re.compile(r"""text/(plain|csv|xml|calendar|event-stream)|application/(\w+\+)?(json|xml)""")
+_OTHER_CONTENT = re.compile(
+    r"""text/(plain|csv|xml|calendar|event-stream)|application/(\w+\+)?(json|xml)|attachment;"""
+)
 
 
 def at_sink(run: Interpreter, node: Node, sink: Sink, arguments: Sequence[Value]) -> None:
@@ -107,7 +109,8 @@ def _follows_redirects(sink: Sink, arguments: Sequence[Value]) -> bool:
     """An agent of the caller's own sees every hop."""
     options = {name: field.text for each in arguments for name, field in each.fields.items()}
     is_stopped = any(options.get(name) in values for name, values in NO_REDIRECTS.items())
-    return sink.follows_redirects and not is_stopped and AGENT_OPTIONS.isdisjoint(options)
+    is_hidden = any(not each.fields and not each.is_constant and not each.taints for each in arguments[1:])
+    return sink.follows_redirects and not is_stopped and not is_hidden and AGENT_OPTIONS.isdisjoint(options)
 
 
 def _is_on(option: str, arguments: Sequence[Value]) -> bool:

@@ -20,6 +20,7 @@ _SQL_STATEMENT = re.compile(
 )
 _SQL_OPERAND = re.compile(r"(\s(=|!=|<>|[<>]=?)|\b(?i:i?like|in))\s*\(?'%?$")
 _TAG = re.compile(r"<(!(?i:doctype)|/[a-z][a-z0-9]*>|[a-z][a-z0-9]*(\s+[a-z-]+=|>|\s*/>))")
+_OPEN_APOSTROPHE = re.compile(r"""[=(,:]\s*'[^'"<>]*$""")
 _OPEN_HOST = re.compile(r"([^/]*:)?//[^/?#\0]*")
 
 
@@ -54,10 +55,14 @@ def _placed(value: Value, file: ParsedFile, node: Node, before: str, context: Ma
             continue
         move = Move.COMPOSE if context <= taint.marks else Move.SPLICE
         placed = taint.derived(gained)
-        if Trait.PERCENT_ENCODED in taint.marks and before.endswith("'") and context:
+        if Trait.PERCENT_ENCODED in taint.marks and context and _is_between_apostrophes(before):
             placed = replace(placed, marks=placed.marks - {Hazard.HTML, Hazard.SQL, Trait.PERCENT_ENCODED})
         is_news = move is Move.SPLICE or not taint.trace or taint.trace[-1].move is not Move.COMPOSE
         yield placed.after(Step(file, node, move)) if is_news else placed
+
+
+def _is_between_apostrophes(before: str) -> bool:
+    return _OPEN_APOSTROPHE.search(before) is not None and before.rpartition("\n")[2].count("'") % 2 == 1
 
 
 def _host_marks(before: str) -> Marks:

@@ -38,7 +38,7 @@ _FROM_REQUEST = re.compile(
 _REFUSAL = re.compile(
     r"\b40[13]\b|unauthori[sz]ed|unauthenticated|forbidden|invalid.{0,12}(signature|token)", re.I
 )
-_VERIFICATION = re.compile(r"verif|authenticate|compare|equal|signature|constructEvent", re.IGNORECASE)
+_VERIFICATION = re.compile(r"verif|authenticate|compare|equal|(check|valid).*signature|constructEvent", re.I)
 _INBOUND_CALL = re.compile(r"webhook|hmac|signature|signing|cron", re.IGNORECASE)
 
 
@@ -99,7 +99,8 @@ def swallowed_rejections(file: ParsedFile, function: Function, nodes: Sequence[N
 
 def _skipped(file: ParsedFile, statement: If, secret: Name | Member, check: Node) -> Lapse:
     symbol = file.symbol(statement)
-    is_inbound = _INBOUND_CALL.search(f"{file.path} {symbol} {file.text(check)}")
+    function = file.enclosing(statement, Function) or statement
+    is_inbound = _INBOUND_CALL.search(f"{file.path} {symbol} {file.text(function)}")
     return Lapse(
         fault=Code(file, statement.test),
         guard=Code(file, check),

@@ -16,7 +16,7 @@ from crossguard.resolver.body import (
     walk_own,
 )
 from crossguard.resolver.linking.linker import Linker
-from crossguard.resolver.linking.values import Code, External
+from crossguard.resolver.linking.values import Code, External, Gap
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.checks.catalogue.credentials import ASYNC_CHECKS
 from crossguard.review.checks.guards.lapse import Lapse
@@ -72,7 +72,7 @@ def _is_tested(file: ParsedFile, call: Call) -> bool:
 
 
 def _is_async(linker: Linker, file: ParsedFile, node: Node) -> bool:
-    values = linker.values(file, node)
+    values = [each for each in linker.values(file, node) if not isinstance(each, Gap)]
     return bool(values) and all(
         bool(ASYNC_CHECKS.find(each))
         if isinstance(each, External)

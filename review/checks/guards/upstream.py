@@ -61,8 +61,8 @@ class Upstream:
     def _mounts(self, file: ParsedFile, host: Node) -> Iterator[tuple[ParsedFile, Call, Node]]:
         """The registrations that are given this router."""
         routers = set(self._linker.declarations(file, host)) if isinstance(host, Name) else set()
-        paths = (file.path, *self._linker.workspace.users(file.path)[:_WIDEST]) if routers else ()
-        for home in (each for each in map(self._linker.file, paths) if isinstance(each, ParsedFile)):
+        users = map(self._linker.file, self._linker.workspace.users(file.path)[:_WIDEST])
+        for home in (file, *(each for each in users if isinstance(each, ParsedFile))) if routers else ():
             for call in (node for node in home.nodes if type(node) is Call and is_registration(node)):
                 for argument in call.arguments:
                     if any(each in routers for each in self._named_by(home, argument)):

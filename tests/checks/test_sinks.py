@@ -1,0 +1,108 @@
+import pytest
+
+from crossguard.review.checks.catalogue import sinks
+from crossguard.review.checks.catalogue.lookup import GLOBAL, ITSELF
+from crossguard.review.checks.marks import Hazard
+from crossguard.review.checks.wording import WORDINGS
+from tests.checks.handler import in_handler
+
+TEXTS = {
+    Hazard.SQL: "`SELECT * FROM t WHERE a = '${VALUE}'`",
+    Hazard.SHELL: "`ls ${VALUE}`",
+    Hazard.CODE: "`1 + ${VALUE}`",
+    Hazard.PATH: "`files/${VALUE}`",
+    Hazard.REQUEST: "`https://${VALUE}/a`",
+    Hazard.HTML: "`<p>${VALUE}</p>`",
+    Hazard.REDIRECT: "`https://${VALUE}/a`",
+}
+
+
+def attack_and_number(call, sink, imports=""):
+    text = TEXTS[sink.hazard]
+    text = f"{{ html: {text} }}" if sink is sinks.MAIL else text
+    arguments = [*["302"] * sink.arguments[0], text, *([f"{{ {sink.option}: true }}"] if sink.option else [])]
+    route = in_handler(f"{call}({', '.join(arguments)});", imports)
+    return route.replace("VALUE", "given"), route.replace("VALUE", "Number(given)")
+
+
+def classes(findings):
+    return [each.split()[0] for each in findings]
+
+
+@pytest.mark.parametrize("package", sinks.SINKS.packages)
+def test_every_sink_of_the_catalogue(found, package):
+    for name, sink in sinks.SINKS.packages[package].items():
+        call = name if package == GLOBAL else "library" if name == ITSELF else f"library.{name}"
+        imports = (
+            ""
+            if package == GLOBAL
+            else f'import library from "{package}{"/a" * ("/" not in package and package[0] == "@")}";'
+        )
+        vulnerable, safe = attack_and_number(call, sink, imports)
+        assert classes(found(vulnerable)) == [WORDINGS[sink.hazard].defect_class], name
+        assert found(safe) == [], name
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "sink"),
+    [("res", *each) for each in sinks.EXPRESS_SINKS.items()]
+    + [("req.app.db", *each) for each in sinks.UNTYPED_SINKS.items()],
+)
+def test_every_sink_that_is_known_by_its_name(found, owner, name, sink):
+    vulnerable, safe = attack_and_number(f"{owner}.{name}", sink)
+    assert classes(found(vulnerable)) == [WORDINGS[sink.hazard].defect_class]
+    assert found(safe) == []
+
+
+# fmt: off
+AS_PEOPLE_WRITE_THEM = {
+    "prisma": ('import { PrismaClient } from "@prisma/client"; const db = new PrismaClient();', "sqli error", "db.$queryRawUnsafe(`SELECT * FROM t WHERE a = '${given}'`)", "db.$queryRaw`SELECT * FROM t WHERE a = ${given}`"),
+    "drizzle": ('import { sql } from "drizzle-orm";', "sqli error", "sql`ORDER BY ${sql.raw(given)}`", "sql`WHERE a = ${given}`"),
+    "kysely": ('import { sql } from "kysely";', "sqli error", "sql.raw(given)", "sql.ref(given)"),
+    "knex": ('import knex from "knex"; const db = knex({});', "sqli error", 'db("t").whereRaw("a = " + given)', 'db("t").whereRaw("a = ?", [given])'),
+    "sequelize": ('import { Sequelize } from "sequelize"; const db = new Sequelize();', "sqli error", "db.query(`SELECT '${given}'`)", 'db.query("SELECT :a", { replacements: { a: given } })'),
+    "typeorm": ('import { DataSource } from "typeorm"; const db = new DataSource();', "sqli error", "db.createQueryBuilder().where(`t.a = '${given}'`)", 'db.createQueryBuilder().where("t.a = :a", { a: given })'),
+    "pg": ('import { Pool } from "pg"; const db = new Pool();', "sqli error", "db.query({ text: `SELECT '${given}'` })", 'db.query({ text: "SELECT $1", values: [given] })'),
+    "mysql": ('import mysql from "mysql2/promise"; const db = mysql.createPool();', "sqli error", "db.execute(`SELECT '${given}'`)", "db.execute(`SELECT ${mysql.escape(given)}`)"),
+    "clickhouse": ('import { createClient } from "@clickhouse/client"; const db = createClient();', "sqli error", "db.query({ query: `SELECT '${given}'` })", 'db.query({ query: "SELECT {a:String}", query_params: { a: given } })'),
+    "promisified exec": ('import cp from "child_process"; import { promisify } from "util"; const run = promisify(cp.exec);', "command error", "await run(`ls ${given}`)", 'cp.execFile("ls", [given])'),
+    "spawn": ('const { spawn } = require("child_process");', "command error", 'spawn("ls", [given], { shell: true })', 'spawn("ls", [given], { shell: false })'),
+    "file": ('import { readFile } from "fs/promises"; import path from "path";', "path error", 'readFile(path.join("files", given))', 'readFile(path.join("files", path.basename(given)))'),
+    "sendFile": ("", "path error", "res.sendFile(`/files/${given}`)", 'res.sendFile(given, { root: "/files" })'),
+    "fetch": ("", "ssrf error", "fetch(given)", "fetch(`https://api.example.com/users/${given}`)"),
+    "fetch with an open host": ("", "ssrf error", "fetch(`https://api.example.com${given}`)", "fetch(`${process.env.API}/users/${given}`)"),
+    "axios": ('import axios from "axios";', "ssrf error", "axios({ url: given })", 'axios({ url: "https://example.com", data: given })'),
+    "html": ("", "xss error", "res.send(`<h1>${given}</h1>`)", "res.json({ title: `<h1>${given}</h1>` })"),
+    "other content": ("", "xss error", 'res.type("text/html").send("Hello " + given)', 'res.type("text/plain").send("Hello " + given)'),
+    "template file": ('import fs from "fs";', "xss error", 'res.send(fs.readFileSync("a").replace("%", `<b>${given}</b>`))', 'res.send(fs.readFileSync("a").replace("%", `<b>${+given}</b>`))'),
+    "mail": ("", "xss warning", "mailer.deliver({ to: given, html: `<p>${given}</p>` })", "mailer.deliver({ to: given, text: `<p>${given}</p>` })"),
+    "own name in a mail": ("", "xss information", "mailer.deliver({ to: given, html: `<p>${req.user.name}</p>` })", "mailer.deliver({ to: given, html: `<p>${req.user.id}</p>` })"),
+    "stored": ("", "xss warning", "res.send(`<h1>${(await db.page.findFirst({ where: { slug: given } })).title}</h1>`)", "res.send(`<h1>${(await db.page.findFirst({ where: { slug: given } })).id}</h1>`)"),
+    "redirect": ("", "redirect warning", "res.redirect(given)", "res.redirect(`/pages/${given}`)"),
+    "redirect after one slash": ("", "redirect warning", 'res.redirect("/" + given)', 'res.redirect("/?q=" + given)'),
+}
+# fmt: on
+
+
+@pytest.mark.parametrize(
+    ("imports", "finding", "vulnerable", "safe"), AS_PEOPLE_WRITE_THEM.values(), ids=AS_PEOPLE_WRITE_THEM
+)
+def test_sink(found, imports, finding, vulnerable, safe):
+    assert found(in_handler(vulnerable, imports)) == [finding]
+    assert found(in_handler(safe, imports)) == []
+
+
+def test_jsx_escapes_all_but_inner_html(found):
+    page = "//- app/page.tsx\nexport default ({ searchParams: { q } }) => <p ATTRIBUTE>{q}</p>;"
+    assert found(page.replace("ATTRIBUTE", "dangerouslySetInnerHTML={{ __html: q }}")) == ["xss error"]
+    assert found(page.replace("ATTRIBUTE", "title={q}")) == []
+
+
+def test_a_koa_body(found):
+    route = 'import Koa from "koa"; new Koa().use((ctx) => { ctx.body = BODY; });'
+    assert found(route.replace("BODY", "`<p>${ctx.query.q}</p>`")) == ["xss error"]
+    assert found(route.replace("BODY", "{ q: ctx.query.q }")) == []
+
+
+def test_a_first_party_function_with_a_sink_s_name_is_read(found):
+    assert found(in_handler("exec(given);", "function exec(pattern) { return /a/.test(pattern); }")) == []
