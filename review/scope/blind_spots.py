@@ -50,7 +50,9 @@ def import_place(target: ParsedFile, use: Node) -> Place | None:
 def _hidden_code(target: ParsedFile) -> Iterator[Unseen]:
     first_errors: dict[str, Place] = {}
     for start, end in target.body.hidden:
-        first_errors.setdefault(target.symbol(target.node_at(start)), Place.of(target.source, start, end))
+        # A token that is missing has no width, and belongs to the code before it.
+        broken = target.node_at(start if start < end else max(start - 1, 0))
+        first_errors.setdefault(target.symbol(broken), Place.of(target.source, start, end))
     for symbol, place in first_errors.items():
         yield Unseen(symbol, target.path, UnseenReason.UNPARSED, True, UNPARSED_REMEDY, place)
 

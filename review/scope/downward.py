@@ -1,7 +1,7 @@
 """Follows a piece of code to what it uses."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 
 from crossguard.resolver.body import (
@@ -57,8 +57,7 @@ class Downward:
         self._units = units
         self._models = models
         self._namesakes = Namesakes(linker)
-        self._leads: dict[Unit, Sequence[Lead]] = {}
-        self._onwards: dict[Unit, Onward] = {}
+        self._onwards: dict[tuple[Unit, bool], Onward] = {}
 
     def of_target(self, target: ParsedFile) -> list[Lead]:
         return self._of_module(target, self.follow)
@@ -67,27 +66,31 @@ class Downward:
         """Only the leads to direct items, which is much less work."""
         return [lead for lead in self._of_module(target, self._follow_use) if lead.is_use]
 
-    def leads(self, unit: Unit) -> Sequence[Lead]:
-        if unit not in self._leads:
-            weights = [(each, weight_of(each)) for each in unit.reading.references]
-            self._leads[unit] = [*self._header(unit), *self.follow_all(unit, weights)]
-        return self._leads[unit]
-
     def follow_all(self, user: Unit, weights: Iterable[tuple[Reference, float]]) -> list[Lead]:
-        groups = [leads for each, weight in weights if weight and (leads := self.follow(user, each, weight))]
+        if user.reading.is_too_deep:
+            return [too_deep(Code(user.file, user.node))]
+        groups = [
+            (each, leads) for each, weight in weights if weight and (leads := self.follow(user, each, weight))
+        ]
         strongest: dict[object, float] = {}
-        for first, *_ in groups:
+        for _, (first, *_rest) in groups:
             strongest[first.to] = max(first.weight, strongest.get(first.to, 0))
-        share = ranking.dilution(sum(strongest.values()))
-        leads = [lead for group in groups for lead in group]
-        for lead in leads:
-            lead.weight *= share
-        return [too_deep(Code(user.file, user.node))] if user.reading.is_too_deep else leads
+        total = sum(strongest.values())
+        for reference, leads in groups:
+            for lead in leads:
+                lead.weight *= ranking.dilution(total, reference)
+        return [lead for _, leads in groups for lead in leads]
 
-    def onward(self, unit: Unit) -> Onward:
-        if unit not in self._onwards:
-            self._onwards[unit] = partial(self.leads, unit)
-        return self._onwards[unit]
+    def onward(self, unit: Unit, *, is_decisive: bool = False) -> Onward:
+        """`is_decisive` says that a branch turns on the unit's result."""
+        key = unit, is_decisive
+        if key not in self._onwards:
+            self._onwards[key] = cache(partial(self._leads_of, *key))
+        return self._onwards[key]
+
+    def _leads_of(self, unit: Unit, is_decisive: bool) -> Sequence[Lead]:
+        references = [each.as_decisive() if is_decisive else each for each in unit.reading.references]
+        return [*self._header(unit), *self.follow_all(unit, [(each, weight_of(each)) for each in references])]
 
     def _header(self, unit: Unit) -> Iterator[Lead]:
         if (header := self._units.header_of(unit)) and header is not unit and _says_something(header):
@@ -236,7 +239,13 @@ class Downward:
                 or (is_class and bool(each.members))
                 or (is_receiver and isinstance(each.value, Object))
             )
-            onward = None if is_leaf else partial(self._through_type, each) if is_type else self.onward(each)
+            onward = (
+                None
+                if is_leaf
+                else partial(self._through_type, each)
+                if is_type
+                else self.onward(each, is_decisive=reference.fate is Fate.GATES)
+            )
             is_wanted = is_run and not is_report and not is_receiver
             shown = self._units.declaring(each.file, each.node) or each
             yield Lead(shown, strength, site, why, onward, is_wanted=is_wanted, is_use=is_use, rivals=rivals)
@@ -306,9 +315,11 @@ def _why(reference: Reference) -> str:
         return "goes into a log or an error"
     if reference.fate >= Fate.SELECTS and reference.role not in (Role.WRAPS, Role.VALIDATES, *_TYPINGS):
         return "decides a branch"
+    if reference.call and reference.call.kind is CallKind.NEW:
+        return "instantiated"
     return (
         "called with input"
-        if reference.role is Role.CALLS and reference.heat is Heat.GIVEN
+        if reference.role is Role.CALLS and reference.heat >= Heat.GIVEN
         else _VERBS[reference.role]
     )
 

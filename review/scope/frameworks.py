@@ -85,6 +85,14 @@ PRISMA_OPERATIONS = frozenset(
     }
 )
 
+SINK_CALLS = PRISMA_OPERATIONS | {
+    *("where", "andWhere", "whereRaw", "query", "execute", "raw", "$queryRawUnsafe", "$executeRawUnsafe"),
+    *("findOne", "findAll", "findById", "findByPk", "findOneAndUpdate", "updateOne", "deleteOne"),
+    *("exec", "execSync", "execFile", "spawn", "eval", "fetch", "redirect", "sendFile"),
+    *("readFile", "readFileSync", "writeFile", "writeFileSync", "createReadStream", "createWriteStream"),
+}
+"""What database clients, Node.js and the web frameworks call their operations."""
+
 DRIZZLE_PACKAGES = ("drizzle-orm/pg-core", "drizzle-orm/mysql-core", "drizzle-orm/sqlite-core")
 
 LIBRARY_METHODS = frozenset(

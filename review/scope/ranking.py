@@ -5,6 +5,7 @@ relevance, times its own appeal, clears a bar that rises as the scope fills.
 """
 
 from crossguard.resolver.body import Node
+from crossguard.review.scope.leads import Lead
 from crossguard.review.scope.references import Fate, Heat, Reading, Reference, Role
 from crossguard.review.scope.scope import DEFAULT_BUDGET
 
@@ -42,7 +43,7 @@ _FATES = {
     Fate.KEPT: 0.87,
     Fate.DROPPED: 0.85,
 }
-_HEATS = {Heat.GIVEN: 0.97, Heat.FETCHED: 0.72, Heat.CONSTANT: 0.5}
+_HEATS = {Heat.FORWARDED: 1.0, Heat.GIVEN: 0.97, Heat.FETCHED: 0.72, Heat.CONSTANT: 0.5}
 _UNFED_GATE = 0.8
 _INERT = 0.6
 _VALUES = {
@@ -68,10 +69,15 @@ _MOST_CALLERS = 6
 _LATER_GUARD = 0.8
 _FEEDS_GUARD = 0.55
 
+_SPREAD = -0.14
+_FORWARD_SPREAD = -0.03
+
 _TYPICAL_BULK = 120
+_SHORT_MOUNT = 40
 _BYTES_PER_NODE = 9
 _FREE_SHARE = 0.08
-_TOP_BAR = 0.55
+_TOP_SHARE = 0.4
+_TOP_BAR = 0.52
 
 
 def weight_of(reference: Reference) -> float:
@@ -81,6 +87,8 @@ def weight_of(reference: Reference) -> float:
         weight = _WIRING if reference.is_wiring else _FATES[reference.fate] * _HEATS[reference.heat]
         if reference.fate is Fate.GATES:
             weight = max(weight, _UNFED_GATE)
+        if reference.heat is Heat.FORWARDED and reference.fate > Fate.DROPPED:
+            weight = max(weight, _FATES[Fate.RETURNED])
     else:
         weight = _VALUES[reference.role]
         if reference.fate >= Fate.SELECTS and reference.role in (Role.READS, Role.PASSES):
@@ -125,12 +133,17 @@ def weight_in_hook(reference: Reference) -> float:
 
 def share_of_unchecked(reading: Reading) -> float:
     """A call whose result is dropped matters if it can throw or acts on its input."""
-    return 1.0 if reading.throws or reading.refuses or reading.acts else _INERT
+    return 1.0 if reading.throws or reading.refuses or reading.acts or reading.sinks else _INERT
 
 
-def dilution(total_weight: float) -> float:
-    """A thin wrapper hands on all of its relevance. A long function spreads it over all that it uses."""
-    return float(max(total_weight, 1) ** -0.14)
+def dilution(total_weight: float, reference: Reference) -> float:
+    """A thin wrapper hands on all of its relevance. A long function spreads it over all that it uses.
+
+    Middleware runs however much stands beside it.
+    """
+    if reference.role is Role.WRAPS and reference.call is None:
+        return 1.0
+    return float(max(total_weight, 1) ** (_FORWARD_SPREAD if reference.heat is Heat.FORWARDED else _SPREAD))
 
 
 def share_among(alternatives: int) -> float:
@@ -138,19 +151,23 @@ def share_among(alternatives: int) -> float:
     return float(max(alternatives, 1) ** -0.03)
 
 
-def appeal_of(reading: Reading, rivals: int) -> float:
+def appeal_of(reading: Reading, lead: Lead) -> float:
     """How likely the code is to decide something, by what it does and for how many tokens."""
-    if reading.refuses:
+    if reading.refuses or (lead.is_upward and reading.bulk <= _SHORT_MOUNT):
         kind = 1.0
     elif reading.renders:
         kind = 0.4
     else:
-        kind = 0.7 + 0.1 * reading.has_gate + 0.1 * (reading.acts or reading.throws)
-        kind *= min(1.0, MOST_DIRECT_ALTERNATIVES / rivals) ** 0.3
+        acts = 0.2 if reading.sinks else 0.1 * (reading.acts or reading.throws)
+        kind = 0.7 + 0.1 * reading.has_gate + acts
+        kind *= min(1.0, MOST_DIRECT_ALTERNATIVES / lead.rivals) ** 0.3
     return float(kind * min(1.0, _TYPICAL_BULK / max(reading.bulk, 1)) ** 0.12)
 
 
 def bar_at(bulk: int, budget: int) -> float:
-    """What it takes to get into a scope of this many nodes. A small budget lowers no standards by itself."""
+    """What it takes to get into a scope of this many nodes. A small budget lowers no standards by itself.
+
+    It stops rising part of the way: code that clears the top bar is worth the rest of the budget.
+    """
     share = bulk * _BYTES_PER_NODE / max(budget, DEFAULT_BUDGET)
-    return float(_TOP_BAR * min(1.0, max(0.0, share - _FREE_SHARE) / (1 - _FREE_SHARE)) ** 0.4)
+    return float(_TOP_BAR * min(1.0, max(0.0, share - _FREE_SHARE) / (_TOP_SHARE - _FREE_SHARE)) ** 0.6)

@@ -39,7 +39,13 @@ from crossguard.resolver.body import (
 )
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.scope.conventions import is_route_file
-from crossguard.review.scope.frameworks import PAYLOAD_READERS, REFUSALS, REQUEST_TYPES, SERVER_EXPORTS
+from crossguard.review.scope.frameworks import (
+    PAYLOAD_READERS,
+    REFUSALS,
+    REQUEST_TYPES,
+    SERVER_EXPORTS,
+    SINK_CALLS,
+)
 from crossguard.review.scope.references import (
     Fate,
     Heat,
@@ -85,9 +91,10 @@ class _Reader:
         self._flows: list[tuple[_Use, _Use]] = []
         self._is_wiring = file.enclosing(root, Function) is None
         self._is_recovery = False
+        self._subject: Binding | None = None
         self._bulk = 0
         self._has_gate = self._throws = self._refuses = self._acts = self._renders = False
-        self._has_function = False
+        self._has_function = self._sinks = False
 
     def read(self, is_link: bool) -> Reading:
         if is_link and isinstance(self._root, Call):
@@ -99,7 +106,7 @@ class _Reader:
         for reference, use in self._found:
             reference.fate = use.fate
         references = sorted((reference for reference, _ in self._found), key=lambda each: each.node.end)
-        traits = self._has_gate, self._throws, self._refuses, self._acts, self._renders
+        traits = self._has_gate, self._throws, self._refuses, self._acts, self._sinks, self._renders
         return Reading(references, self._bulk, *traits, self._has_function)
 
     def _visit(self, node: Node, role: Role, use: _Use) -> Heat:
@@ -142,8 +149,16 @@ class _Reader:
             self._refuses |= root.name in REFUSALS
         if not is_local or call is not None or (type(node) is Member and role in (Role.PASSES, Role.WRAPS)):
             context = is_local, self._is_wiring, self._is_recovery
-            self._found.append((Reference(node, role, use.fate, call, max(given, heat), *context), use))
+            reach = Heat.FORWARDED if call and self._forwards(call) else max(given, heat)
+            self._found.append((Reference(node, role, use.fate, call, reach, *context), use))
         return heat
+
+    def _forwards(self, call: Call) -> bool:
+        return any(
+            type(each) is Name and self._file.binding(each) is self._subject
+            for each in call.arguments
+            if self._subject
+        )
 
     def _is_own(self, binding: Binding) -> bool:
         if binding in self._heats:
@@ -163,6 +178,7 @@ class _Reader:
             given = max(given, self._visit(argument, Role.WRAPS if wraps else Role.PASSES, handed))
         is_waited_for = isinstance(self._file.parent(call), Unary | Return)
         self._acts |= given is Heat.GIVEN and is_waited_for and use.fate is not Fate.REPORTED
+        self._sinks |= given is Heat.GIVEN and getattr(call.callee, "name", None) in SINK_CALLS
         wraps = role is Role.WRAPS or registers or takes_handler(call)
         return max(
             given, self._refer(bare(call.callee), Role.WRAPS if wraps else Role.CALLS, use, call, given)
@@ -179,7 +195,7 @@ class _Reader:
 
     def _template(self, template: Template, role: Role, use: _Use) -> Heat:
         heat = self._all(template.parts, Role.READS, use)
-        self._acts |= heat is Heat.GIVEN and use.fate is not Fate.REPORTED
+        self._sinks |= heat is Heat.GIVEN and use.fate is not Fate.REPORTED
         return heat
 
     def _unary(self, unary: Unary, role: Role, use: _Use) -> Heat:
@@ -240,6 +256,9 @@ class _Reader:
     def _function(self, function: Function, role: Role, use: _Use) -> Heat:
         self._has_function = True
         was_wiring, self._is_wiring = self._is_wiring, False
+        if was_wiring or self._subject is None:
+            first = function.parameters[0].bindings if function.parameters else []
+            self._subject = first[0] if first and not first[0].path else None
         kept = _Use(Fate.KEPT)
         self._all(function.parameters, Role.READS, kept)
         self._all([function.returns], Role.TYPES, kept)

@@ -63,6 +63,8 @@ class Heat(IntEnum):
     """It was awaited, as a stored row is."""
     GIVEN = auto()
     """It is a parameter, or was computed or read from one."""
+    FORWARDED = auto()
+    """Of a call: it is handed the function's first parameter as a whole, so the work is done there."""
 
 
 @dataclass(slots=True)
@@ -81,6 +83,10 @@ class Reference:
     is_recovery: bool
     """It stands in a `catch` or `finally`."""
 
+    def as_decisive(self) -> "Reference":
+        """For code whose caller branches on its result: so does what it returns."""
+        return replace(self, fate=Fate.GATES) if self.fate is Fate.RETURNED else self
+
     def as_middleware(self) -> "Reference":
         """For what stands where middleware is listed, outside any handler."""
         is_listed = self.role in (Role.READS, Role.PASSES) or self.call is not None
@@ -97,7 +103,9 @@ class Reading:
     refuses: bool = False
     """It answers with 401 or 403."""
     acts: bool = False
-    """It builds text from its input, or hands its input to a call that it waits for."""
+    """It hands its input to a call that it waits for."""
+    sinks: bool = False
+    """It builds text from its input, or puts its input into a query, a command, a path or a request."""
     renders: bool = False
     has_function: bool = False
     is_too_deep: bool = False

@@ -98,7 +98,7 @@ class Search:
         elif is_worthy and not is_appraised and not candidate.lead.is_header:
             self._push(
                 candidate,
-                candidate.relevance * ranking.appeal_of(unit.reading, candidate.lead.rivals),
+                candidate.relevance * ranking.appeal_of(unit.reading, candidate.lead),
                 is_appraised=True,
             )
         elif is_worthy and selection.show(unit, candidate):

@@ -124,12 +124,13 @@ class Selection:
                     missing.path,
                     "There are too many callers to show. Review that file to see its own.",
                 )
-            use = self.direct.get(missing)
+            use, symbol = self.direct.get(missing), missing.symbol
+            if reason is UnseenReason.EXCLUDED and candidate.lead.is_upward:
+                # The target does not spell this name, so it would give away a piece of the excluded file.
+                symbol = "code that runs before the target"
             place = (import_place(self.target, use.site.node) or use.place) if use else None
             is_upstream, uses = candidate.lead.is_upward, tuple(self.uses[missing])
-            yield Unseen(
-                missing.symbol, path, reason, use is not None, remedy, place, withheld, is_upstream, uses
-            )
+            yield Unseen(symbol, path, reason, use is not None, remedy, place, withheld, is_upstream, uses)
 
 
 def _joined(item: Unseen, namesake: Unseen) -> Unseen:

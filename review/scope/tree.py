@@ -1,8 +1,9 @@
 """Describes a scope in plain text, for the terminal and the editor."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from crossguard.review.findings import Place
 from crossguard.review.scope.scope import Scope, Slice, Unseen, UnseenReason
 
 _DEEPEST_INDENT = 12
@@ -31,29 +32,29 @@ def scope_tree(scope: Scope) -> str:
 def _forest(slices: Sequence[Slice]) -> Iterator[str]:
     """A slice's `via` extends that of the slice that leads to it, which was chosen earlier."""
     below: dict[Slice | None, list[Slice]] = defaultdict(list)
-    for position, piece in enumerate(slices):
-        below[_parent(piece, slices[:position])].append(piece)
+    reached_by: dict[tuple[Place, ...], list[Slice]] = defaultdict(list)
+    for piece in slices:
+        below[_parent(piece, reached_by)].append(piece)
+        reached_by[piece.via].append(piece)
+    pending = [(piece, "", piece is below[None][-1]) for piece in reversed(below[None])]
+    while pending:
+        piece, indent, is_last = pending.pop()
+        lines = f"{piece.start}-{piece.end}" if piece.end > piece.start else f"{piece.start}"
+        label = f"{piece.symbol}  {piece.path}:{lines}  {piece.size:,} bytes  ({piece.why})"
+        yield f"{indent}{'└─ ' if is_last else '├─ '}{label}"
+        deeper = (indent + ("   " if is_last else "│  "))[: 3 * _DEEPEST_INDENT]
+        pending += ((child, deeper, child is below[piece][-1]) for child in reversed(below[piece]))
 
-    def branch(parent: Slice | None, indent: str) -> Iterator[str]:
-        for piece in below[parent]:
-            is_last = piece is below[parent][-1]
-            lines = f"{piece.start}-{piece.end}" if piece.end > piece.start else f"{piece.start}"
-            label = f"{piece.symbol}  {piece.path}:{lines}  {piece.size:,} bytes  ({piece.why})"
-            yield f"{indent}{'└─ ' if is_last else '├─ '}{label}"
-            deeper = indent + ("   " if is_last else "│  ")
-            yield from branch(piece, deeper[: 3 * _DEEPEST_INDENT])
 
-    return branch(None, "")
-
-
-def _parent(piece: Slice, earlier: Sequence[Slice]) -> Slice | None:
-    leading = [other for other in earlier if other.via == piece.via[: len(other.via)] != piece.via]
-    nearest = [other for other in leading if len(other.via) == max(len(each.via) for each in leading)]
-    site = piece.via[-1] if piece.via else None
-    holding = (
-        each for each in nearest if site and each.path == site.path and each.start <= site.line <= each.end
-    )
-    return next(holding, nearest[0] if nearest else None)
+def _parent(piece: Slice, reached_by: Mapping[tuple[Place, ...], list[Slice]]) -> Slice | None:
+    for length in range(len(piece.via) - 1, 0, -1):
+        if nearest := reached_by.get(piece.via[:length]):
+            site = piece.via[-1]
+            holding = (
+                each for each in nearest if each.path == site.path and each.start <= site.line <= each.end
+            )
+            return next(holding, nearest[0])
+    return None
 
 
 def _direct(items: Sequence[Unseen]) -> Iterator[str]:
