@@ -60,11 +60,13 @@ def actions(
 
 def _for_finding(folder: Folder, mark: Mark) -> Iterator[lsp.CodeAction]:
     finding, target = mark.finding, mark.target
+    if not mark.is_at_defect:
+        defect = _opening(folder, target, "the defect", finding.location)
+        defect.is_preferred = True
+        yield defect
     if finding.guard:
         yield _opening(folder, target, "the guard", finding.guard)
-    if not mark.is_at_defect:
-        yield _opening(folder, target, "the defect", finding.location)
-    elif finding.anchor.path != finding.location.path:
+    if mark.is_at_defect and finding.anchor.path != finding.location.path:
         yield _opening(folder, target, "the call that reaches this", finding.anchor)
     for item in _hinges(mark):
         if item.reason is UnseenReason.UNRESOLVED and item.place:

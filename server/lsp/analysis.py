@@ -9,81 +9,43 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from crossguard.resolver.source import Source
 from crossguard.resolver.watcher import Watcher
-from crossguard.review.pipeline import Inspector, Skipped
+from crossguard.review.scope.scope import DEFAULT_BUDGET
 from crossguard.server.assembly import open_workspace
-from crossguard.server.lsp.audit import Audit, Wording, audit_dismissals
-from crossguard.server.lsp.snapshot import Recall, Snapshot, take_snapshot
+from crossguard.server.lsp.agenda import Agenda, Subject
+from crossguard.server.lsp.audit import Audit, audit_dismissals
+from crossguard.server.lsp.events import Audited, Event, Indexing, IndexingEnded, Inspected, Troubled
+from crossguard.server.lsp.examiner import Examiner, Interrupted
+from crossguard.server.lsp.snapshot import Recall, Snapshot
 from crossguard.server.project_file import PROJECT_FILE, load_project
 
 _log = logging.getLogger(__name__)
 
 _INDEX_STEP = 0.05
-# Seconds from the last keystroke to an inspection of the edited file, of those that use it, and of the rest.
-_EDITED_DELAY, _DEPENDANT_DELAY, _BYSTANDER_DELAY = 0.15, 0.4, 2.0
 
 
 @dataclass(frozen=True)
-class Inspected:
-    snapshot: Snapshot
-    edits: frozenset[str]
-    """The files that the editor has changed since this file's last snapshot."""
-    saves: frozenset[str]
-    """Those that it has saved. They are held back until the index is whole."""
-
-
-@dataclass(frozen=True)
-class Audited:
-    path: str
-    unused: frozenset[Wording]
-
-
-@dataclass(frozen=True)
-class Indexing:
-    done: int
-    total: int
-
-
-@dataclass(frozen=True)
-class IndexingEnded:
-    is_whole: bool
-
-
-@dataclass(frozen=True)
-class Troubled:
-    """All that is wrong with the root at present."""
-
-    problems: tuple[str, ...]
-
-
-Event = Inspected | Audited | Indexing | IndexingEnded | Troubled
-
-
-@dataclass
-class _Subject:
-    due: float | None = 0.0
-    edits: set[str] = field(default_factory=set)
-    saves: set[str] = field(default_factory=set)
-    snapshot: Snapshot | None = None
-    inputs: object = None
-    """What the snapshot was taken from."""
-    audit: Audit | None = None
+class Options:
+    budget: int = DEFAULT_BUDGET
+    recall: Recall | None = None
+    reviews_saves: bool = False
 
 
 class Analysis:
-    """The public methods may be called from any thread, and return at once."""
+    """The public methods return at once. `edit` is for the event loop, the others for any thread."""
 
-    def __init__(self, root: Path, emit: Callable[[Event], None], budget: int, *, may_index: bool) -> None:
+    def __init__(self, root: Path, emit: Callable[[Event], None], *, may_index: bool) -> None:
         self._root, self._emit, self._may_index = root, emit, may_index
-        self._budget = budget
-        self._recall: Recall | None = None
-        self._inbox: queue.SimpleQueue[Callable[[], object] | None] = queue.SimpleQueue()
+        self._options = Options()
+        self._inbox: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+        self._edits_sent = self._edits_taken = 0
         self._buffers: dict[str, Source] = {}
-        self._subjects: dict[str, _Subject] = {}
+        self._agenda = Agenda()
         self._is_stopped = False
         self._wants_index = may_index
         self._is_indexing = False
@@ -93,6 +55,7 @@ class Analysis:
         self._thread.start()
 
     def edit(self, source: Source) -> None:
+        self._edits_sent += 1
         self._inbox.put(lambda: self._edit(source))
 
     def save(self, path: str) -> None:
@@ -106,13 +69,13 @@ class Analysis:
 
     def track(self, path: str) -> None:
         """Reports a snapshot of the file now, and again whenever it may have changed."""
-        self._inbox.put(lambda: self._track(path))
+        self._inbox.put(lambda: self._agenda.add(path))
 
     def untrack(self, path: str) -> None:
-        self._inbox.put(lambda: self._subjects.pop(path, None))
+        self._inbox.put(lambda: self._agenda.subjects.pop(path, None))
 
-    def configure(self, budget: int, recall: Recall | None) -> None:
-        self._inbox.put(lambda: self._configure(budget, recall))
+    def configure(self, options: Options) -> None:
+        self._inbox.put(lambda: self._configure(options))
 
     def stop_indexing(self) -> None:
         self._inbox.put(lambda: self._set_indexing(wanted=False))
@@ -122,7 +85,7 @@ class Analysis:
 
     def stop(self) -> None:
         self._is_stopped = True
-        self._inbox.put(None)
+        self._inbox.put(lambda: None)
 
     def join(self, seconds: float) -> None:
         self._thread.join(seconds)
@@ -143,6 +106,30 @@ class Analysis:
         if watcher:
             watcher.close()
 
+    def _step(self) -> None:
+        if not self._inbox.empty():
+            return self._receive(None)
+        subject = self._agenda.first()
+        wait = subject.due - time.monotonic() if subject and subject.due is not None else None
+        if subject and wait is not None and wait <= 0:
+            return self._complete(subject, self._is_overtaken) if subject.is_checked else self._check(subject)
+        if self._wants_index and (self._is_indexing or not self._workspace.is_indexed):
+            return self._index()
+        for each in () if subject else self._agenda.subjects.values():
+            if each.audit:
+                return self._audit(each, each.audit)
+        return self._receive(wait)
+
+    def _receive(self, wait: float | None) -> None:
+        try:
+            change = self._inbox.get(timeout=wait)
+        except queue.Empty:
+            return
+        change()
+
+    def _is_overtaken(self) -> bool:
+        return self._edits_sent != self._edits_taken or self._is_stopped
+
     def _watcher_failed(self, problem: str) -> None:
         self._inbox.put(lambda: self._report("watcher", problem))
 
@@ -151,74 +138,47 @@ class Analysis:
             self._problems[part] = problems
             self._emit(Troubled(tuple(each for known in self._problems.values() for each in known)))
 
-    def _step(self) -> None:
-        if not self._inbox.empty():
-            return self._receive(None)
-        waiting = [(each.due, path) for path, each in self._subjects.items() if each.due is not None]
-        due, path = min(waiting, key=lambda pair: pair[0], default=(None, ""))
-        wait = None if due is None else due - time.monotonic()
-        if wait is not None and wait <= 0:
-            return self._inspect(path)
-        if self._wants_index and (self._is_indexing or not self._workspace.is_indexed):
-            return self._index()
-        for path, subject in self._subjects.items():
-            if subject.audit and due is None:
-                return self._audit(path, subject, subject.audit)
-        return self._receive(wait)
-
-    def _receive(self, wait: float | None) -> None:
-        try:
-            change = self._inbox.get(timeout=wait)
-        except queue.Empty:
-            return
-        if change:
-            change()
-
     def _open_workspace(self) -> None:
         self._workspace = open_workspace(self._root, self._project)
-        self._inspector = Inspector(self._workspace, self._project)
+        self._examiner = Examiner(self._workspace, self._project)
         for path, source in self._buffers.items():
             self._workspace.overlay(path, source)
 
-    def _track(self, path: str) -> None:
-        self._subjects.setdefault(path, _Subject()).due = 0.0
-
     def _edit(self, source: Source) -> None:
-        path, now, revision = source.path, time.monotonic(), self._workspace.revision
+        self._edits_taken += 1
+        path, revision = source.path, self._workspace.revision
         self._buffers[path] = source
         self._workspace.overlay(path, source)
-        for other, subject in self._subjects.items():
-            if other != path and self._workspace.revision == revision:
-                continue
-            subject.edits.add(path)
-            is_dependant = subject.snapshot is not None and subject.snapshot.depends_on(path)
-            delay = _EDITED_DELAY if other == path else _DEPENDANT_DELAY if is_dependant else _BYSTANDER_DELAY
-            # Typing in another file must not put off the answer to this file's own last keystroke.
-            if subject.due is None or (subject.due and (other == path or other not in subject.edits)):
-                subject.due = now + delay
+        if self._workspace.revision != revision:
+            self._agenda.after_edit(path, time.monotonic())
+        elif path in self._agenda.subjects:
+            self._agenda.add(path)
 
     def _save(self, path: str) -> None:
         self._refresh([path, PROJECT_FILE])
-        for subject in self._subjects.values():
+        subjects = self._agenda.subjects
+        for subject in subjects.values():
             subject.saves.add(path)
             if path not in self._buffers:
                 subject.edits.add(path)
-        self._make_all_due(first=path)
-        # At once, so that the next keystroke cannot become part of what was saved.
-        if path in self._subjects:
-            self._inspect(path)
+        self._agenda.after_change(time.monotonic(), path)
+        if saved := subjects.get(path):
+            self._check(saved)
+            # At once, so that the next keystroke cannot become part of what is reviewed.
+            if saved.is_checked and self._options.reviews_saves and self._workspace.is_indexed:
+                self._complete(saved, None)
 
     def _drop_buffer(self, path: str) -> None:
         self._buffers.pop(path, None)
         self._workspace.remove_overlay(path)
         self._refresh([path])
-        self._make_all_due(first=path)
+        self._agenda.after_change(time.monotonic(), path)
 
     def _refresh(self, paths: Collection[str]) -> None:
         revision = self._workspace.revision
         self._workspace.refresh(paths)
         if self._workspace.revision != revision:
-            self._make_all_due()
+            self._agenda.after_change(time.monotonic())
         if {PROJECT_FILE, "", "."} & set(paths):
             self._reload_project()
 
@@ -234,45 +194,52 @@ class Analysis:
         if self._project.aliases != before.aliases:
             self._workspace.close()
             self._open_workspace()
-        self._inspector = Inspector(self._workspace, self._project)
-        self._make_all_due()
+        self._examiner = Examiner(self._workspace, self._project)
+        self._agenda.after_change(time.monotonic())
 
-    def _configure(self, budget: int, recall: Recall | None) -> None:
-        if (budget, recall) != (self._budget, self._recall):
-            self._budget, self._recall = budget, recall
-            self._make_all_due()
+    def _configure(self, options: Options) -> None:
+        if options != self._options:
+            self._options = options
+            self._agenda.after_change(time.monotonic())
 
-    def _make_all_due(self, first: str | None = None) -> None:
-        """The files that use `first` go before the others."""
-        now = time.monotonic()
-        for subject in self._subjects.values():
-            is_urgent = subject.snapshot is None or (first and subject.snapshot.depends_on(first))
-            subject.due = 0.0 if is_urgent or subject.due == 0.0 else now
+    def _inputs(self) -> object:
+        return self._examiner, self._workspace.revision, self._options
 
-    def _inspect(self, path: str) -> None:
-        subject = self._subjects[path]
-        subject.due = None
-        inputs = (self._inspector, self._workspace.revision, self._budget, self._recall)
-        if subject.snapshot is None or subject.inputs != inputs:
-            subject.snapshot, subject.inputs = self._take_snapshot(path), inputs
-            subject.audit = None
-            if subject.snapshot.is_indexed or not self._may_index:
-                subject.audit = audit_dismissals(
-                    self._inspector, subject.snapshot, self._budget, self._recall
-                )
-        saves = subject.saves if subject.snapshot.is_indexed or not self._may_index else set()
-        self._emit(Inspected(subject.snapshot, frozenset(subject.edits), frozenset(saves)))
+    def _check(self, subject: Subject) -> None:
+        revision, snapshot = self._workspace.revision, subject.snapshot
+        if snapshot is None or subject.inputs != self._inputs():
+            subject.inputs, subject.audit = self._inputs(), None
+            snapshot = subject.snapshot = self._examiner.draft(subject.path, snapshot, self._buffers)
+        subject.is_checked = snapshot.is_draft
+        if snapshot.is_draft:
+            self._emit(Inspected(snapshot, self._buffers.get(subject.path)))
+        else:
+            self._conclude(subject, snapshot)
+        self._notice_drift(revision)
+
+    def _complete(self, subject: Subject, gives_way: Callable[[], bool] | None) -> None:
+        revision, options = self._workspace.revision, self._options
+        if subject.snapshot is None or subject.inputs != self._inputs():
+            return self._check(subject)
+        with suppress(Interrupted):
+            snapshot = self._examiner.complete(subject.snapshot, options.budget, options.recall, gives_way)
+            if snapshot.is_indexed or not self._may_index:
+                subject.audit = audit_dismissals(self._examiner, snapshot, options.budget, options.recall)
+            self._conclude(subject, snapshot)
+        return self._notice_drift(revision)
+
+    def _conclude(self, subject: Subject, snapshot: Snapshot) -> None:
+        subject.snapshot, subject.due, subject.is_checked = snapshot, None, False
+        saves = subject.saves if snapshot.is_indexed or not self._may_index else set()
+        buffer = self._buffers.get(subject.path)
+        self._emit(Inspected(snapshot, buffer, frozenset(subject.edits), frozenset(saves)))
         subject.edits.clear()
         saves.clear()
 
-    def _take_snapshot(self, path: str) -> Snapshot:
-        try:
-            return take_snapshot(self._inspector, path, self._budget, self._recall)
-        except Exception as error:
-            _log.exception("Could not inspect %s", path)
-            self._inspector = Inspector(self._workspace, self._project)
-            skipped = Skipped(path, f"Crossguard failed on it ({type(error).__name__}); see the server's log")
-            return Snapshot(path=path, inspection=skipped, is_indexed=self._workspace.is_indexed)
+    def _notice_drift(self, revision: int) -> None:
+        """A file that is read may turn out to have changed. The watcher's word of it then comes too late."""
+        if self._workspace.revision != revision:
+            self._agenda.after_change(time.monotonic())
 
     def _index(self) -> None:
         counts = [(0, 0)]
@@ -289,15 +256,13 @@ class Analysis:
 
     def _end_indexing(self) -> None:
         self._is_indexing = False
-        now = time.monotonic()
-        for subject in self._subjects.values():
-            subject.due = now if subject.due is None else subject.due
+        self._agenda.after_change(time.monotonic())
         self._emit(IndexingEnded(self._workspace.is_indexed))
 
-    def _audit(self, path: str, subject: _Subject, audit: Audit) -> None:
+    def _audit(self, subject: Subject, audit: Audit) -> None:
         subject.audit = None
         try:
             next(audit)
             subject.audit = audit
         except StopIteration as end:
-            self._emit(Audited(path, end.value))
+            self._emit(Audited(subject.path, end.value))

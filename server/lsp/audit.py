@@ -4,8 +4,9 @@ from collections import deque
 from collections.abc import Generator
 
 from crossguard.review.dismissals import dismissals_in, still_unused
-from crossguard.review.pipeline import Inspector, conclude
-from crossguard.server.lsp.snapshot import Recall, Snapshot, take_snapshot
+from crossguard.review.pipeline import conclude
+from crossguard.server.lsp.examiner import Examiner
+from crossguard.server.lsp.snapshot import Recall, Snapshot
 
 USERS_LIMIT = 100
 """With more direct and indirect users than this, a dismissal gets the benefit of the doubt."""
@@ -15,7 +16,7 @@ Wording = tuple[str, str]
 Audit = Generator[None, None, frozenset[Wording]]
 
 
-def audit_dismissals(inspector: Inspector, snapshot: Snapshot, budget: int, recall: Recall | None) -> Audit:
+def audit_dismissals(examiner: Examiner, snapshot: Snapshot, budget: int, recall: Recall | None) -> Audit:
     """Pauses after each file that it inspects, and returns the dismissals that no other file needs."""
     if snapshot.scope is None:
         return frozenset()
@@ -23,14 +24,16 @@ def audit_dismissals(inspector: Inspector, snapshot: Snapshot, budget: int, reca
     unused = conclude(snapshot.inspection).unused_dismissals
     seen, pending = {snapshot.path}, deque([snapshot.path])
     while unused and pending:
-        for user in inspector.workspace.users(pending.popleft()):
+        for user in examiner.workspace.users(pending.popleft()):
             if user in seen or not unused:
                 continue
             if len(seen) > USERS_LIMIT:
                 return frozenset()
             seen.add(user)
             pending.append(user)
-            other = take_snapshot(inspector, user, budget, recall)
+            other = examiner.draft(user)
+            if recall:
+                other = examiner.complete(other, budget, recall)
             report = conclude(other.inspection, other.recalled.outcome if other.recalled else None)
             unused = still_unused(target, unused, report.findings)
             yield

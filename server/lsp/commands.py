@@ -37,7 +37,7 @@ async def run_command(session: Session, command: Command, arguments: tuple[objec
             await _review_changed(session)
         case Command.SHOW_SCOPE:
             folder, target = _target(session, arguments)
-            await target.is_answered.wait()
+            await target.is_current.wait()
             return target.report and _shown(session, scope_text(folder, target, target.report, reviews))
         case Command.SHOW_STATUS:
             return _shown(session, await session.status.text())

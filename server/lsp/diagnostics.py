@@ -91,7 +91,8 @@ def finding_diagnostic(folder: Folder, mark: Mark) -> lsp.Diagnostic:
 def gap_diagnostic(gap: Gap) -> lsp.Diagnostic:
     first, symbols = gap.items[0], list(dict.fromkeys(item.symbol for item in gap.items))
     more = f" and {len(symbols) - _NAMED_ITEMS} more" if len(symbols) > _NAMED_ITEMS else ""
-    message = f"Not seen: {', '.join(symbols[:_NAMED_ITEMS])}{more} ({_CAUSES[first.reason]}). {first.remedy}"
+    cause = "" if _CAUSES[first.reason] in first.remedy else f" ({_CAUSES[first.reason]})"
+    message = f"Not seen: {', '.join(symbols[:_NAMED_ITEMS])}{more}{cause}. {first.remedy}"
     return lsp.Diagnostic(
         gap.range, one_line(message), lsp.DiagnosticSeverity.Information, first.reason.value, source=SOURCE
     )
@@ -116,19 +117,23 @@ def _headline(folder: Folder, mark: Mark) -> str:
 
 def _related(folder: Folder, mark: Mark) -> list[lsp.DiagnosticRelatedInformation]:
     finding = mark.finding
-    steps = [(place, place.note or "On the way", mark.target) for place in finding.trace]
+    steps = [(place, place.note or "on the way", mark.target) for place in finding.trace]
     reaches_defect = (finding.location.path, finding.location.line) in {
         (p.path, p.line) for p in finding.trace
     }
     if not mark.is_at_defect and not reaches_defect:
-        steps.append((finding.location, finding.location.note or "The defect", mark.target))
+        steps.append((finding.location, finding.location.note or "the defect", mark.target))
     if finding.guard:
-        steps.append((finding.guard, f"Guard: {finding.guard.note}".removesuffix(": "), mark.target))
-    steps += [(other.finding.anchor, "Also reached from here", other.target) for other in mark.others]
-    return [
+        steps.append((finding.guard, f"the guard: {finding.guard.note}".removesuffix(": "), mark.target))
+    steps += [(other.finding.anchor, "also reached from here", other.target) for other in mark.others]
+    related = [
         lsp.DiagnosticRelatedInformation(folder.locate(place, target.sources), one_line(note))
         for place, note, target in steps
     ]
+    here = lsp.Location(
+        folder.uri_of((finding.location if mark.is_at_defect else finding.anchor).path), mark.range
+    )
+    return [each for each in related if each.location != here]
 
 
 def _problems(target: Target) -> tuple[str, ...]:

@@ -42,11 +42,8 @@ def hover(folder: Folder, path: str, position: lsp.Position, *, is_markdown: boo
 
 def _describe_finding(prose: Prose, folder: Folder, mark: Mark) -> None:
     finding, sources = mark.finding, mark.target.sources
-    origin = (
-        "built-in check"
-        if finding.origin is Origin.CHECK
-        else f"model, {finding.rolls} of {finding.of} rolls"
-    )
+    rolls = f", {finding.rolls} of {finding.of} rolls" if finding.of > 1 else ", one roll"
+    origin = "built-in check" if finding.origin is Origin.CHECK else f"model{rolls}"
     cwe = [f"CWE-{finding.cwe}"] if finding.cwe else []
     prose.rule()
     prose.heading(finding.title)
@@ -54,14 +51,13 @@ def _describe_finding(prose: Prose, folder: Folder, mark: Mark) -> None:
     if finding.is_stale:
         prose.paragraph("Stale: the code has changed since this was found.")
     prose.paragraph(finding.explanation)
-    prose.paragraph(finding.remedy and f"Remedy: {finding.remedy}")
     prose.paragraph(f"Reliability: {finding.reliability}. {finding.reliability_reason}")
-    if finding.hinges_on:
-        prose.paragraph("It hinges on code that was not seen:")
     unseen = {item.symbol: item for item in reversed(mark.target.report.unseen if mark.target.report else ())}
     for symbol in finding.hinges_on:
         item = unseen.get(symbol)
-        prose.item(f"`{symbol}` from `{item.path}` ({item.reason}). {item.remedy}" if item else f"`{symbol}`")
+        where = f" from `{item.path}` ({item.reason}). {item.remedy}" if item else ""
+        prose.item(f"Not seen: `{symbol}`{where}")
+    prose.paragraph(finding.remedy and f"Remedy: {finding.remedy}")
     for quote in finding.evidence:
         prose.paragraph(f"Evidence in `{folder.name(quote.place, sources)}`:")
         prose.code(dedent(quote.text))
@@ -103,8 +99,9 @@ def _describe_import(prose: Prose, target: Target, scope: Scope, each: Import, n
     elif resolution.status is ImportStatus.SOURCE:
         prose.paragraph(f"`{each.specifier}` leads to `{resolution.path}`.")
         names = [name] if name and name in each.names else list(each.names)
+        is_draft = target.snapshot is None or target.snapshot.is_draft
         for listed in names[:_LISTED]:
-            for line in _chains(listed, each.names[listed], scope):
+            for line in _chains(listed, each.names[listed], None if is_draft else scope):
                 prose.item(line)
         if len(names) > _LISTED:
             prose.item(f"and {len(names) - _LISTED} more")
@@ -117,20 +114,21 @@ def _describe_unresolved(prose: Prose, resolution: Resolution) -> None:
     prose.paragraph(resolution.reason and _sentence(resolution.reason))
     prose.paragraph(resolution.remedy and _sentence(resolution.remedy))
     if resolution.tried:
-        prose.paragraph(f"Tried, under `{resolution.config}`:" if resolution.config else "Tried:")
+        config = f", under `{resolution.config}`" if resolution.config else ""
+        prose.paragraph(f"Tried with each source suffix and as a folder{config}:")
     for path in resolution.tried[:_LISTED]:
         prose.item(f"`{path}`")
     if len(resolution.tried) > _LISTED:
         prose.item(f"and {len(resolution.tried) - _LISTED} more")
 
 
-def _chains(name: str, lookup: Lookup, scope: Scope) -> Iterator[str]:
+def _chains(name: str, lookup: Lookup, scope: Scope | None) -> Iterator[str]:
     for found in lookup.definitions:
         barrels = (
             found.barrels if len(found.barrels) <= _LISTED else (found.barrels[0], "…", found.barrels[-1])
         )
         steps = " → ".join(f"`{step}`" for step in (*barrels, f"{found.path}:{found.line}"))
-        yield f"`{name}`: {steps}, {_standing(name, found, scope)}"
+        yield f"`{name}`: {steps}" + (f", {_standing(name, found, scope)}" if scope else "")
     for way in lookup.departures[:_LISTED]:
         fate = f": {way.resolution.reason}" if way.resolution.status is ImportStatus.UNRESOLVED else ""
         yield f"`{name}`: `{way.path}` → `{way.specifier}`, {way.resolution.status}{fate}"

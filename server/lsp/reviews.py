@@ -14,6 +14,7 @@ from crossguard.review.scope.scope import Scope
 from crossguard.review.scope.views import is_pure_view
 from crossguard.server.assembly import open_reviewer
 from crossguard.server.consent import has_consent
+from crossguard.server.lsp.analysis import Options
 from crossguard.server.lsp.client import Client
 from crossguard.server.lsp.consent_prompt import ConsentPrompt
 from crossguard.server.lsp.folder import Folder
@@ -83,7 +84,9 @@ class Reviews:
     def prepare(self, folder: Folder) -> None:
         """Reads the consent afresh, because `crossguard trust` can give it or take it back at any time."""
         folder.has_consent = self.has_model and has_consent(folder.root, self.settings.model.base_url)
-        folder.analysis.configure(self.settings.scope_budget, self._recall if folder.has_consent else None)
+        recall = self._recall if folder.has_consent else None
+        reviews_saves = self.has_model and self.settings.review_on_save
+        folder.analysis.configure(Options(self.settings.scope_budget, recall, reviews_saves))
 
     def after_saves(self, folder: Folder, target: Target, saves: frozenset[str]) -> None:
         """Queues the saved file, and an open one whose review the save has made stale."""
@@ -238,10 +241,8 @@ def _is_ready(job: Job[Order]) -> bool:
     folder, target = job.work.folder, job.work.target
     if not folder.has_consent or job.work.saved:
         return folder.has_consent
-    snapshot, buffer = target.snapshot, folder.buffers.get(target.path)
-    if snapshot is None or not (snapshot.is_indexed or folder.is_stray):
-        return False
-    return buffer is None or snapshot.scope is None or snapshot.scope.target.source == buffer.source
+    snapshot = target.snapshot if target.is_current.is_set() else None
+    return snapshot is not None and (snapshot.is_indexed or folder.is_stray)
 
 
 def _review(reviewer: ModelReviewer, scope: Scope, options: ReviewOptions) -> Outcome:

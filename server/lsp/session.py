@@ -12,17 +12,10 @@ from pathlib import Path
 from crossguard.resolver.paths import SOURCE_SUFFIXES
 from crossguard.resolver.source import Source
 from crossguard.resolver.workspace import find_root
-from crossguard.server.lsp.analysis import (
-    Analysis,
-    Audited,
-    Event,
-    Indexing,
-    IndexingEnded,
-    Inspected,
-    Troubled,
-)
+from crossguard.server.lsp.analysis import Analysis
 from crossguard.server.lsp.client import Client
 from crossguard.server.lsp.diagnostics import Publisher
+from crossguard.server.lsp.events import Audited, Event, Indexing, IndexingEnded, Inspected, Troubled
 from crossguard.server.lsp.folder import Buffer, Folder
 from crossguard.server.lsp.reviews import Reviews
 from crossguard.server.lsp.snapshot import Review
@@ -99,6 +92,8 @@ class Session:
         folder.buffers[path] = replace(
             before, version=version, source=source, has_bom=has_bom, is_saved=False
         )
+        if target := folder.targets.get(path):
+            target.is_current.clear()
         folder.analysis.edit(source)
         self.focus(uri)
 
@@ -153,14 +148,16 @@ class Session:
 
     def track(self, folder: Folder, path: str) -> Target:
         folder.analysis.track(path)
-        return folder.targets.setdefault(path, Target(path))
+        target = folder.targets.setdefault(path, Target(path))
+        target.is_current.clear()
+        return target
 
     def untrack(self, folder: Folder, path: str) -> None:
         """The review of its last save still runs, and is found in the store when the file is opened again."""
         with self._publishing(folder, path):
             target = folder.targets.pop(path, None)
         if target:
-            target.is_answered.set()
+            target.is_current.set()
             folder.analysis.untrack(path)
             self.reviews.scheduler.cancel(lambda job: job.work.target is target and not job.work.saved)
             self.reviews.start_due()
@@ -216,7 +213,7 @@ class Session:
         def emit(event: Event) -> None:
             loop.call_soon_threadsafe(self._receive, folder, event)
 
-        folder.analysis = Analysis(root, emit, self.reviews.settings.scope_budget, may_index=not is_stray)
+        folder.analysis = Analysis(root, emit, may_index=not is_stray)
         self.folders.append(folder)
         self.reviews.prepare(folder)
         return folder
@@ -235,11 +232,8 @@ class Session:
         if folder not in self.folders:
             return
         match event:
-            case Inspected(snapshot, edits, saves) if target := folder.targets.get(snapshot.path):
-                with self._publishing(folder, target.path):
-                    target.take_snapshot(snapshot, edits)
-                self.reviews.after_saves(folder, target, saves)
-                self.reviews.start_due()
+            case Inspected():
+                self._take_snapshot(folder, event)
             case Audited(path, unused) if (
                 target := folder.targets.get(path)
             ) and unused != target.unneeded_dismissals:
@@ -256,6 +250,20 @@ class Session:
                 self._tell_new(problems, folder.problems)
                 folder.problems, folder.are_exclusions_known = problems, exclusions_are_known(folder.root)
                 self.show_states()
+
+    def _take_snapshot(self, folder: Folder, event: Inspected) -> None:
+        snapshot, buffer = event.snapshot, folder.buffers.get(event.snapshot.path)
+        # A file that was closed just after its save is still reviewed.
+        target = folder.targets.get(snapshot.path) or Target(snapshot.path)
+        with self._publishing(folder, target.path):
+            target.take_snapshot(snapshot, event.edits)
+        if snapshot.is_draft or event.buffer != (buffer and buffer.source):
+            target.is_current.clear()
+        else:
+            target.is_current.set()
+        if not snapshot.is_draft:
+            self.reviews.after_saves(folder, target, event.saves)
+            self.reviews.start_due()
 
     def _show_indexing(self, folder: Folder, done: int, total: int) -> None:
         if folder.indexing is None:

@@ -2,14 +2,16 @@
 
 import hashlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
+from typing import Self
 
 from crossguard.resolver.imports import Import
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.source import Source
 from crossguard.review.dismissals import dismissals_in
-from crossguard.review.pipeline import Inspection, Inspector, Skipped
+from crossguard.review.pipeline import Checked, Inspection, Skipped
 from crossguard.review.report import Outcome
 from crossguard.review.scope.scope import Scope
 
@@ -27,6 +29,13 @@ class Fingerprint:
 
     target: str
     context: str
+
+    @classmethod
+    def of(cls, scope: Scope) -> Self:
+        code = {path: _without_dismissals(scope.files[path]) for path in {each.path for each in scope.slices}}
+        slices = [f"{each.path}\n{code[each.path].lines(each.start, each.end)}" for each in scope.slices]
+        unseen = [f"{item.path} {item.symbol} {item.reason}" for item in scope.unseen]
+        return cls(_digest(_without_dismissals(scope.target).text()), _digest(*slices, *unseen))
 
 
 @dataclass(frozen=True)
@@ -56,8 +65,17 @@ class Snapshot:
     notes: str = ""
     fingerprint: Fingerprint = Fingerprint("", "")
     recalled: Review | None = None
-    sources: Mapping[str, Source] = field(default_factory=dict)
-    """The text that the places in `inspection` refer to."""
+    checked: Checked | None = None
+    """Set while the scope is only a stand-in."""
+
+    @property
+    def is_draft(self) -> bool:
+        return self.checked is not None
+
+    @cached_property
+    def sources(self) -> Mapping[str, Source]:
+        """The text that the places in `inspection` refer to."""
+        return sources_of(self.inspection.files) if isinstance(self.inspection, Inspection) else {}
 
     @property
     def scope(self) -> Scope | None:
@@ -76,39 +94,8 @@ class Snapshot:
         )
 
 
-def take_snapshot(inspector: Inspector, path: str, budget: int, recall: Recall | None) -> Snapshot:
-    workspace, project = inspector.workspace, inspector.project
-    is_indexed = workspace.is_indexed
-    inspection = inspector.inspect(path, budget)
-    is_private = project.excludes(path) or workspace.is_ignored(path)
-    if isinstance(inspection, Skipped):
-        return Snapshot(path=path, inspection=inspection, is_indexed=is_indexed, is_private=is_private)
-    scope = inspection.scope
-    fingerprint = _fingerprint(scope)
-    stored = recall(scope, project.notes) if recall and not is_private else None
-    return Snapshot(
-        path=path,
-        inspection=inspection,
-        is_indexed=is_indexed,
-        is_private=is_private,
-        imports=tuple(workspace.imports(path)),
-        config_problems=tuple(workspace.problems(path)),
-        notes=project.notes,
-        fingerprint=fingerprint,
-        recalled=Review(scope, fingerprint, *stored) if stored else None,
-        sources=sources_of(inspection.files),
-    )
-
-
 def sources_of(files: Mapping[str, ParsedFile]) -> dict[str, Source]:
     return {path: file.source for path, file in files.items()}
-
-
-def _fingerprint(scope: Scope) -> Fingerprint:
-    code = {path: _without_dismissals(scope.files[path]) for path in {piece.path for piece in scope.slices}}
-    slices = [f"{piece.path}\n{code[piece.path].lines(piece.start, piece.end)}" for piece in scope.slices]
-    unseen = [f"{item.path} {item.symbol} {item.reason}" for item in scope.unseen]
-    return Fingerprint(_digest(_without_dismissals(scope.target).text()), _digest(*slices, *unseen))
 
 
 def _without_dismissals(file: ParsedFile) -> Source:

@@ -29,7 +29,8 @@ class Target:
         """The files whose edits have changed the scope since the last review."""
         self.unneeded_dismissals: frozenset[Wording] = frozenset()
         """Those that no other file needs."""
-        self.is_answered = asyncio.Event()
+        self.is_current = asyncio.Event()
+        """Set while `snapshot` is whole, and of the text that the editor has."""
         self._kept: tuple[Finding, ...] = ()
 
     @property
@@ -115,7 +116,6 @@ class Target:
             files = {**(review.scope.files if review else {}), **inspection.files}
             inspection = replace(inspection, scope=scope, checks=checks, files=files)
         self.report = conclude(inspection, self._outcome(review, snapshot) if review else None)
-        self.is_answered.set()
 
     def _outcome(self, review: Review, snapshot: Snapshot) -> Outcome:
         old = sources_of(review.scope.files)

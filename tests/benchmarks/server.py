@@ -51,15 +51,16 @@ async def timed(editor, awaitable):
 
 async def open_file(editor, file):
     editor.open(file)
-    await editor.checked(file)
+    await editor.until(lambda: editor.uri(file) in editor.diagnostics)
 
 
 async def save_an_edit(editor, file, number):
-    """The buffer outranks the disk, so the save is announced and not carried out."""
-    text = editor.texts[file]
-    editor.edit(file, text, re.sub(r"(\nvoid \d+;)?\Z", f"\nvoid {number};", text, count=1))
+    """Adds a defect or takes it out again, and waits until that shows. The save is only announced."""
+    text, is_added = editor.texts[file], not editor.shown(file, "command")
+    planted = f"\nvoid ((req, res) => {'eval' if is_added else 'String'}(req.query.code{number}));"
+    editor.edit(file, text, text.partition("\nvoid ((req, res)")[0] + planted)
     editor.announce_save(file)
-    await editor.checked(file)
+    await editor.until(lambda: bool(editor.shown(file, "command")) == is_added)
     editor.published.clear()
 
 

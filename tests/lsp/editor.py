@@ -137,9 +137,8 @@ class Editor(LanguageClient):
             raise AssertionError(f"Still waiting. {shown} {self.told} {self.statuses[-1:]}") from None
 
     async def checked(self, file):
-        """The file's diagnostics, once there are some for its latest version."""
-        latest = (self.uri(file), self.versions[file])
-        await self.until(lambda: any((each.uri, each.version) == latest for each in self.published))
+        """The file's diagnostics for its latest version, which come before its lens."""
+        await self.lens(file)
         return self.shown(file)
 
     async def lens_says(self, file, words):
@@ -166,7 +165,8 @@ class Editor(LanguageClient):
         return line[columns.index(where.start.character) : columns.index(where.end.character)]
 
     async def lens(self, file):
-        (lens,) = await self.text_document_code_lens_async(lsp.CodeLensParams(self._document(file)))
+        async with asyncio.timeout(PATIENCE):
+            (lens,) = await self.text_document_code_lens_async(lsp.CodeLensParams(self._document(file)))
         return lens.command.title
 
     async def hover(self, file, code):

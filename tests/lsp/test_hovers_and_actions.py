@@ -66,7 +66,7 @@ async def test_the_guard_of_a_models_finding_is_opened_in_its_file(start_with_mo
     editor = await checked(start_with_model, TENANCY)
     editor.save(ROUTE)
     (shown,) = await editor.until(lambda: editor.shown(ROUTE))
-    assert shown.related_information[-1].message.startswith("Guard")
+    assert [each.message for each in shown.related_information] == ["the guard"]
     await editor.act(ROUTE, "getOrder(req", "Open the guard")
     (opened,) = await editor.until(lambda: editor.shown_documents)
     assert (opened.uri, opened.selection.start.line) == (editor.uri(LOOKUP), 3)
@@ -81,9 +81,7 @@ async def test_a_lowered_finding_names_the_import_that_it_hinges_on(start_with_m
     assert shown.severity == lsp.DiagnosticSeverity.Warning
     assert shown.message.endswith("[cross-file-unverified: getOrder not seen]")
     hover = await editor.hover(ROUTE, "getOrder(req")
-    assert all(
-        words in hover for words in ("1 of 1 rolls", "`getOrder` from `./gone` (unresolved)", "Evidence")
-    )
+    assert all(words in hover for words in ("one roll", "`getOrder` from `./gone` (unresolved)", "Evidence"))
     await editor.act(ROUTE, "getOrder(req", "Open the unresolved import")
     assert (await editor.until(lambda: editor.shown_documents))[0].selection.start.line == 1
 
