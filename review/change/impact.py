@@ -1,11 +1,13 @@
 """Finds what a change gives to review, by inspecting the files that it may reach on both of its sides."""
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from crossguard.resolver.paths import SOURCE_SUFFIXES, is_within
+from crossguard.resolver.workspace import Workspace
 from crossguard.review.change.attribution import Baseline, Dismissals
 from crossguard.review.change.change import Change, squeezed
+from crossguard.review.change.parts import Parts, parts_of
 from crossguard.review.change.reach import wiring, within_reach
 from crossguard.review.dismissals import Dismissal
 from crossguard.review.findings import Finding
@@ -42,24 +44,8 @@ def assess(
     def is_chosen(path: str) -> bool:
         return any(is_within(path, place) for place in places)
 
-    def reach(edited: Collection[str]) -> set[str]:
-        chosen = [path for path in edited if is_chosen(path)]
-        others = within_reach(workspace, edited) if len(chosen) < len(edited) else ()
-        return within_reach(workspace, chosen).union(filter(is_chosen, others))
-
     sources = [path for path, source in change.after.items() if source and path.endswith(SOURCE_SUFFIXES)]
-    edits_config = any(path.endswith(_CONFIGS) for path in change.after)
-
-    change.apply(workspace)
-    workspace.index()
-    reached = reach([path for path, source in change.after.items() if source])
-    later_wiring = wiring(workspace) if edits_config else {}
-
-    change.revert(workspace)
-    workspace.index()
-    earlier_wiring = wiring(workspace) if edits_config else {}
-    rewired = [path for path, links in earlier_wiring.items() if later_wiring.get(path, links) != links]
-    reached |= reach([*rewired, *(path for path, source in change.before.items() if source)])
+    reached = _reach(workspace, change, is_chosen)
     changed = sorted(path for path in sources if is_chosen(path) or path in reached)
     entries = _entry_points(inspector, sorted(reached - change.after.keys()))
     earlier_dismissals = Dismissals(workspace, change.before)
@@ -84,8 +70,42 @@ def assess(
     return Impact(tuple(changed), tuple(affected), Baseline(change, earlier_findings), tuple(dismissals))
 
 
+def _reach(workspace: Workspace, change: Change, is_chosen: Callable[[str], bool]) -> set[str]:
+    """On both sides of the change. The workspace is left at the earlier one."""
+    edits_config = any(path.endswith(_CONFIGS) for path in change.after)
+
+    def reach(edited: Mapping[str, Parts]) -> set[str]:
+        chosen = {path: parts for path, parts in edited.items() if is_chosen(path)}
+        others = within_reach(workspace, edited) if len(chosen) < len(edited) else ()
+        return within_reach(workspace, chosen).union(filter(is_chosen, others))
+
+    def parts() -> dict[str, Parts]:
+        workspace.preload(path for path in change.after if path.endswith(SOURCE_SUFFIXES))
+        return {path: parts_of(workspace, path) for path in change.after}
+
+    change.revert(workspace)
+    earlier_parts = parts()
+
+    change.apply(workspace)
+    workspace.index()
+    reached = reach({path: earlier_parts[path] for path, source in change.after.items() if source})
+    later_parts, later_wiring = parts(), wiring(workspace) if edits_config else {}
+
+    change.revert(workspace)
+    workspace.index()
+    edited = {path: later_parts[path] for path, source in change.before.items() if source}
+    for path, links in wiring(workspace).items() if edits_config else ():
+        if later_wiring.get(path, links) != links:
+            edited[path] = frozenset()
+    return reached | reach(edited)
+
+
 def _entry_points(inspector: Inspector, paths: Collection[str]) -> list[str]:
-    return [path for path in paths if not inspector.project.excludes(path) and inspector.is_entry(path)]
+    wanted = [
+        path for path in paths if path.endswith(SOURCE_SUFFIXES) and not inspector.project.excludes(path)
+    ]
+    inspector.workspace.preload(wanted)
+    return list(filter(inspector.is_entry, wanted))
 
 
 def _outline(inspection: Inspection | Skipped) -> Hashable:

@@ -38,14 +38,17 @@ class Plan:
     named: Collection[str]
     """The paths that the user gave."""
     impact: Impact | None
+    is_survey: bool = False
+    """Only what each target uses directly is looked for. That settles its status, and is far quicker."""
 
     def inspections(self, paths: Sequence[str]) -> Iterator[Inspection | Skipped]:
+        inspect = self.inspector.survey if self.is_survey else self.inspector.inspect
         workspace, project = self.inspector.workspace, self.inspector.project
         for done, path in enumerate(paths):
             if done % _PRELOAD_BATCH == 0:
                 upcoming = paths[done : done + _PRELOAD_BATCH]
                 workspace.preload(each for each in upcoming if not project.excludes(each))
-            yield self.inspector.inspect(path, self.budget)
+            yield inspect(path, self.budget)
 
     def needless(self, scope: Scope) -> str | None:
         """Why the model gets this file only when it is named."""

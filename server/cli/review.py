@@ -22,6 +22,11 @@ from crossguard.server.consent import has_consent
 from crossguard.server.project_file import PROJECT_FILE, exclusions_are_known
 from crossguard.server.settings import Settings
 
+_MOST_FULL_SCOPES = 200
+_SURVEY_NOTE = (
+    f"For over {_MOST_FULL_SCOPES} files, unseen code is listed only where a file uses it directly."
+)
+
 
 @dataclass(frozen=True)
 class _Request:
@@ -125,7 +130,10 @@ def _obstacle_to_model(root: Path, settings: Settings, is_trusted: bool) -> str 
 
 
 def _checks_only(plan: Plan, obstacle: str | None) -> Run:
-    return Run(files=run_checks(plan), model=None, notes=(obstacle,) if obstacle else ())
+    is_survey = len(plan.targets) > _MOST_FULL_SCOPES
+    notes = (obstacle, _SURVEY_NOTE if is_survey else None)
+    files = run_checks(replace(plan, is_survey=is_survey))
+    return Run(files=files, model=None, notes=tuple(filter(None, notes)))
 
 
 def _with_model(plan: Plan, settings: Settings, request: _Request) -> Run:

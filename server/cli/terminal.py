@@ -7,9 +7,10 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import click
+import msgspec
 
 # Control characters, the marks that reorder or break a line, and the surrogates of undecodable file names.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -48,7 +49,15 @@ def warn(text: str) -> None:
 
 def print_json(value: object) -> None:
     """In ASCII, so that it is the same in every locale and holds no control character."""
-    click.echo(json.dumps(value, indent=2 if sys.stdout.isatty() else None).replace("\x7f", "\\u007f"))
+    text = json.dumps(value, indent=2) if sys.stdout.isatty() else _compact_json(value)
+    click.echo(text.replace("\x7f", "\\u007f"))
+
+
+def _compact_json(value: object) -> str:
+    """msgspec is many times faster, but cannot escape what is not ASCII."""
+    with suppress(UnicodeError):
+        return msgspec.json.encode(value).decode("ascii")
+    return json.dumps(value, separators=(",", ":"))
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -129,8 +129,8 @@ def test_no_escape_sequence_gets_out_of_code_paths_or_a_model(checkout, model, f
         UNSAFE.replace(f"{CALL});", f"{CALL}); /* {HOSTILE} */")
         + f'//- b.ts\nimport {{ a }} from "./{HOSTILE}";\na();\n'
     )
-    folder = f"a{HOSTILE}\nResult    nothing blocks\n" + os.fsdecode(b"\xff")
-    (checkout.root / "src").rename(checkout.root / folder)
+    (checkout.root / "src").rename(checkout.root / f"a{HOSTILE}\nResult    nothing blocks\n")
+    (checkout.root / os.fsdecode(b"\x9b\xff.ts")).touch()
     words = {"title": HOSTILE + "t", "explanation": HOSTILE + "e", "remedy": HOSTILE + "r"}
     model.on_review(reports(finding("b.ts", f'import {{ a }} from "./{HOSTILE}";', **words)))
     result = crossguard(

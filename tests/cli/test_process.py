@@ -80,7 +80,7 @@ def test_progress_goes_to_a_terminal_and_never_to_stdout(checkout):
         with suppress(OSError):
             while chunk := os.read(ours, 4096):
                 shown += chunk
-        assert process.stdout.read().startswith(b'{"version": 1')
+        assert process.stdout.read().startswith(b'{"version":1')
     os.close(ours)
     assert b"Checking" in shown
 
