@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -26,7 +27,7 @@ WORKSPACE = """
     const pool = new Pool();
 
     export function getOrder(id: string, account: string) {
-      return pool.query("SELECT * FROM orders WHERE id = $1", [id]);
+      return pool.query("SELECT * FROM orders WHERE id = $1 OR account = $2", [id, account]);
     }
 
     export function cancelOrder(id: string) {
@@ -58,7 +59,7 @@ WORKSPACE = """
 """
 IN_ANOTHER_FILE = finding(
     "src/db/orders.ts",
-    'pool.query("SELECT * FROM orders WHERE id = $1", [id])',
+    'pool.query("SELECT * FROM orders WHERE id = $1 OR account = $2", [id, account])',
     title="getOrder returns any account's order",
     entry={"path": "src/routes.ts", "line": 9, "code": "getOrder(req.params.id, res.locals.account)"},
     guard={
@@ -93,6 +94,13 @@ def model():
 def workspace(tmp_path):
     root = tmp_path / "shop"
     write_files(root, WORKSPACE)
+    subprocess.run(["git", "init", "--quiet", root], check=True)
+    return root
+
+
+@pytest.fixture
+def example(tmp_path):
+    root = shutil.copytree(Path(__file__).parents[2] / "docs" / "example", tmp_path / "example")
     subprocess.run(["git", "init", "--quiet", root], check=True)
     return root
 
@@ -135,8 +143,9 @@ def drive(tmp_path):
                 os.killpg(process.pid, signal.SIGKILL)
             code = process.wait()
             output.seek(0)
-            if code != 0:
-                pytest.fail(output.read(), pytrace=False)
+            print(output.read())
+        if code != 0:
+            pytest.fail(f"The script ended with code {code}. Its output is below.", pytrace=False)
 
     run.home = home
     return run

@@ -3,6 +3,8 @@
 import { EventEmitter, languages, Uri, ViewColumn, window, workspace } from "vscode";
 
 const SCHEME = "crossguard";
+/** It has no grammar. package.json gives it word wrap and takes the line numbers away. */
+const LANGUAGE = "crossguard-report";
 
 export class Reports {
   private readonly texts = new Map<string, string>();
@@ -16,10 +18,7 @@ export class Reports {
     const uri = Uri.from({ scheme: SCHEME, path: title });
     this.texts.set(uri.path, text);
     this.changes.fire(uri);
-    const document = await languages.setTextDocumentLanguage(
-      await workspace.openTextDocument(uri),
-      "plaintext",
-    );
+    const document = await languages.setTextDocumentLanguage(await workspace.openTextDocument(uri), LANGUAGE);
     await window.showTextDocument(document, { viewColumn: ViewColumn.Beside, preserveFocus: true });
   }
 

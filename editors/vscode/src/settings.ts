@@ -36,7 +36,9 @@ export async function askForApiKey(context: ExtensionContext): Promise<void> {
     ignoreFocusOut: true,
     validateInput: (text) => (/^[!-~]*$/.test(text.trim()) ? undefined : "A key has no spaces or accents."),
   });
-  if (key?.trim()) await context.secrets.store(API_KEY, key.trim());
+  if (!key?.trim()) return;
+  await context.secrets.store(API_KEY, key.trim());
+  void window.showInformationMessage("Crossguard has stored the key. Save a file to have it reviewed.");
 }
 
 export async function removeApiKey(context: ExtensionContext): Promise<void> {

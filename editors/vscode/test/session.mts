@@ -27,23 +27,26 @@ async function checksOnOpening(code: Workbench) {
   await code.run("Notifications: Clear All Notifications");
   await code.run("View: Focus Problems");
   await code.problem("info", "Not seen: assertOwner").waitFor();
-  await code.lens("Checks only: no model set up").waitFor();
+  await code.lens("Checks only: no model set up");
   await code.photograph("opened");
 }
 
 async function explainsAnUnresolvedImport(code: Workbench) {
   await code.goTo("src/routes.ts", 3, 33);
-  await code.hover(/policy\.ts/);
+  await code.hover(/Tried.*src\/policy/s);
   await code.photograph("unresolved-import");
 }
 
 async function takesTheKey(code: Workbench) {
   await code.run("Developer: Set Log Level");
-  await code.page.locator(".quick-input-list .monaco-list-row", { hasText: "Trace" }).first().click();
+  await code.select("Crossguard");
+  await code.page.getByPlaceholder(/Crossguard.*log level/i).waitFor();
+  await code.select("Trace");
   await code.run("Crossguard: Set API Key");
   await code.page.locator(".quick-input-widget input[type=password]").fill(variable("API_KEY"));
   await code.page.keyboard.press("Enter");
-  await code.lens("no consent").waitFor();
+  await code.notification("stored the key").waitFor();
+  await code.lens("no consent");
 }
 
 async function reviewsOnSave(code: Workbench) {
@@ -53,7 +56,7 @@ async function reviewsOnSave(code: Workbench) {
   await code.photograph("consent");
   await code.answer(MODEL_URL, "Allow");
   await code.problem("error", `${FINDING} (src/db/orders.ts:6)`).waitFor();
-  await code.lens("Reviewed with").waitFor();
+  await code.lens("Reviewed with");
   await code.status(/Crossguard: <?\$0\.\d\d of \$2\.00/).waitFor();
   await code.goTo("src/routes.ts", 9, 20);
   await code.hover("looked up by the id");
@@ -73,27 +76,28 @@ async function opensTheGuard(code: Workbench) {
   await code.photograph("actions");
   await code.choose(action);
   await code.activeTab("session.ts").waitFor();
-  await code.cursorAt(4).waitFor();
+  await code.cursor("Ln 4,").waitFor();
 }
 
 async function clearsAfterAFixInAnotherFile(code: Workbench) {
   await code.goTo("src/routes.ts", 9, 20);
   await code.choose(await code.quickFix("Open the defect"));
   await code.activeTab("orders.ts").waitFor();
-  await code.cursorAt(6).waitFor();
+  await code.cursor("Ln 6,").waitFor();
   await code.photograph("defect");
   await code.page.keyboard.press("Home");
   await code.page.keyboard.press("Shift+End");
   await code.page.keyboard.insertText(FIX);
   await code.page.keyboard.press("Control+s");
   await code.problem("error", FINDING).first().waitFor({ state: "hidden" });
-  await code.problem("warning", LOWERED).first().waitFor();
   await code.photograph("fixed");
+  await code.goTo("src/routes.ts");
+  await code.lens("Reviewed with");
+  await code.problem("warning", LOWERED).waitFor();
 }
 
 async function answersCommands(code: Workbench) {
-  await code.goTo("src/routes.ts");
-  await code.lens("Reviewed with").click();
+  await (await code.lens("Reviewed with")).click();
   await code.report("scope", "getOrder").waitFor();
   await code.photograph("scope");
   await code.run("Crossguard: Check the Set-up");
@@ -102,18 +106,39 @@ async function answersCommands(code: Workbench) {
   await code.run("Crossguard: Show Status and Spending");
   await code.report("status", MODEL_URL).waitFor();
   await code.status("Crossguard").click();
-  await code.page.locator(".quick-input-list .monaco-list-row", { hasText: "Pause or Resume" }).click();
+  await code.select("Pause or Resume");
   await code.status("paused").waitFor();
   await code.photograph("paused");
 }
 
-const machineSettings = {
+async function keepsTheReviewOverARestart(code: Workbench) {
+  await code.run("Crossguard: Restart the Server");
+  await code.status(/Crossguard: <?\$/).waitFor();
+  await code.problem("warning", LOWERED).waitFor();
+  await code.lens("Reviewed with");
+}
+
+async function dismissesWithAReason(code: Workbench) {
+  await code.goTo("src/routes.ts", 14, 20);
+  await code.choose(await code.quickFix("Dismiss this"));
+  await code.cursor(/\d+ selected/).waitFor();
+  await code.page.keyboard.insertText("the policy checks the owner");
+  await code.page.getByText(/crossguard-ignore\stenant:\sthe\spolicy\schecks\sthe\sowner$/).waitFor();
+  await code.problem("warning", LOWERED).first().waitFor({ state: "hidden" });
+  await code.page.keyboard.press("Control+s");
+  await code.lens("1 dismissed");
+  await code.photograph("dismissed");
+}
+
+// The tree of problems has a row for each step of a trace, and draws only the rows that fit.
+const user = { "problems.defaultViewMode": "table" };
+const machine = {
   "crossguard.serverPath": "/nowhere/crossguard",
   "crossguard.baseUrl": MODEL_URL,
   "crossguard.reviewInterval": 0,
   "crossguard.trace.server": "verbose",
 };
-await withWorkbench(machineSettings, async (code) => {
+await withWorkbench({ user, machine }, async (code) => {
   for (const step of [
     staysOffUntilTrusted,
     saysHowToInstallTheServer,
@@ -125,8 +150,10 @@ await withWorkbench(machineSettings, async (code) => {
     opensTheGuard,
     clearsAfterAFixInAnotherFile,
     answersCommands,
+    keepsTheReviewOverARestart,
+    dismissesWithAReason,
   ]) {
-    console.log(step.name);
+    console.log(`${Math.round(process.uptime())} s: ${step.name}`);
     await step(code);
   }
 });

@@ -6,20 +6,26 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { chromium, type Locator, type Page } from "playwright-core";
 
+type Settings = Record<string, unknown>;
+
 const PATIENCE = Number(process.env.PATIENCE ?? 120_000);
 const GLANCE = 4_000;
 const DATA = join(homedir(), "code");
 const EDITOR_SETTINGS = {
   "chat.disableAIFeatures": true,
+  "editor.cursorBlinking": "solid",
   "editor.fontSize": 14,
   "editor.minimap.enabled": false,
   "editor.quickSuggestions": { other: "off" },
+  // A short file then stays at its top, with the lens in sight.
+  "editor.scrollBeyondLastLine": false,
   "extensions.autoCheckUpdates": false,
   "extensions.ignoreRecommendations": true,
   "files.autoSave": "off",
   "git.enabled": false,
   "json.schemaDownload.enable": false,
   "npm.fetchOnlinePackageInfo": false,
+  "remote.autoForwardPorts": false,
   "security.workspace.trust.banner": "never",
   "security.workspace.trust.startupPrompt": "never",
   "telemetry.telemetryLevel": "off",
@@ -29,6 +35,7 @@ const EDITOR_SETTINGS = {
   "window.commandCenter": false,
   "workbench.colorTheme": "Dark Modern",
   "workbench.enableExperiments": false,
+  "workbench.reduceMotion": "on",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
 };
@@ -40,11 +47,11 @@ export function variable(name: string): string {
 }
 
 export async function withWorkbench(
-  machineSettings: Record<string, unknown>,
+  settings: { user?: Settings; machine?: Settings },
   session: (workbench: Workbench) => Promise<void>,
 ): Promise<void> {
-  writeSettings("User", EDITOR_SETTINGS);
-  writeSettings("Machine", machineSettings);
+  writeSettings("User", { ...EDITOR_SETTINGS, ...settings.user });
+  writeSettings("Machine", settings.machine ?? {});
   const codeServer = [variable("CODE_SERVER"), "--user-data-dir", DATA];
   const env = { ...process.env, EXTENSIONS_GALLERY: "{}" };
   const vsix = join(import.meta.dirname, "..", "crossguard.vsix");
@@ -110,8 +117,12 @@ export class Workbench {
     return this.page.locator(".markers-panel .monaco-list-row", { hasText: text, has });
   }
 
-  lens(text: string): Locator {
-    return this.page.locator(".codelens-decoration a", { hasText: text });
+  /** Waits for a lens. An editor that loses the focus puts off fetching them until it has it again. */
+  async lens(text: string): Promise<Locator> {
+    await this.run("View: Focus First Editor Group");
+    const lens = this.page.locator(".codelens-decoration a", { hasText: text });
+    await lens.waitFor();
+    return lens;
   }
 
   report(title: string, text: string): Locator {
@@ -127,6 +138,10 @@ export class Workbench {
     await this.pick(`>${command}`, command);
   }
 
+  async select(entry: string): Promise<void> {
+    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: entry }).first().click();
+  }
+
   /** Answers in the list of notifications, because a toast goes away by itself. */
   async answer(question: string, choice: string): Promise<void> {
     await this.run("Notifications: Show Notifications");
@@ -135,7 +150,10 @@ export class Workbench {
 
   async closeDialog(): Promise<void> {
     const dialog = this.page.locator(".monaco-modal-editor-block");
-    await dialog.getByRole("button", { name: /^Close/ }).first().click();
+    await dialog
+      .getByRole("button", { name: /^Close/ })
+      .first()
+      .click();
     await dialog.waitFor({ state: "hidden" });
   }
 
@@ -143,11 +161,11 @@ export class Workbench {
     const name = path.slice(path.lastIndexOf("/") + 1);
     await this.pick(`${path}:${line}:${column}`, name);
     await this.activeTab(name).waitFor();
-    await this.cursorAt(line).waitFor();
+    await this.cursor(`Ln ${line}, Col ${column}`).waitFor();
   }
 
-  cursorAt(line: number): Locator {
-    return this.page.locator('.statusbar-item[id="status.editor.selection"]', { hasText: `Ln ${line},` });
+  cursor(text: string | RegExp): Locator {
+    return this.page.locator('.statusbar-item[id="status.editor.selection"]', { hasText: text });
   }
 
   /** Returns the whole text of the hover at the cursor. */
@@ -208,7 +226,7 @@ export class Workbench {
   }
 }
 
-function writeSettings(level: "User" | "Machine", settings: Record<string, unknown>): void {
+function writeSettings(level: "User" | "Machine", settings: Settings): void {
   mkdirSync(join(DATA, level), { recursive: true });
   writeFileSync(join(DATA, level, "settings.json"), JSON.stringify(settings));
 }
