@@ -173,7 +173,7 @@ def _of_instance(linker: Linker, owner: Instance, name: str) -> Iterator[Value]:
     ]
     if is_abstract or len(implementations) <= _MOST_OVERRIDES:
         yield from implementations
-    if is_abstract and not implementations and types.is_contract(methods[0]):
+    if is_abstract and not implementations and types.is_contract(linker, methods[0]):
         symbol, path = methods[0].file.symbol(methods[0].node), methods[0].file.path
         remedy = f"Name this type where {name} is implemented: with `implements`, or as an annotation."
         yield Gap(GapKind.NO_BODY, symbol, path, None, "no implementation was found", remedy)

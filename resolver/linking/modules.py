@@ -117,9 +117,13 @@ def _defined(linker: Linker, definition: Definition, name: str) -> Value:
     node = _starting_at(file, definition.offset)
     if isinstance(node, Binding):
         node = file.sibling(node, as_type=False)
-        if _is_only_declared(file, file.parent(node)):
-            remedy = f"Add the source of {name} to the workspace, or an alias to it in .crossguard.toml."
-            return Gap(GapKind.NO_BODY, name, file.path, None, "it is declared without a body", remedy)
+    # The name of a function or class lies inside its value, so `node` may be either.
+    declare = file.parent(node)
+    if isinstance(declare, Declare) and declare.bindings:
+        declare = file.parent(file.sibling(declare.bindings[0], as_type=False))
+    if _is_only_declared(file, declare):
+        remedy = f"Add the source of {name} to the workspace, or an alias to it in .crossguard.toml."
+        return Gap(GapKind.NO_BODY, name, file.path, None, "it is declared without a body", remedy)
     return Code(file, node)
 
 

@@ -77,13 +77,17 @@ def elements(linker: Linker, collection: Code) -> Iterator[Value]:
             yield from linker.values(file, holder)
 
 
-def is_contract(signature: Code) -> bool:
+def is_contract(linker: Linker, signature: Code) -> bool:
     """A method of a named type promises an implementation. A function-typed field is mostly a callback."""
     file, node = signature
     owner = file.parent(node)
     if not isinstance(node, Property) or node.value is None or owner is None:
         return False
-    return not file.path.endswith(".d.ts") and _declaration_of(Code(file, owner)) is not None
+    declare = _declaration_of(Code(file, owner))
+    if declare is None or file.path.endswith(".d.ts"):
+        return False
+    # A type that builds on a package's type only describes that package's object more closely.
+    return not any(isinstance(each, External) and each.package for each in linker.values(file, declare.value))
 
 
 def count_heirs(linker: Linker, base: Code) -> int:
