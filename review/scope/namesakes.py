@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
 from crossguard.resolver.body import (
+    Assign,
     Call,
     Class,
     Declare,
@@ -61,8 +62,10 @@ class Namesakes:
         is_run = reference.role is Role.WRAPS or (reference.call and reference.heat > Heat.CONSTANT)
         if not is_run or not isinstance(node, Member) or node.name in LIBRARY_METHODS:
             return ()
+        owners = self._linker.values(file, node.owner)
+        # What a framework hands over has methods of its own, and only its members are the project's.
         is_service = isinstance(node.owner, Member) or reference.role is Role.WRAPS
-        if not is_service or not all(map(_is_opaque, self._linker.values(file, node.owner))):
+        if not all(_is_model(each) or (is_service and _is_opaque(each)) for each in owners):
             return ()
         return self._methods(node.name) if self._workspace.is_indexed else ()
 
@@ -72,7 +75,7 @@ class Namesakes:
             return ()
         # A look at the text spares parsing the files that only call it.
         word = re.escape(name).encode()
-        defines = re.compile(rb"""(?<![.\w$])%b\s*[(<]|["']%b["']\s*,""" % (word, word))
+        defines = re.compile(rb"""(?<![.\w$])%b\s*[(<]|["']%b["']\s*,|\.%b\s*=[^=]""" % (word, word, word))
         found = [
             Code(file, node)
             for path in paths
@@ -142,9 +145,16 @@ def _is_opaque(value: Value) -> bool:
     )
 
 
+def _is_model(value: Value) -> bool:
+    """Mongoose and Sequelize let a project add methods to the models that they make."""
+    return isinstance(value, External) and not {"model", "define"}.isdisjoint(value.path)
+
+
 def _defines_method(node: Node, name: str) -> bool:
     if type(node) is Property:
         return node.name == name and isinstance(node.value, Function) and node.value.body is not None
+    if type(node) is Assign and isinstance(node.target, Member):
+        return node.target.name == name and isinstance(node.value, Function)
     if type(node) is Call and isinstance(node.callee, Member) and node.callee.name.startswith("decorate"):
         return path_of(node) == name and isinstance(bare(node.arguments[-1]), Function | Name)
     return False

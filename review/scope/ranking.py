@@ -69,6 +69,7 @@ _MOST_CALLERS = 6
 _LATER_GUARD = 0.8
 _FEEDS_GUARD = 0.55
 
+_LONGEST_STACK = 10
 _SPREAD = -0.14
 _FORWARD_SPREAD = -0.03
 
@@ -139,10 +140,10 @@ def share_of_unchecked(reading: Reading) -> float:
 def dilution(total_weight: float, reference: Reference) -> float:
     """A thin wrapper hands on all of its relevance. A long function spreads it over all that it uses.
 
-    Middleware runs however much stands beside it.
+    Middleware runs whatever stands beside it, unless the list is so long that it must be a table of routes.
     """
     if reference.role is Role.WRAPS and reference.call is None:
-        return 1.0
+        return min(1.0, _LONGEST_STACK / max(total_weight, 1))
     return float(max(total_weight, 1) ** (_FORWARD_SPREAD if reference.heat is Heat.FORWARDED else _SPREAD))
 
 

@@ -12,6 +12,7 @@ from crossguard.resolver.body import (
     Declare,
     DeclareKind,
     Function,
+    Literal,
     Loop,
     Member,
     Name,
@@ -61,6 +62,9 @@ class Upward:
 
     def _of_target(self, target: ParsedFile) -> list[Lead]:
         leads = list(self._step(self._by_convention, target)())
+        for route in self._users.passing_on(target):
+            origin = Code(target, target.body.module)
+            leads += (replace(lead, site=origin) for lead in self._step(self._by_convention, route)())
         for node in target.nodes:
             if type(node) is Call and is_registration(node):
                 leads += self._above_host(target, node, host_of(node))
@@ -80,6 +84,11 @@ class Upward:
 
     def _offered(self, target: ParsedFile) -> Iterator[Node]:
         """The exports that run code, and their methods. Who reads a constant or draws decides nothing."""
+        if any(
+            isinstance(each, Literal) and each.text == "use server" for each in target.body.module.statements
+        ):
+            # Anyone can call a server action, so what its callers check protects nothing.
+            return
         for statement in target.body.module.statements:
             unit = self._units.at(target, statement)
             is_type = isinstance(statement, Declare) and statement.kind is DeclareKind.TYPE

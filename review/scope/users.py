@@ -44,6 +44,13 @@ class Users:
         self._distance = cache(self._distance_to_entry)
         self.of = cache(self._find)
 
+    def passing_on(self, file: ParsedFile) -> Sequence[ParsedFile]:
+        """The route files that take their handlers from this one with `export ... from`."""
+        importers = self._workspace.importers(file.path) if self._workspace.is_indexed else ()
+        routes = [path for path in importers if is_route_file(path)]
+        users = set(self._users(file.path, None)) if routes else set()
+        return self._nearest([path for path in routes if path not in users])[0]
+
     def _find(self, file: ParsedFile, declaration: Node) -> Uses:
         """A method is sought by its name, and anything else through the names that it is exported under."""
         if isinstance(declaration, Property) and declaration.name and not _is_module_value(file, declaration):

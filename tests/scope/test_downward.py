@@ -397,3 +397,83 @@ def test_prisma_models_with_the_rows_that_a_query_joins(check):
           pin String // +
         }
     """)
+
+
+def test_a_handler_that_the_route_file_only_passes_on(check):
+    check("""
+        //- app/api/books/route.ts
+        export { drop as DELETE, label } from "../../../books";
+        //- books.ts
+        export function drop(request) { return request.id; } // +
+        export const label = () => "books"; // -
+    """)
+
+
+def test_a_name_that_many_methods_share_points_to_none_of_them(check):
+    classes = "".join(
+        f"\n        export class Store{n} {{ fetchRow(id) {{ return id; }} }} // -" for n in range(4)
+    )
+    check(f"""
+        //- controller.js
+        export const show = (req) => req.services.books.fetchRow(req.params.id);
+        //- stores.js{classes}
+    """)
+
+
+def test_a_service_that_a_container_hands_out(check):
+    check("""
+        //- route.ts
+        import { container } from "tsyringe";
+        import { Books, type Loans } from "./services";
+        export const GET = (req) => {
+          const loans: Loans = req.scope.resolve("loans");
+          return [container.resolve(Books).find(req.id), loans.end(req.id), req.scope.resolve<Loans>("loans").renew(req.id)];
+        };
+        //- services.ts
+        export class Books {
+          find(id) { return id; } // +
+        }
+        export class Loans {
+          end(id) { return id; } // +
+          renew(id) { return id; } // +
+          count() { return 0; } // -
+        }
+    """)
+
+
+def test_singletons_prototypes_and_models_with_added_methods(check):
+    check("""
+        //- route.js
+        const { Books, Shelf, Loan } = require("./store");
+        exports.show = (req) => [Books.instance().find(req.id), new Shelf().fill(req.id), Loan.overdueFor(req.id)];
+        //- store.js
+        class Books {
+          static instance() { return (Books.only ??= new Books()); }
+          find(id) { return id; } // +
+        }
+        function Shelf() {}
+        Shelf.prototype.fill = function (id) { return id; }; // +
+        Shelf.prototype.empty = function () {}; // -
+        const schema = new mongoose.Schema({});
+        schema.statics.overdueFor = function (id) { return id; }; // +
+        module.exports = { Books, Shelf, Loan: mongoose.model("Loan", schema) };
+    """)
+
+
+def test_an_entity_behind_an_injected_repository(check):
+    check("""
+        //- books.service.ts
+        import { Inject } from "@nestjs/common";
+        import type { Repository } from "typeorm";
+        import { Book } from "./book";
+        export class Books {
+          constructor(@Inject(Book) private rows: Repository<Book>) {}
+          show(id: string) { return this.rows.findOneBy({ id }); }
+        }
+        //- book.ts
+        import { Column, Entity } from "typeorm";
+        @Entity()
+        export class Book {
+          @Column() pin: string; // +
+        }
+    """)

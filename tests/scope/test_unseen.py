@@ -209,3 +209,15 @@ def test_running_out_of_stack_leaves_the_code_unseen(scope_of, monkeypatch, owne
     monkeypatch.setattr(owner, name, overflow)
     scope = scope_of(with_route("//- books.ts\nexport const find = (id) => id;"))
     assert {(reason, direct) for _, reason, direct in unseen_in(scope)} == {("unparsed", is_direct)}
+
+
+def test_a_type_that_narrows_that_of_a_package_needs_no_body(scope_of):
+    scope = scope_of("""
+        //- route.ts
+        import type { Rows } from "./rows";
+        export const read = (rows: Rows, name) => rows.lookUp(name);
+        //- rows.ts
+        import type { Pool } from "pg";
+        export type Rows = Pool & { lookUp(name: string): string };
+    """)
+    assert scope.unseen == ()

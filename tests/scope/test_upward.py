@@ -449,3 +449,204 @@ def test_of_very_many_callers_the_entry_points_are_shown_and_the_rest_listed(sco
     assert scope.slices[0].path == "web.ts"
     assert listed == {f"jobs/job{number}.ts" for number in range(15)} - shown != set()
     assert not scope.is_degraded
+
+
+def test_the_callers_of_a_server_action_guard_nothing(check):
+    check("""
+        //- actions.ts
+        "use server";
+        export async function dropBook(id) { return rows.delete(id); }
+        //- button.ts
+        import { dropBook } from "./actions";
+        export const click = (who, id) => who.isKeeper && dropBook(id); // -
+    """)
+
+
+def test_routes_that_are_loaded_from_a_folder_get_the_hooks_of_their_own_app(check):
+    check("""
+        //- shop/routes/books.js
+        const router = require("express").Router();
+        router.delete("/:id", (req, res) => res.end());
+        module.exports = router;
+        //- shop/package.json
+        { "dependencies": { "express": "5" } }
+        //- shop/app.js
+        const app = require("express")();
+        const session = (req, res, next) => next(); // +
+        app.use(session); // +
+        for (const name of names) app.use(`/${name}`, require(`./routes/${name}`));
+        //- office/package.json
+        { "dependencies": { "express": "5" } }
+        //- office/app.js
+        require("express")().use((req, res, next) => next()); // -
+    """)
+
+
+def test_fastify_autoload_with_its_plugins_and_folder_hooks(check):
+    check("""
+        //- routes/books/index.js
+        export default async function (app) {
+          app.delete("/:id", async (request) => request.params.id);
+        }
+        //- routes/autohooks.js
+        export default async function (app) {
+          app.addHook("preHandler", async (request) => request.rank); // +
+        }
+        //- plugins/session.js
+        import plugin from "fastify-plugin";
+        export default plugin(async (app) => {
+          app.addHook("onRequest", async (request) => request.jwtVerify()); // +
+        });
+    """)
+
+
+def test_a_passport_strategy_behind_an_express_mount(check):
+    check("""
+        //- books.js
+        export const books = require("express").Router();
+        books.delete("/:id", (req, res) => res.end());
+        //- app.js
+        import passport from "passport";
+        import { books } from "./books.js";
+        require("express")().use("/books", passport.authenticate("jwt"), books); // +
+        //- strategies.js
+        import passport from "passport";
+        import { Strategy as Token } from "passport-jwt";
+        import { Strategy as Form } from "passport-local";
+        passport.use(new Token({}, (payload, done) => done(null, payload))); // +
+        passport.use(new Form((name, word, done) => done(null, name))); // -
+    """)
+
+
+def test_the_middleware_file_of_a_route_folder_without_the_tables_of_all_others(scope_of):
+    names = [f"table{number}" for number in range(60)]
+    rows = ", ".join(["{ path: 1, before: [2, 3] }"] * 12)
+    tables = "".join(f"\n        export const {name} = [{rows}];" for name in names)
+    fixture = f"""
+        //- src/api/books/route.ts
+        export const DELETE = (req, res) => res.end();
+        //- src/api/books/middlewares.ts
+        const keepers = (req, res, next) => next(); // +
+        export const rules = [{{ matcher: "/books", middlewares: [keepers] }}]; // +
+        //- src/api/middlewares.ts
+        import * as all from "./tables";
+        export default [{", ".join(f"...all.{name}" for name in names)}];
+        //- src/api/tables.ts{tables}
+    """
+    scope = scope_of(fixture)
+    assert_marks_hold(scope, fixture)
+    assert len(scope.slices) < len(names) / 3
+
+
+def test_of_a_long_list_of_plugins_only_the_own_entry_is_shown(check):
+    others = "".join(f"\n          other({number}), // -" for number in range(8))
+    check(f"""
+        //- plugin.ts
+        export const lending = (options) => (request) => options.days + request.id;
+        //- setup.ts
+        import {{ lending }} from "./plugin";
+        export const plugins = [{others}
+          lending({{ days: 9 }}), // +
+        ];
+    """)
+
+
+def test_routes_in_classes_that_the_app_is_handed(check):
+    check("""
+        //- src/routes/books.ts
+        import { Router } from "express";
+        export class Books {
+          router = Router();
+          constructor() { this.router.delete("/books/:id", (req, res) => res.end()); }
+        }
+        //- src/app.ts
+        import express from "express";
+        const session = (req, res, next) => next(); // +
+        export class App {
+          app = express();
+          constructor(routes) {
+            this.app.use(session); // +
+            routes.forEach((route) => this.app.use("/", route.router));
+          }
+        }
+        //- src/server.ts
+        import { App } from "./app";
+        import { Books } from "./routes/books";
+        new App([new Books()]);
+    """)
+
+
+def test_a_handler_that_a_route_file_only_passes_on(check):
+    check("""
+        //- lib/books.ts
+        export function DELETE(request) { return null; }
+        //- app/api/books/route.ts
+        export { DELETE } from "../../../lib/books";
+        //- middleware.ts
+        export default (request) => request.cookies; // +
+    """)
+
+
+def test_a_handler_that_is_imported_on_demand(check):
+    check(f"""{HELPER}
+        //- router.ts
+        import {{ keeperProcedure }} from "./trpc";
+        export const drop = keeperProcedure.mutation(async ({{ input }}) => {{ // +
+          const {{ dropBook }} = await import("./books");
+          return dropBook(input);
+        }});
+        //- trpc.ts
+        export const keeperProcedure = base.use(({{ ctx, next }}) => ctx.rank && next()); // +
+    """)
+
+
+def test_a_caller_that_knows_only_the_interface(check):
+    check("""
+        //- sql.ts
+        import type { Books } from "./port";
+        export class SqlBooks implements Books {
+          drop(id) { return id; }
+        }
+        //- port.ts
+        export interface Books { drop(id: string): string }
+        //- route.ts
+        import type { Books } from "./port";
+        const mayDrop = (request) => request.rank > 2; // +
+        export function remove(books: Books, request) {
+          if (!mayDrop(request)) return; // +
+          books.drop(request.id);
+        }
+    """)
+
+
+def test_a_commonjs_controller_behind_a_route_chain(check):
+    check("""
+        //- controller.js
+        const drop = catchErrors(async (req, res) => res.end());
+        module.exports = { drop };
+        //- routes.js
+        const controller = require("./controller");
+        const needs = require("./needs");
+        const router = require("express").Router();
+        router
+          .route("/:id")
+          .get(needs("read"), (req, res) => res.end())
+          .delete(needs("write"), controller.drop); // +
+        //- needs.js
+        module.exports = (right) => (req, res, next) => next(); // +
+    """)
+
+
+def test_a_hono_app_behind_a_base_path_with_a_guard_on_a_pattern(check):
+    check("""
+        //- books.ts
+        import { Hono } from "hono";
+        export default new Hono().delete("/:id", (c) => c.text("gone"));
+        //- app.ts
+        import { Hono } from "hono";
+        import books from "./books";
+        const key = async (c, next) => next(); // +
+        const app = new Hono().basePath("/v1");
+        app.use("/books/*", key); // +
+        const routes = app.route("/books", books); // +
+    """)
