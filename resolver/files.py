@@ -64,6 +64,8 @@ class Files:
         self.root = str(root)
         self.memo = memo
         self.overlays: dict[str, Source | None] = {}
+        self.being_read: set[str] = set()
+        """Files with a worker. Which version it reads is not known, so a report counts as a change."""
         self._overlaid_names: dict[str, set[str]] = {}
         self._listings: dict[str, dict[str, Entry]] = {}
         self._versions: dict[str, tuple[Stamp | None, str]] = {}
@@ -182,6 +184,9 @@ class Files:
         for folder in sorted(folders):
             self._list_again(folder, changes)
         changes.edited = {path for path in suspects - changes.entries if self._differs(path)}
+        changes.edited |= named & self.being_read
+        if trees:
+            changes.edited.update(path for path in self.being_read if folder_of(path) in folders)
         for path in changes.edited | changes.entries:
             self._versions.pop(path, None)
         return changes

@@ -2,7 +2,7 @@
 
 import os
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from weakref import WeakValueDictionary
 
 from crossguard.resolver.disk import badly_named, digest_of, stamp_of
@@ -11,7 +11,7 @@ from crossguard.resolver.files import Files, content_input
 from crossguard.resolver.jobs import Job, Outcome
 from crossguard.resolver.limits import PARSED_BYTES
 from crossguard.resolver.parsed import ParsedFile
-from crossguard.resolver.paths import is_unicode
+from crossguard.resolver.paths import is_unicode, upward
 from crossguard.resolver.shelf import Shelf
 from crossguard.resolver.source import Obstacle, Source, Unreadable
 from crossguard.resolver.workers import Backlog, run_now
@@ -52,6 +52,7 @@ class Library:
         """Has the index facts of these files read in the background."""
         if jobs := self._jobs_for(path for path in paths if path not in self._requested):
             self._requested.update((job.path, job) for job in jobs)
+            self._files.being_read.update(job.path for job in jobs)
             self.backlog.add(jobs)
 
     def collect(self, seconds: float | None) -> list[str]:
@@ -95,6 +96,11 @@ class Library:
             elif outcome.unreadable:
                 self._keep_body(job.path, outcome.unreadable)
 
+    def missing_within(self, folders: Set[str]) -> list[str]:
+        """A folder that appears has no old listing to tell that these files have come with it."""
+        unreadable = (path for path, facts in self.known.items() if isinstance(facts, Unreadable))
+        return [path for path in unreadable if not folders.isdisjoint(upward(path))] if folders else []
+
     def forget(self, path: str) -> None:
         self.known.pop(path, None)
         self._held.pop(path, None)
@@ -104,6 +110,7 @@ class Library:
     def close(self) -> None:
         self.backlog.close()
         self._requested.clear()
+        self._files.being_read.clear()
 
     def _jobs_for(self, paths: Iterable[str]) -> list[Job]:
         """Settles at once the files that need no worker."""
@@ -157,6 +164,7 @@ class Library:
 
     def _withdraw(self, path: str) -> None:
         if self._requested.pop(path, None):
+            self._files.being_read.discard(path)
             self.backlog.withdraw(path)
 
     def _keep_body(self, path: str, body: ParsedFile | Unreadable) -> None:

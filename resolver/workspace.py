@@ -293,6 +293,7 @@ class Workspace:
         return facts.shape(), frozenset(self._asked_words.intersection(facts.words.split()))
 
     def _take_in(self, changes: Changes) -> None:
+        changes.entries.update(self._library.missing_within(changes.folders))
         if not (changed := changes.edited | changes.entries):
             return
         code = {path for path in changes.edited if path.endswith(SOURCE_SUFFIXES)}

@@ -66,7 +66,9 @@ class Packages:
         for above in upward(folder):
             if (member := self.members(above).get(name)) is not None:
                 return member
-        return self._named(name) if version.startswith("workspace:") else None
+        return (
+            self._named(name) if version.startswith("workspace:") or self._has_broken_list(folder) else None
+        )
 
     def unlisted(self, folder: str, name: str) -> str | None:
         """A package of the repository that no workspace lists."""
@@ -104,6 +106,13 @@ class Packages:
                 if manifest and manifest.name and not excluded.match(below(member, folder) + "/"):
                     members.setdefault(manifest.name, member)
         return members
+
+    @remembered
+    def _has_broken_list(self, folder: str) -> bool:
+        """Whether a file that may list workspace packages is broken, so that one could pass for external."""
+        paths = (self._files.find(child(folder, name)) for name in ("package.json", *WORKSPACE_FILES))
+        is_broken = any(path and self._catalog.document(path).problem for path in paths)
+        return is_broken or (bool(folder) and self._has_broken_list(folder_of(folder)))
 
     def _workspace_globs(self, folder: str) -> Iterator[str]:
         if manifest := self.manifest(folder):

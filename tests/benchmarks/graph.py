@@ -122,6 +122,4 @@ if __name__ == "__main__":
     else:
         small, large = measure_generated(arguments.files), measure_generated(10 * arguments.files)
         seconds, cpu, memory = (after / before for before, after in zip(small, large, strict=True))
-        print(
-            f"Ten times the files, cold: {seconds:.1f}x the time, {cpu:.1f}x the CPU, {memory:.1f}x the memory"
-        )
+        print(f"Ten times the files, cold: {seconds:.1f}x time, {cpu:.1f}x CPU, {memory:.1f}x memory")

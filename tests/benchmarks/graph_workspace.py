@@ -1,4 +1,4 @@
-"""Writes a seeded, unbuilt monorepo: packages with aliases and two levels of barrels, which import each other."""
+"""Writes a seeded, unbuilt monorepo: packages with aliases and barrels, which import each other."""
 
 import json
 import random

@@ -45,11 +45,14 @@ TEXTS = [
     ),
     *("bundler", "./tsconfig.json", "packages/p", "a/" * 600, "./", "workspace:p@", "link:..", "@", "@/*"),
 ]
-OPTIONS = (
-    ["baseUrl", "paths", "rootDirs", "rootDir", "outDir", "moduleSuffixes", "moduleResolution", "module", "customConditions"]
-)
-FIELDS = ["name", "main", "types", "exports", "imports", "typesVersions", "workspaces", "dependencies", "tsconfig", "packages"]
-FIELDS += ["extends", "references", "files", "include", "exclude"]
+OPTIONS = [
+    *("baseUrl", "paths", "rootDirs", "rootDir", "outDir"),
+    *("moduleSuffixes", "moduleResolution", "module", "customConditions"),
+]
+FIELDS = [
+    *("name", "main", "types", "exports", "imports", "typesVersions", "workspaces", "dependencies"),
+    *("tsconfig", "packages", "extends", "references", "files", "include", "exclude"),
+]
 SPECIFIERS = ["p", "p/a", "#a", "@/a", "./a", "./packages/p", "./dist/a", "..", "@", "a\0", "//", "p/../.."]
 CODE = [*test_names.CASES.values(), *test_syntax.TRIPS_THE_GRAMMAR, test_syntax.OUTLINED.decode()]
 SPLINTERS = [

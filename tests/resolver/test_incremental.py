@@ -8,6 +8,7 @@ import pytest
 from crossguard.resolver import disk, library
 from crossguard.resolver.source import Source
 from crossguard.resolver.specifiers import Specifiers
+from crossguard.resolver.workers import Backlog
 from crossguard.resolver.workspace import Workspace
 from tests.fixture import write_files
 from tests.resolver.expectations import destinations, whereabouts
@@ -44,7 +45,7 @@ class Store(dict):
 
 @pytest.fixture
 def redone(monkeypatch):
-    """Settles a workspace after a change. Gives the count of parses, and the files that were resolved again."""
+    """Settles a workspace after a change. Gives the count of parses, and the files resolved again."""
     resolved, resolve_all = [], Specifiers.resolve_all
 
     def record(self, importer, imports):
@@ -211,6 +212,35 @@ def test_the_open_file_is_answered_without_listing_the_tree(root, monkeypatch):
         assert not [path for path in listed if path.endswith(("far", "tools", "deep"))]
         workspace.index()
         assert destinations(workspace, "app/route.ts")[2] == "far/away/index.ts"
+
+
+@pytest.mark.parametrize("change", ["buffer", "file", "folder"])
+def test_a_change_to_a_file_that_a_worker_has_just_read_is_not_lost(root, monkeypatch, change):
+    write_files(root, "//- a.ts\nexport const old = 1;")
+    collect, text = Backlog.collect, "export const fresh = 1;"
+
+    def collect_then_change(backlog, seconds):
+        monkeypatch.setattr(Backlog, "collect", collect)
+        finished = collect(backlog, seconds)
+        if change == "buffer":
+            workspace.overlay("a.ts", Source.from_text("a.ts", text))
+        else:
+            (root / "a.ts").write_text(text)
+            workspace.refresh(["a.ts" if change == "file" else ""])
+        return finished
+
+    monkeypatch.setattr(Backlog, "collect", collect_then_change)
+    with Workspace(root) as workspace:
+        workspace.index()
+        assert workspace.exported_names("a.ts") == ["fresh"]
+
+
+def test_a_file_that_was_missed_comes_with_its_folder(root, indexed):
+    workspace = indexed()
+    assert workspace.exported_names("lib/a.ts") == []
+    write_files(root, "//- lib/a.ts\nexport const a = 1;")
+    workspace.refresh(["lib"])
+    assert workspace.exported_names("lib/a.ts") == ["a"]
 
 
 def test_indexing_goes_in_steps_and_takes_in_changes_between_them(root):

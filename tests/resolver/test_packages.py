@@ -193,3 +193,20 @@ def test_first_party_is_decided_after_following_links(root):
         import "./vendor"; // -> external
         """,
     )
+
+
+def test_a_broken_list_of_packages_does_not_make_them_external(root):
+    check(
+        root,
+        """
+        //- pnpm-workspace.yaml
+        packages: [libs/*
+        //- libs/db/package.json
+        { "name": "db" }
+        //- libs/db/index.ts
+        //- app/package.json
+        { "dependencies": { "db": "*" } }
+        //- app/a.ts
+        import "db"; // -> libs/db/index.ts
+        """,
+    )
