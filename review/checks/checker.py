@@ -44,7 +44,7 @@ class Checker:
             return Outcome(problems=(f"The checks did not finish: {cause}.",))
 
     def _check(self, target: ParsedFile) -> Outcome:
-        self._analysis.renew_allowance()
+        self._analysis.summaries.begin_target()
         runs = list(self._runs(target))
         findings: dict[str, Finding] = {}
         for finding in self._findings(target, runs):

@@ -1,7 +1,8 @@
 import pytest
 
-from crossguard.review.checks.flow import analysis
+from crossguard.review.checks.flow import summaries
 from tests.checks.handler import in_handler
+from tests.fixture import inspecting
 
 # fmt: off
 WAYS = {
@@ -118,14 +119,14 @@ def test_unseen_code_off_the_way_lowers_nothing(found):
 
 
 def test_calls_that_are_nested_too_deep_are_a_problem(check):
-    depth = analysis.MAX_CALL_DEPTH + 1
+    depth = summaries.MAX_CALL_DEPTH + 1
     chain = "".join(f"function f{n}(a) {{ return f{n + 1}(a); }}" for n in range(depth))
     (problem,) = check(in_handler("f0(given);", chain)).problems
     assert "nested" in problem
 
 
 def test_too_much_code_is_a_problem_for_that_file_alone(check, found, monkeypatch):
-    monkeypatch.setattr(analysis, "MAX_WORK_PER_FILE", 100)
+    monkeypatch.setattr(summaries, "MAX_WORK_PER_FILE", 100)
     (problem,) = check(in_handler("const f = (a) => a;" + "f(given);" * 200)).problems
     assert "more code" in problem
     assert found(in_handler("eval(given);")) == ["command error"]
@@ -134,3 +135,23 @@ def test_too_much_code_is_a_problem_for_that_file_alone(check, found, monkeypatc
 def test_a_value_that_doubles_at_each_step_stays_small(found):
     doubling = "let a = { given };" + "a = req.query.b ? { left: a, right: a } : [a, a];" * 60
     assert found(in_handler(f"{doubling} eval(a{'.left' * 12});")) == ["command warning"]
+
+
+def test_what_an_earlier_file_left_behind_changes_no_result(tmp_path, monkeypatch):
+    fixture = """
+        //- small.ts
+        import { first } from "./helpers";
+        export default (req, res) => first(req.query.a);
+        //- large.ts
+        import { first, second } from "./helpers";
+        export default (req, res) => second(first(req.query.a));
+        //- helpers.ts
+        export function first(a) { return a; /* PADDING */ }
+        export function second(a) { eval(a); /* PADDING */ }
+    """.replace("PADDING", "." * 1000)
+    monkeypatch.setattr(summaries, "MAX_WORK_PER_FILE", 1500)
+    with inspecting(tmp_path, fixture) as inspector:
+        assert not inspector.check("small.ts").checks.problems
+        after = inspector.check("large.ts").checks
+    with inspecting(tmp_path, fixture) as inspector:
+        assert after.problems and after == inspector.check("large.ts").checks

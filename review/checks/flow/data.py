@@ -17,7 +17,8 @@ from crossguard.review.checks.catalogue.sources import IDENTITY, INPUT, Carrier
 from crossguard.review.checks.marks import BLURRED, FIXED_HOST, HARMLESS, NO_MARKS, Hazard, Marks, Trait
 from crossguard.review.checks.schemas import Schema
 
-MAX_TAINTS = 24
+MAX_TAINTS = 12
+_MOST_BLURRED = 2
 MAX_FIELD_DEPTH = 5
 _MOST_CONTAINERS = 32
 _LONGEST_PATH = 6
@@ -150,6 +151,11 @@ def flattened(values: Iterable[Value], marks: Marks = NO_MARKS) -> Value:
     return holding(taint.derived(marks) for taint in found)
 
 
+def blurred(value: Value) -> Value:
+    """The value without its shape. Little is certain of it, so only its most dangerous data is kept."""
+    return Value(_distinct(flattened([value], BLURRED).taints, _MOST_BLURRED), code=value.code)
+
+
 def holding(taints: Iterable[Taint]) -> Value:
     distinct = _distinct(taints)
     return Value(distinct) if distinct else PLAIN
@@ -213,8 +219,8 @@ def both(first: Proof | None, second: Proof | None) -> Proof | None:
 def either(first: Proof | None, second: Proof | None) -> Proof | None:
     if first is None or second is None:
         return second if first is None else first
-    if first is second:
-        return first
+    if first is second or not first or not second:
+        return first and second
     shared = ((subject, earned(subject, first) & earned(subject, second)) for subject in {**first, **second})
     return {subject: marks for subject, marks in shared if marks}
 
@@ -222,7 +228,10 @@ def either(first: Proof | None, second: Proof | None) -> Proof | None:
 def earned(subject: Subject, proof: Proof) -> Marks:
     """What is proved of a whole holds for its members."""
     origin, path = subject
-    return NO_MARKS.union(*(proof.get((origin, path[:length]), ()) for length in range(len(path) + 1)))
+    marks = proof.get(subject, NO_MARKS)
+    for length in range(len(path)):
+        marks |= proof.get((origin, path[:length]), NO_MARKS)
+    return marks
 
 
 def proving(taints: Iterable[Taint], marks: Marks) -> Proof:
@@ -238,7 +247,7 @@ def given(value: Value, proof: Proof | None, depth: int = MAX_FIELD_DEPTH) -> Va
     for taint in value.taints:
         origin, path = subject = _tested_subject(taint)
         marks = earned(subject, proof)
-        taints.append(replace(taint, marks=taint.marks | marks) if marks else taint)
+        taints.append(taint if marks <= taint.marks else replace(taint, marks=taint.marks | marks))
         for other, longer in () if taint.is_derived else proof:
             if other == origin and len(longer) > len(path) and longer[: len(path)] == path:
                 fields.setdefault(longer[len(path)], member(value, longer[len(path)]))
@@ -254,7 +263,7 @@ def _cut(value: Value, depth: int) -> Value:
     if not value.fields:
         return value
     if not depth:
-        return replace(flattened([value], BLURRED), code=value.code)
+        return blurred(value)
     return replace(value, fields={name: _cut(each, depth - 1) for name, each in value.fields.items()})
 
 
@@ -291,8 +300,9 @@ def _join(first: Value, second: Value) -> Value:
     fields = {
         name: _join(_field(first, name), _field(second, name)) for name in {**first.fields, **second.fields}
     }
+    is_mixed = first.taints and second.taints and first.taints is not second.taints
     return Value(
-        _distinct((*first.taints, *second.taints)) if first.taints or second.taints else (),
+        _distinct((*first.taints, *second.taints)) if is_mixed else first.taints or second.taints,
         fields,
         tuple(dict.fromkeys((*first.closures, *second.closures))),
         first.code if second.is_constant else second.code if first.is_constant else None,
@@ -314,13 +324,13 @@ def _field(value: Value, name: str) -> Value:
     return PLAIN
 
 
-def _distinct(taints: Iterable[Taint]) -> tuple[Taint, ...]:
+def _distinct(taints: Iterable[Taint], most: int = MAX_TAINTS) -> tuple[Taint, ...]:
     first: dict[Hashable, Taint] = {}
     for taint in taints:
         first.setdefault((taint.kind, taint.origin, taint.path, taint.marks, taint.carrier), taint)
-    if len(first) <= MAX_TAINTS:
+    if len(first) <= most:
         return tuple(first.values())
     by_danger = sorted(
         first.values(), key=lambda taint: (taint.kind is not Kind.INPUT, len(taint.marks & HARMLESS))
     )
-    return tuple(by_danger[:MAX_TAINTS])
+    return tuple(by_danger[:most])

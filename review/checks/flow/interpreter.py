@@ -95,7 +95,7 @@ class Interpreter:
             return PLAIN
         if len(self._running) >= MAX_NESTED_CALLS:
             self.events.bounds.add(f"callbacks are nested more than {MAX_NESTED_CALLS} deep")
-        if len(self._running) >= MAX_NESTED_CALLS or not self.analysis.spend(function, self.events):
+        if len(self._running) >= MAX_NESTED_CALLS or not self.analysis.summaries.spend(function, self.events):
             return PLAIN
         self.has_run.add(function)
         if self.analysis.lapses(closure.file, function):

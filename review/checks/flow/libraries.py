@@ -23,6 +23,7 @@ from crossguard.review.checks.flow.data import (
     Step,
     Value,
     all_taints,
+    blurred,
     entering,
     flattened,
     joined,
@@ -33,7 +34,7 @@ from crossguard.review.checks.flow.data import (
     narrowed,
     proving,
 )
-from crossguard.review.checks.marks import BLURRED, HARMLESS, VETTED
+from crossguard.review.checks.marks import HARMLESS, VETTED
 from crossguard.review.checks.schemas import Schema
 
 if TYPE_CHECKING:
@@ -146,7 +147,7 @@ def _call_global(name: str, arguments: Sequence[Value]) -> Value | None:
         case "Object.values":
             return listing(member(first, ELEMENT))
         case "Object.fromEntries":
-            return flattened([first], BLURRED) if first.fields else first
+            return blurred(first) if first.fields else first
         case "Object.hasOwn":
             return conditions.search("has", first, arguments[-1] if arguments else PLAIN, None)
         case "isNaN" | "Number.isNaN":

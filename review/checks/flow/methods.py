@@ -26,7 +26,7 @@ from crossguard.review.checks.flow.data import (
     with_member,
 )
 from crossguard.review.checks.flow.texts import composed
-from crossguard.review.checks.marks import BLURRED, HARMLESS, NO_MARKS, VETTED, Hazard
+from crossguard.review.checks.marks import HARMLESS, NO_MARKS, VETTED, Hazard
 
 if TYPE_CHECKING:
     from crossguard.review.checks.flow.interpreter import Interpreter
@@ -95,11 +95,9 @@ def call_method(
         return _pick(run, call, name, receiver, first)
     if name == "entries":
         return entries(receiver)
-    if name == "slice" and receiver.fields:
-        return receiver
-    result = flattened(
-        [receiver], BLURRED if receiver.fields and ELEMENT not in receiver.fields else NO_MARKS
-    )
+    if receiver.fields:
+        return receiver  # A part of a list, or a builder that returns itself.
+    result = flattened([receiver])
     return holding(taint for taint in result.taints if taint.kind is not Kind.IDENTITY)
 
 
