@@ -75,10 +75,10 @@ class Conversation:
     def ask(self, question: Question, then: Question | None = None) -> str:
         """The text of a whole reply; else raises `NoAnswer`. The cost of `then` is reserved along with it."""
         window = self._channel.settings.context_tokens
-        if question.likely_tokens + question.max_tokens > window:
+        if question.likely_context > window:
             raise NoAnswer(
-                f"It needs about {question.likely_tokens + question.max_tokens:,} tokens of context, and the"
-                f" model has {window:,}. Lower scope_budget, or raise context_tokens."
+                f"It needs about {question.likely_context:,} tokens of context, and the model has"
+                f" {window:,}. Raise context_tokens if the model has more."
             )
         share = self._budget.amount(then.worst_usage) if then else 0
         exchange = self._attempt(question, share)

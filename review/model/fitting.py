@@ -6,25 +6,29 @@ from dataclasses import replace
 from crossguard.review.model.dossier import Dossier
 from crossguard.review.model.options import ReviewOptions
 from crossguard.review.model.prompts import prompt
-from crossguard.review.model.question import BYTES_PER_TOKEN, output_limit
+from crossguard.review.model.question import BYTES_PER_TOKEN, output_limit, review_questions
 from crossguard.review.model.settings import ModelSettings
 from crossguard.review.scope.parts import split_target
 from crossguard.review.scope.scope import Scope, Slice, Unseen, UnseenReason
 
 _LARGEST_PART = 96_000
 _SMALLEST_PART = 2_000
+_SHARES_FOR_CODE = (0.7, 0.55, 0.4, 0.25)
 _NO_ROOM = "Raise context_tokens if the model has more, or lower scope_budget."
 
 
 def fit(scope: Scope, settings: ModelSettings, options: ReviewOptions) -> list[Dossier]:
     """One dossier for each request. Together they show the whole target."""
-    room = (settings.context_tokens - output_limit(settings)) * BYTES_PER_TOKEN
-    room -= len(prompt("review")) + len(prompt("change")) + len(options.notes.encode())
-    # The rest is for margins, headings and the unseen list.
-    room = room * 3 // 5
-    scope = _narrowed(scope, room - min(len(scope.target.source.data), room // 2))
-    parts = split_target(scope, min(max(room - scope.size, _SMALLEST_PART), _LARGEST_PART))
-    return [Dossier(part, options.notes, options.before, settings.api_key) for part in parts]
+    context = (settings.context_tokens - output_limit(settings)) * BYTES_PER_TOKEN
+    free = context - len(prompt("review")) - len(options.notes.encode())
+    # What margins, headings and the unseen list take is known only once the text is made.
+    for share in _SHARES_FOR_CODE:
+        parts = _split(scope, int(free * share))
+        dossiers = [Dossier(part, options.notes, options.before, settings.api_key) for part in parts]
+        questions = (review_questions(each, settings, options.is_deep)[0] for each in dossiers)
+        if all(question.likely_context <= settings.context_tokens for question in questions):
+            break
+    return dossiers
 
 
 def gaps(scope: Scope, parts: Sequence[Dossier]) -> Iterator[str]:
@@ -35,6 +39,12 @@ def gaps(scope: Scope, parts: Sequence[Dossier]) -> Iterator[str]:
         yield f"The model did not see {symbol}: it is too large for one request."
     if symbols := dict.fromkeys(item.symbol for item in lost if item.path != scope.target.path):
         yield f"The model's context had no room for {', '.join(symbols)}. {_NO_ROOM}"
+
+
+def _split(scope: Scope, room: int) -> Sequence[Scope]:
+    """The target may take half of the room from the slices."""
+    scope = _narrowed(scope, room - min(len(scope.target.source.data), room // 2))
+    return split_target(scope, min(max(room - scope.size, _SMALLEST_PART), _LARGEST_PART))
 
 
 def _narrowed(scope: Scope, room: int) -> Scope:

@@ -16,6 +16,8 @@ BYTES_PER_TOKEN = 3
 """On the low side for code, so that an estimate of tokens is on the high side."""
 _FRAMING_TOKENS = 1_000
 """What a server may add: a chat template, and its own words on the schema."""
+_PIECE = re.compile(r"(?:[^\w\n]|_)?[^\W\d_]+|\d{1,3}| ?(?:[^\w\s]|_)+\n*|\s*\n|\s+(?!\S)|\s+")
+"""The coarsest pieces into which common tokenizers cut text before they begin. No token spans two."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,13 @@ class Question:
         return len(self.text.encode()) // BYTES_PER_TOKEN
 
     @property
+    def likely_context(self) -> int:
+        return self.likely_tokens + self.max_tokens
+
+    @property
     def fewest_tokens(self) -> int:
-        """A token seldom spans two words or two runs of signs. A server that counts fewer cut the prompt."""
-        return len(re.findall(r"\w+|[^\w\s]+", self.text)) * 2 // 3
+        """A server that counts fewer cut the prompt. There is a margin for tokenizers of another kind."""
+        return len(_PIECE.findall(self.text)) * 9 // 10
 
     @property
     def worst_usage(self) -> Usage:

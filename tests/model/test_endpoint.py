@@ -91,8 +91,13 @@ def test_a_flood_of_findings_is_bounded_and_degrades_the_file(desk, model):
 
 
 def test_tokens_read_from_the_prompt_cache_are_not_taken_for_a_cut(desk, model):
-    model.on_review(Reply(NOTHING, usage={"input_tokens": 4, "cache_read_input_tokens": 1_800}))
+    model.on_review(Reply(NOTHING, usage={"input_tokens": 4, "cache_read_input_tokens": 2_400}))
     assert desk.review().status is Status.COMPLETE
+
+
+def test_a_prompt_of_which_a_server_read_half_is_known_to_be_cut(desk, model):
+    model.on_review(lambda request: Reply(NOTHING, usage={"input_tokens": len(request.text) // 6}))
+    assert "cut the prompt" in desk.review().problems[0]
 
 
 def test_what_cannot_fit_the_context_is_not_sent(desk, model):

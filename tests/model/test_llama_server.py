@@ -27,7 +27,7 @@ pytestmark = pytest.mark.skipif(not GGUF, reason="needs LLAMA_GGUF, and llama-se
 
 
 @contextmanager
-def llama_server(desk, *arguments, context=CONTEXT):
+def llama_server(desk, *arguments, context=CONTEXT, output=100):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = ["llama-server", "--model", GGUF, "--host", "127.0.0.1", "--port", str(port), "--offline"]
@@ -36,7 +36,7 @@ def llama_server(desk, *arguments, context=CONTEXT):
         base_url=f"http://127.0.0.1:{port}",
         model="local",
         context_tokens=CONTEXT,
-        max_output_tokens=600,
+        max_output_tokens=output,
         timeout=900,
     )
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
@@ -64,10 +64,10 @@ def test_a_reply_is_read_and_counted_and_a_cached_prefix_is_not_taken_for_a_cut(
 def test_a_finding_is_kept_when_the_verifier_answers_beside_the_point(desk):
     """The server forces every reply, the verifier's too, into the form of a review with one finding."""
     schema = json.loads(
-        json.dumps(REVIEW_SCHEMA).replace('"string"}', '"string", "minLength": 5, "maxLength": 40}')
+        json.dumps(REVIEW_SCHEMA).replace('"string"}', '"string", "minLength": 5, "maxLength": 20}')
     )
     schema["properties"]["findings"] |= {"minItems": 1, "maxItems": 1}
-    with llama_server(desk, "--json-schema", json.dumps(schema)):
+    with llama_server(desk, "--json-schema", json.dumps(schema), output=500):
         report = desk.review()
     print(report.status, report.problems, report.findings)
     assert [each.reliability for each in report.findings] == [Reliability.UNVERIFIED]
