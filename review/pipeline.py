@@ -111,8 +111,8 @@ class Inspector:
                 self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self._revision = self.workspace.revision
-        self._linker = Linker(self.workspace, self._checkpoint)
+        self._revision: int = self.workspace.revision
+        self._linker: Linker = Linker(self.workspace, self._checkpoint)
         self._scopes = ScopeBuilder(self._linker, self.project)
         self._checker = Checker(self._linker)
 

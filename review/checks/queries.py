@@ -71,7 +71,7 @@ def query_at(file: ParsedFile, call: Call) -> Query | None:
     if call.kind is CallKind.TAG:
         return _raw(file, call)
     if not isinstance(call.callee, Member):
-        return (inner := _forwarded(file, call)) and _by_options(file, call, inner)
+        return _by_options(file, call, inner) if (inner := _forwarded(file, call)) else None
     return _by_options(file, call, call.callee) or _chained(file, call) or _raw(file, call)
 
 

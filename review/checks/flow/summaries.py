@@ -45,10 +45,11 @@ class Summaries:
     def __init__(self) -> None:
         self._kept: dict[Hashable, _Making] = {}
         self._under_way: list[_Making] = []
-        self.begin_target()
+        self._current: dict[Hashable, _Making] = {}
+        self._allowance = MAX_WORK_PER_FILE
 
     def begin_target(self) -> None:
-        self._current: dict[Hashable, _Making] = {}
+        self._current = {}
         self._allowance = MAX_WORK_PER_FILE
 
     def spend(self, function: Function, events: Events) -> bool:
