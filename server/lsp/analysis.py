@@ -27,6 +27,8 @@ from crossguard.server.project_file import PROJECT_FILE, load_project
 _log = logging.getLogger(__name__)
 
 _INDEX_STEP = 0.05
+_REMEMBERED_CLOSED_FILES = 16
+"""Without a bound, browsing would in the end hold the bodies of the whole workspace in memory."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Analysis:
         self._root, self._emit, self._may_index = root, emit, may_index
         self._options = Options()
         self._inbox: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
-        self._edits_sent = self._edits_taken = 0
+        self._edits_sent = self._edits_taken = self._closed_files = 0
         self._buffers: dict[str, Source] = {}
         self._agenda = Agenda()
         self._is_stopped = False
@@ -72,7 +74,7 @@ class Analysis:
         self._inbox.put(lambda: self._agenda.add(path))
 
     def untrack(self, path: str) -> None:
-        self._inbox.put(lambda: self._agenda.subjects.pop(path, None))
+        self._inbox.put(lambda: self._untrack(path))
 
     def configure(self, options: Options) -> None:
         self._inbox.put(lambda: self._configure(options))
@@ -144,6 +146,12 @@ class Analysis:
         for path, source in self._buffers.items():
             self._workspace.overlay(path, source)
 
+    def _untrack(self, path: str) -> None:
+        self._agenda.subjects.pop(path, None)
+        self._closed_files += 1
+        if self._closed_files % _REMEMBERED_CLOSED_FILES == 0:
+            self._examiner.forget()
+
     def _edit(self, source: Source) -> None:
         self._edits_taken += 1
         path, revision = source.path, self._workspace.revision
@@ -209,7 +217,7 @@ class Analysis:
         revision, snapshot = self._workspace.revision, subject.snapshot
         if snapshot is None or subject.inputs != self._inputs():
             subject.inputs, subject.audit = self._inputs(), None
-            snapshot = subject.snapshot = self._examiner.draft(subject.path, snapshot, self._buffers)
+            snapshot = subject.snapshot = self._examiner.draft(subject.path, snapshot, subject.edits)
         subject.is_checked = snapshot.is_draft
         if snapshot.is_draft:
             self._emit(Inspected(snapshot, self._buffers.get(subject.path)))

@@ -1,10 +1,12 @@
 """Takes the snapshot of a file in two steps, so that the checks' findings need not wait for the scope."""
 
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
+from crossguard.resolver.imports import Import
 from crossguard.resolver.parsed import ParsedFile
+from crossguard.resolver.source import Unreadable
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.pipeline import Checked, Inspection, Inspector, Skipped
 from crossguard.review.project import Project
@@ -27,19 +29,29 @@ class Examiner:
     def __init__(self, workspace: Workspace, project: Project) -> None:
         self.workspace, self._project = workspace, project
         self._gives_way: Callable[[], bool] = _never
-        self._checks = Inspector(workspace, project)
+        self.forget()
+
+    def forget(self) -> None:
+        """Lets go of every file that was read so far."""
+        self._checks = Inspector(self.workspace, self._project)
         self._scopes = self._new_scopes()
 
-    def draft(self, path: str, earlier: Snapshot | None = None, buffers: Collection[str] = ()) -> Snapshot:
+    def draft(self, path: str, earlier: Snapshot | None = None, edits: Collection[str] = ()) -> Snapshot:
         """The checks' findings, with the scope of the earlier snapshot. A skipped file needs no more."""
         try:
             checked = self._checks.check(path)
             if isinstance(checked, Skipped):
                 return self._skipped(checked)
-            inspection = self._in_earlier_scope(checked, earlier, buffers)
-            context = earlier.fingerprint.context if earlier else ""
-            fingerprint = replace(Fingerprint.of(_alone(checked.target)), context=context)
-            return replace(self._snapshot(inspection, fingerprint), checked=checked)
+            alone = _alone(checked.target)
+            if earlier is None:
+                # Its imports can lead to hundreds of files that the checks did not need, so they wait too.
+                return replace(
+                    self._snapshot(checked.within(alone), Fingerprint.of(alone), ()), checked=checked
+                )
+            fingerprint = replace(Fingerprint.of(alone), context=earlier.fingerprint.context)
+            imports = self.workspace.imports(path)
+            snapshot = self._snapshot(_in_earlier_scope(checked, earlier), fingerprint, imports)
+            return replace(snapshot, checked=checked, just_broken=self._just_broken(earlier, edits))
         except Exception as error:
             self._checks = Inspector(self.workspace, self._project)
             return self._failed(path, error)
@@ -55,9 +67,11 @@ class Examiner:
             scope = self._scopes.scope(draft.path, budget)
             if isinstance(scope, Skipped):
                 return self._skipped(scope)
-            snapshot = self._snapshot(draft.checked.within(scope), Fingerprint.of(scope))
+            imports = self.workspace.imports(draft.path)
+            snapshot = self._snapshot(draft.checked.within(scope), Fingerprint.of(scope), imports)
             stored = recall(scope, snapshot.notes) if recall else None
-            return replace(snapshot, recalled=stored and Review(scope, snapshot.fingerprint, *stored))
+            recalled = Review(scope, snapshot.fingerprint, *stored) if stored else None
+            return replace(snapshot, recalled=recalled, just_broken=draft.just_broken)
         except Interrupted:
             self._scopes = self._new_scopes()
             raise
@@ -72,32 +86,23 @@ class Examiner:
 
         return Inspector(self.workspace, self._project, checkpoint)
 
-    def _in_earlier_scope(
-        self, checked: Checked, earlier: Snapshot | None, buffers: Collection[str]
-    ) -> Inspection:
-        """The gaps stay on show, or they would flicker. Only code that did not parse may be mended by now."""
-        if earlier is None or not isinstance(before := earlier.inspection, Inspection):
-            return checked.within(_alone(checked.target))
-        target, old = checked.target, before.scope.target.source
-        unseen = tuple(
-            replace(item, place=item.place and follow(item.place, old, target.source))
-            for item in before.scope.unseen
-            if old == target.source or (item.path, item.reason) != (target.path, UnseenReason.UNPARSED)
-        )
-        scope = replace(before.scope, target=target, unseen=unseen)
-        edited = (self.workspace.parsed(path) for path in before.files if path in buffers)
-        files = {file.path: file for file in edited if isinstance(file, ParsedFile)}
-        return Inspection(
-            scope, checked.checks, {**before.files, **files, **checked.files, target.path: target}
+    def _just_broken(self, earlier: Snapshot, edits: Collection[str]) -> frozenset[str]:
+        """A file that did not parse before the edits either cannot be why a finding is gone."""
+        before = earlier.inspection.files if isinstance(earlier.inspection, Inspection) else {}
+        sound = (path for path in edits if earlier.depends_on(path) and not _is_broken(before.get(path)))
+        return frozenset(
+            path for path in {*sound, *earlier.just_broken} if _is_broken(self.workspace.parsed(path))
         )
 
-    def _snapshot(self, inspection: Inspection, fingerprint: Fingerprint) -> Snapshot:
+    def _snapshot(
+        self, inspection: Inspection, fingerprint: Fingerprint, imports: Sequence[Import]
+    ) -> Snapshot:
         path = inspection.scope.target.path
         return Snapshot(
             path=path,
             inspection=inspection,
             is_indexed=self.workspace.is_indexed,
-            imports=tuple(self.workspace.imports(path)),
+            imports=tuple(imports),
             config_problems=tuple(self.workspace.problems(path)),
             notes=self._project.notes,
             fingerprint=fingerprint,
@@ -112,6 +117,24 @@ class Examiner:
         _log.exception("Could not inspect %s", path)
         skipped = Skipped(path, f"Crossguard failed on it ({type(error).__name__}); see the server's log")
         return Snapshot(path=path, inspection=skipped, is_indexed=self.workspace.is_indexed)
+
+
+def _in_earlier_scope(checked: Checked, earlier: Snapshot) -> Inspection:
+    """The gaps stay on show, or they would flicker. Only code that did not parse may be mended by now."""
+    if not isinstance(before := earlier.inspection, Inspection):
+        return checked.within(_alone(checked.target))
+    target, old = checked.target, before.scope.target.source
+    unseen = tuple(
+        replace(item, place=item.place and follow(item.place, old, target.source))
+        for item in before.scope.unseen
+        if old == target.source or (item.path, item.reason) != (target.path, UnseenReason.UNPARSED)
+    )
+    scope = replace(before.scope, target=target, unseen=unseen)
+    return Inspection(scope, checked.checks, {**before.files, **checked.files, target.path: target})
+
+
+def _is_broken(file: ParsedFile | Unreadable | None) -> bool:
+    return isinstance(file, ParsedFile) and bool(file.body.hidden)
 
 
 def _alone(target: ParsedFile) -> Scope:

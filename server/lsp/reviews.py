@@ -194,7 +194,8 @@ class Reviews:
 
         def finish(done: "asyncio.Future[Outcome]") -> None:
             progress.end()
-            self._finish(job, Review(scope, snapshot.fingerprint, order.depth, done.result()))
+            is_halted = self.halt is not None
+            self._finish(job, Review(scope, snapshot.fingerprint, order.depth, done.result(), is_halted))
 
         running = asyncio.get_running_loop().run_in_executor(None, _review, self._reviewer, scope, options)
         return running.add_done_callback(finish)

@@ -255,12 +255,12 @@ class Session:
         snapshot, buffer = event.snapshot, folder.buffers.get(event.snapshot.path)
         # A file that was closed just after its save is still reviewed.
         target = folder.targets.get(snapshot.path) or Target(snapshot.path)
-        with self._publishing(folder, target.path):
-            target.take_snapshot(snapshot, event.edits)
         if snapshot.is_draft or event.buffer != (buffer and buffer.source):
             target.is_current.clear()
         else:
             target.is_current.set()
+        with self._publishing(folder, target.path):
+            target.take_snapshot(snapshot, event.edits)
         if not snapshot.is_draft:
             self.reviews.after_saves(folder, target, event.saves)
             self.reviews.start_due()

@@ -46,6 +46,8 @@ class Review:
     fingerprint: Fingerprint
     depth: Depth
     outcome: Outcome
+    is_halted: bool = False
+    """It failed for a cause that the whole workspace shares, such as a bad key."""
 
 
 Recall = Callable[[Scope, str], tuple[Depth, Outcome] | None]
@@ -65,6 +67,8 @@ class Snapshot:
     notes: str = ""
     fingerprint: Fingerprint = Fingerprint("", "")
     recalled: Review | None = None
+    just_broken: frozenset[str] = frozenset()
+    """Of this file and those that it used, the ones that edits have left half-typed."""
     checked: Checked | None = None
     """Set while the scope is only a stand-in."""
 
@@ -87,10 +91,16 @@ class Snapshot:
 
     def depends_on(self, path: str) -> bool:
         """As far as can be seen: a barrel further down, or a new caller, goes unnoticed."""
-        return path in self.sources or any(
-            each.resolution.path == path
-            or any(path in found.barrels for lookup in each.names.values() for found in lookup.definitions)
-            for each in self.imports
+        return (
+            path in self.sources
+            or path in self.just_broken
+            or any(
+                each.resolution.path == path
+                or any(
+                    path in found.barrels for lookup in each.names.values() for found in lookup.definitions
+                )
+                for each in self.imports
+            )
         )
 
 

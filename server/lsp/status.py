@@ -119,12 +119,15 @@ def file_summary(folder: Folder, target: Target, reviews: Reviews) -> str:
 
 def scope_text(folder: Folder, target: Target, report: FileReport, reviews: Reviews) -> str:
     lines = [
-        f"{file_summary(folder, target, reviews)}.",
+        f"{target.path} · {file_summary(folder, target, reviews)}.",
         f"Status: {report.status}. Stages: {', '.join(report.stages) or 'none'}.",
         *report.problems,
         *(target.snapshot.config_problems if target.snapshot else ()),
     ]
-    return printable("\n".join([*lines, "", scope_tree(report.scope)] if report.scope else lines))
+    if report.scope:
+        # The tree's heading is the status of the scope alone.
+        lines += ["", scope_tree(report.scope).partition("\n")[2]]
+    return printable("\n".join(lines))
 
 
 def _progress(folder: Folder, target: Target, reviews: Reviews) -> str | None:

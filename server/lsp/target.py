@@ -77,28 +77,19 @@ class Target:
 
     def _hidden_findings(self, snapshot: Snapshot) -> tuple[Finding, ...]:
         """The checks' findings that half-typed code has put out of sight. They would flicker."""
-        if self.report is None or not isinstance(snapshot.inspection, Inspection):
+        if not snapshot.just_broken or not isinstance(snapshot.inspection, Inspection):
             return ()
-        broken = {path for path, file in snapshot.inspection.files.items() if file.body.hidden}
         found = {(each.defect_class, each.anchor.line) for each in snapshot.inspection.checks.findings}
         earlier = (
             follow_finding(each, self.sources, snapshot.sources)
-            for each in self.report.findings
-            if each.origin is Origin.CHECK and self._has_broken(each, broken)
+            for each in self.findings
+            if each.origin is Origin.CHECK
         )
         return tuple(
             replace(each, is_stale=True)
             for each in earlier
             if (each.defect_class, each.anchor.line) not in found
         )
-
-    def _has_broken(self, finding: Finding, broken: set[str]) -> bool:
-        """A file that was as broken when the finding was made cannot be why it is gone."""
-        paths = broken & {place.path for place in places_of(finding)}
-        if finding.is_stale or not (self.snapshot and isinstance(self.snapshot.inspection, Inspection)):
-            return bool(paths)
-        before = self.snapshot.inspection.files
-        return any(path not in before or not before[path].body.hidden for path in paths)
 
     def _conclude(self, snapshot: Snapshot) -> None:
         inspection, review = snapshot.inspection, self.review or self.failure

@@ -1,4 +1,4 @@
-"""What an editor waits for, and what the server costs, on a real repository. Linux only; it writes nothing there.
+"""What an editor waits for, and what the server costs, on a repository that it leaves as it is. Linux only.
 
 python -m tests.benchmarks.server REPOSITORY [FILE...]
 
@@ -121,6 +121,8 @@ async def measure_work(editor, files):
         for number in range(SAVES_PER_FILE)
     ]
     report_waits(f"save to findings, {len(files)} files open", saves, "p95 200 ms")
+    await come_to_rest(editor)
+    await save_an_edit(editor, files[0], SAVES_PER_FILE)
     rest = await timed(editor, come_to_rest(editor))
     report("CPU for the other open files after a save", f"{rest.cpu:.2f} s")
     idle = await timed(editor, asyncio.sleep(IDLE_SECONDS))

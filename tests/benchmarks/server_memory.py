@@ -1,4 +1,4 @@
-"""Whether the server's memory stays flat through thousands of edits and saves, with a model set up. Linux only.
+"""Whether the server's memory stays flat through thousands of edits and saves, with a model. Linux only.
 
 python -m tests.benchmarks.server_memory [SAVES]
 """
@@ -12,7 +12,7 @@ from pathlib import Path
 from crossguard.server.consent import grant_consent
 from tests.benchmarks.server import save_an_edit
 from tests.fixture import write_files
-from tests.lsp.editor import Editor
+from tests.lsp.editor import SERVER, Editor
 from tests.lsp.processes import megabytes
 from tests.lsp.shop import BARREL, INJECTION, QUERIES, ROUTE
 from tests.scripted_model import ScriptedModel, finding, reports
@@ -26,9 +26,8 @@ async def main(root, model, saves):
     model.on_review(reports(finding(QUERIES, "pool.query(", defect_class="authz")))
     grant_consent(root, model.url)
     editor = Editor(root)
-    await editor.start(
-        {"api_key": "dummy", "base_url": model.url, "debounce": 0, "review_interval": 1, "daily_budget": 1000}
-    )
+    pace = {"debounce": 0, "review_interval": 1, "daily_budget": 1000}
+    await editor.start({"api_key": "dummy", "base_url": model.url, **pace}, command=SERVER)
     for file in files:
         editor.open(file)
     readings = []
@@ -37,6 +36,7 @@ async def main(root, model, saves):
         if number % 50 == 0:
             editor.close(file)
             editor.open(file, editor.texts[file])
+            await editor.checked(file)
         await save_an_edit(editor, file, number)
         if number % (saves // 10) == 0:
             readings.append(megabytes(editor.process.pid))

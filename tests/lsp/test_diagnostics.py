@@ -70,6 +70,33 @@ async def test_a_finding_follows_edits_and_outlasts_half_typed_code_without_a_fl
     assert any(diagnostics[0].message.endswith("[stale]") for diagnostics in history)
 
 
+@pytest.mark.parametrize(
+    ("file", "whole", "broken"),
+    [(QUERIES, "findRaw(name) {", "findRaw(name { if ("), (BARREL, "findOrders }", "")],
+)
+async def test_a_finding_outlasts_half_typed_code_in_another_file(start, file, whole, broken):
+    editor = await opened(start, ROUTE, file)
+    await editor.lens_says(ROUTE, "Checks only")
+    text = editor.texts[file]
+    editor.edit(file, whole, broken)
+    await editor.until(lambda: any("[stale]" in each.message for each in editor.shown(ROUTE)))
+    await editor.checked(ROUTE)
+    editor.edit(file, editor.texts[file], text)
+    await editor.until(lambda: ["[stale]" in each.message for each in editor.shown(ROUTE)] == [False])
+    history = [each.diagnostics for each in editor.published if each.uri == editor.uri(ROUTE)]
+    assert all("sqli" in [each.code for each in diagnostics] for diagnostics in history)
+
+
+async def test_a_gap_stays_on_show_while_its_file_is_edited(start):
+    editor = await start(INJECTION.replace('"@db";', '"./missing";'))
+    editor.open(ROUTE)
+    await editor.lens_says(ROUTE, "1 unseen")
+    editor.published.clear()
+    editor.edit(ROUTE, "import", "\nimport")
+    await editor.checked(ROUTE)
+    assert {tuple(each.range.start.line for each in sent.diagnostics) for sent in editor.published} == {(2,)}
+
+
 async def test_a_file_that_is_saved_broken_says_what_was_not_seen(start):
     editor = await opened(start, ROUTE)
     editor.edit(ROUTE, "export const router", "function broken( { if\nexport const router")

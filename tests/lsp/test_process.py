@@ -6,9 +6,11 @@ import select
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from crossguard.server.home import facts_folder, ledger_folder, reviews_folder
 from tests.fixture import write_files
 from tests.lsp.editor import PATIENCE, SERVER
 from tests.lsp.processes import family
@@ -127,6 +129,25 @@ def test_no_process_outlives_its_editor(root, end):
         for descriptor in descriptors:
             assert select.select([descriptor], [], [], PATIENCE)[0]
             os.close(descriptor)
+
+
+async def test_the_checks_go_on_and_spending_stops_when_every_store_is_damaged(start_with_model, model):
+    editor = await start_with_model(INJECTION)
+    editor.open(ROUTE)
+    editor.save(ROUTE)
+    await editor.lens_says(ROUTE, "Reviewed with")
+    await editor.quit()
+    for folder in (facts_folder(), reviews_folder(), ledger_folder()):
+        for file in filter(Path.is_file, folder.rglob("*")):
+            file.write_bytes(b"garbage" * 1000)
+
+    editor = await start_with_model()
+    editor.open(ROUTE)
+    editor.save(ROUTE)
+    await editor.until(lambda: editor.statuses and editor.statuses[-1]["state"] == "halted")
+    assert [each.code for each in await editor.checked(ROUTE)] == ["sqli"]
+    assert "the ledger cannot be read" in (await editor.run("showStatus"))["text"]
+    assert len(model.reviews) == 1
 
 
 @on_linux

@@ -8,7 +8,7 @@ from lsprotocol import types as lsp
 
 from crossguard.server.consent import has_consent, revoke_consent
 from tests.lsp.shop import INJECTION, LOOKUP, ROUTE, TENANCY, UNSCOPED, unscoped_lookup
-from tests.scripted_model import Gate, ScriptedModel, error, reports
+from tests.scripted_model import Gate, Reply, ScriptedModel, error, reports
 
 SCOPED = "store.first({ id, tenant: current() })"
 
@@ -221,6 +221,33 @@ async def test_a_model_that_is_down_gives_an_error_one_message_and_the_checks_fi
     assert editor.statuses[-1]["state"] == "halted"
 
 
+async def test_a_refusal_shows_in_its_file_until_a_review_succeeds(start_with_model, model):
+    model.on_review(Reply(stop_reason="refusal"))
+    editor = await start_with_model(TENANCY)
+    editor.open(ROUTE)
+    editor.save(ROUTE)
+    await editor.lens_says(ROUTE, "Error: the model review failed")
+    assert ([each.code for each in editor.shown(ROUTE)], editor.told) == (["incomplete"], [])
+    model.on_review(reports())
+    editor.save(ROUTE)
+    await editor.lens_says(ROUTE, "Reviewed with")
+    assert editor.shown(ROUTE) == []
+
+
+async def test_a_file_that_is_closed_right_after_its_save_is_still_reviewed(start_with_model, model):
+    model.on_review(reports(unscoped_lookup()))
+    editor = await start_with_model(TENANCY)
+    editor.open(ROUTE)
+    await editor.lens_says(ROUTE, "Checks only")
+    editor.edit(ROUTE, "res.json", "res.send")
+    editor.save(ROUTE)
+    editor.close(ROUTE)
+    await editor.until(lambda: editor.statuses[-1]["spent"] and editor.statuses[-1]["state"] == "idle")
+    editor.open(ROUTE)
+    assert [each.code for each in await editor.checked(ROUTE)] == ["tenant"]
+    assert len(model.reviews) == 1
+
+
 async def test_earlier_results_outlast_a_bad_key_and_a_new_key_needs_no_restart(start_with_model, model):
     editor = await reviewed(start_with_model, model)
     model.on_review(error(401, "authentication_error"))
@@ -234,7 +261,7 @@ async def test_earlier_results_outlast_a_bad_key_and_a_new_key_needs_no_restart(
     editor.protocol.notify("crossguard/didChangeMachineSettings", settings)
     editor.save(ROUTE)
     await editor.lens_says(ROUTE, "Reviewed with")
-    assert model.reviews[-1].headers["x-api-key"] == "another"
+    assert model.reviews[-1].headers["authorization"] == "Bearer another"
     assert len(editor.told) == 1
 
 
@@ -280,20 +307,21 @@ async def test_workspace_settings_cannot_set_an_endpoint_a_key_or_a_budget(start
             "base_url": other.url,
             "api_key": "theirs",
             "daily_budget": 900,
+            "command": "touch ran",
             "rolls": "x",
             "review_on_save": False,
         }
         editor.set_configuration(given, section="crossguard")
         editor.workspace_did_change_configuration(lsp.DidChangeConfigurationParams(None))
         (message,) = await editor.until(lambda: editor.told)
-        assert all(f"'{name}'" in message for name in ("base_url", "api_key", "daily_budget", "rolls"))
+        assert [name for name in given if f"'{name}'" not in message] == ["review_on_save"]
         editor.open(ROUTE)
         editor.save(ROUTE)
         await editor.lens_says(ROUTE, "the model reviews on demand")
         await editor.run("reviewFile")
         await editor.lens_says(ROUTE, "Reviewed with")
     assert other.requests == []
-    assert [each.headers["x-api-key"] for each in model.reviews] == ["dummy"]
+    assert [each.headers["authorization"] for each in model.reviews] == ["Bearer dummy"]
     assert (editor.statuses[-1]["budget"], len(editor.told)) == (2, 1)
 
 
