@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from crossguard.resolver.body import (
     Binding,
@@ -33,6 +34,7 @@ _TRANSPARENT = frozenset(
 _COLLECTIONS = frozenset(
     {"Array", "ReadonlyArray", "Set", "ReadonlySet", "Map", "ReadonlyMap", "Record", "Iterable"}
 )
+_HERITAGES: WeakKeyDictionary[ParsedFile, list[tuple[Node, list[Name | Member]]]] = WeakKeyDictionary()
 _FEW_FILES = 12
 """Up to this many files are simply read; of more, only those that mention the member."""
 
@@ -105,8 +107,8 @@ def subtypes(linker: Linker, base: Code, member: str) -> Iterator[Value]:
     is_class = isinstance(base.node, Class)
     if not paths and not is_class:
         # A factory names the interface only as its return type, which is no heritage.
-        mentioning = set(workspace.mentioning(member))
         users = workspace.users(path, "default" if declare.exported_as == "default" else name)
+        mentioning = set(workspace.mentioning(member) if users else ())
         paths = [each for each in users if each in mentioning][:_FEW_FILES]
     elif len(paths) > _FEW_FILES:
         mentioning = set(workspace.mentioning(member))
@@ -118,8 +120,11 @@ def subtypes(linker: Linker, base: Code, member: str) -> Iterator[Value]:
 
 
 def _subtypes_in(linker: Linker, file: ParsedFile, base: Code, member: str) -> Iterator[Value]:
-    for node in file.heirs:
-        if not any(base in linker.declarations(file, name) for name in _heritage(node)):
+    own_name = base.node.bindings[0].name if isinstance(base.node, Declare) else None
+    for node, names in _heritages(file):
+        # In its own file a type goes by its own name, which spares linking all the others.
+        spelled = (name for name in names if file is not base.file or name.name == own_name)
+        if not any(base in linker.declarations(file, name) for name in spelled):
             continue
         if isinstance(node, Class):
             yield Instance(Code(file, node), is_exact=True)
@@ -130,6 +135,20 @@ def _subtypes_in(linker: Linker, file: ParsedFile, base: Code, member: str) -> I
             is_factory = isinstance(node, Function)
             made = calls.returned(linker, [Code(file, node)]) if is_factory else linker.values(file, node)
             yield from (each for each in made if _is_concrete(each))
+
+
+def _heritages(file: ParsedFile) -> list[tuple[Node, list[Name | Member]]]:
+    """Each heir in the file with the names that it takes its type from, but for built-in ones."""
+    if file not in _HERITAGES:
+        named = (
+            (node, [each for each in _heritage(node) if _is_declared(file, each)]) for node in file.heirs
+        )
+        _HERITAGES[file] = [(node, names) for node, names in named if names]
+    return _HERITAGES[file]
+
+
+def _is_declared(file: ParsedFile, name: Name | Member) -> bool:
+    return isinstance(name, Member) or file.binding(name) is not None
 
 
 def _is_concrete(value: Value) -> bool:
