@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from crossguard.resolver.body import (
     AnyNode,
@@ -24,10 +25,12 @@ _FIELD = re.compile(rb"^[ \t]*(\w+)(?:[ \t]+(\w+))?", re.MULTILINE)
 _NOT_A_LINE_END = re.compile(rb"[^\n]")
 
 
+@lru_cache(maxsize=64)
 def parse_prisma(source: Source) -> ParsedFile:
     """Each model, view, type and enum is a `Declare` of an `Object`, whose properties are its fields.
 
     A block that is never closed ends where the next one starts, and counts as hidden.
+    The result is kept, since a schema seldom changes and every new revision asks for it.
     """
     comments: list[Span] = []
     strings: list[Span] = []

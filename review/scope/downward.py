@@ -90,7 +90,13 @@ class Downward:
 
     def _leads_of(self, unit: Unit, is_decisive: bool) -> Sequence[Lead]:
         references = [each.as_decisive() if is_decisive else each for each in unit.reading.references]
-        return [*self._header(unit), *self.follow_all(unit, [(each, weight_of(each)) for each in references])]
+        # Beyond the target, plain types and what goes into a log are not worth the time to link them.
+        weights = [
+            (each, weight_of(each))
+            for each in references
+            if each.role is not Role.TYPES and each.fate is not Fate.REPORTED
+        ]
+        return [*self._header(unit), *self.follow_all(unit, weights)]
 
     def _header(self, unit: Unit) -> Iterator[Lead]:
         if (header := self._units.header_of(unit)) and header is not unit and _says_something(header):

@@ -31,7 +31,7 @@ from crossguard.review.scope.references import Heat, Reference, Role
 from crossguard.review.scope.routes import calls_of, path_of
 from crossguard.review.scope.units import dotted
 
-_MOST_MENTIONS = 30
+_MOST_MENTIONS = 40
 _MOST_NAMESAKES = 3
 """With more, a name says too little about which code is meant."""
 
@@ -70,15 +70,16 @@ class Namesakes:
         return self._methods(node.name) if self._workspace.is_indexed else ()
 
     def _find_methods(self, name: str) -> Sequence[Code]:
-        paths = [path for path in self._workspace.mentioning(name) if not is_auxiliary(path)]
+        paths = self._workspace.mentioning(name)
         if len(paths) > _MOST_MENTIONS:
             return ()
         # A look at the text spares parsing the files that only call it.
         word = re.escape(name).encode()
-        defines = re.compile(rb"""(?<![.\w$])%b\s*[(<]|["']%b["']\s*,|\.%b\s*=[^=]""" % (word, word, word))
+        defines = re.compile(rb"""%b(?:(?<![.\w$]%b)\s*[(<]|["']\s*,|\s*=[^=])""" % (word, word))
         found = [
             Code(file, node)
             for path in paths
+            if not is_auxiliary(path)
             if isinstance(source := self._workspace.source(path), Source) and defines.search(source.data)
             if isinstance(file := self._linker.file(path), ParsedFile)
             for node in file.nodes

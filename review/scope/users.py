@@ -29,6 +29,9 @@ from crossguard.review.scope.units import dotted, value_of
 _MOST_FILES = 8
 """Of more users than this, only those nearest an entry point are read."""
 
+_FEW_MENTIONS = 4
+"""So few files that name a method are simply read, whatever they import."""
+
 
 @dataclass(frozen=True)
 class Uses:
@@ -69,10 +72,10 @@ class Users:
 
     def _of_member(self, file: ParsedFile, member: Property, name: str) -> Uses:
         mentioning = [path for path in self._mentioning(name) if path != file.path]
-        if len(mentioning) > 2:
+        if len(mentioning) > _FEW_MENTIONS:
             related = self._related(file, member)
             mentioning = [path for path in mentioning if path in related]
-        chosen, unread = self._nearest(mentioning)
+        chosen, unread = self._nearest([path for path in mentioning if not is_auxiliary(path)])
         sites = [
             Code(user, access)
             for user in (file, *chosen)
@@ -161,9 +164,8 @@ class Users:
         users = self._workspace.users(path, name) if self._workspace.is_indexed else ()
         return [user for user in users if user != path and not is_auxiliary(user)]
 
-    def _mentioning(self, name: str) -> list[str]:
-        paths = self._workspace.mentioning(name) if self._workspace.is_indexed else ()
-        return [path for path in paths if not is_auxiliary(path)]
+    def _mentioning(self, name: str) -> Sequence[str]:
+        return self._workspace.mentioning(name) if self._workspace.is_indexed else ()
 
 
 def exported_names(file: ParsedFile, declaration: Node) -> list[str]:

@@ -36,7 +36,9 @@ def measure_coverage(workspace, paths):
     report("degraded", f"{degraded} of {len(sizes)} files, {degraded / len(sizes):.1%}", "10%")
     for (reason, path), files in sorted(causes.items(), key=lambda pair: (-pair[1], pair[0]))[:CAUSES_SHOWN]:
         print(f"{files:>8}  {reason:<12} {path}")
-    report("bytes of slices", f"median {statistics.median(sizes.values()):,.0f}, most {max(sizes.values()):,}")
+    report(
+        "bytes of slices", f"median {statistics.median(sizes.values()):,.0f}, most {max(sizes.values()):,}"
+    )
     return list(sizes)
 
 

@@ -1,4 +1,6 @@
-"""A small app with a little of everything, whose own names can all be told from those of its libraries."""
+"""Shared fixtures. `LIBRARY` is a small app whose own names all differ from its libraries' names."""
+
+import re
 
 LIBRARY = """
 //- package.json
@@ -77,8 +79,16 @@ model Copy {
 }
 """
 
-OWN_NAMES = """
-    loans LoanRequest mayBorrow mayRenew policy note journal shelf Shelf barcode wish member lend days LIMITS child
-    adult borrowed kind fines entry stamp store copy Copy due dueDate dust dusted service requireCard card readCard
-    catalogue req res next
-""".split()
+OWN_NAMES = re.findall(
+    r"\w+",
+    """
+    loans LoanRequest mayBorrow mayRenew policy note journal shelf Shelf barcode wish member lend days
+    LIMITS child adult borrowed kind fines entry stamp store copy Copy due dueDate dust dusted service
+    requireCard card readCard catalogue req res next
+    """,
+)
+
+HELPER = """
+        //- books.ts
+        export function dropBook(id) { return rows.delete(id); }
+"""

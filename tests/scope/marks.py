@@ -6,9 +6,9 @@ from crossguard.review.scope.tree import scope_tree
 from tests.fixture import split_files
 
 _PACKAGES = """
-    express fastify fastify-plugin hono koa @koa/router @trpc/server next next-auth @sveltejs/kit @nestjs/common
-    @nestjs/core @nestjs/passport class-validator zod drizzle-orm @prisma/client pg react helmet tsyringe binder
-    typeorm passport passport-jwt passport-local
+    express fastify fastify-plugin hono koa @koa/router @trpc/server next next-auth @sveltejs/kit
+    @nestjs/common @nestjs/core @nestjs/passport class-validator zod drizzle-orm @prisma/client pg react
+    helmet tsyringe binder typeorm passport passport-jwt passport-local
 """
 PACKAGE = json.dumps({"dependencies": dict.fromkeys(_PACKAGES.split(), "*")})
 
