@@ -30,8 +30,8 @@ await withWorkbench({ user }, async (code) => {
   await code.lens("Checks only");
   await code.goTo(ROUTE, 12, 20);
   assert.match(await code.hover("confirmed"), /SQL/);
-  await code.page.setViewportSize({ width: 1060, height: 830 });
-  await code.run("View: Increase Editor Height");
+  await code.page.setViewportSize({ width: 1060, height: 880 });
+  await code.run("Increase Editor Height");
   await code.run("Go to Next Problem (Error, Warning, Info)");
   await code.page.locator(".marker-widget", { hasText: "queries.ts" }).waitFor();
   await code.photograph("example");

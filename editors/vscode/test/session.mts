@@ -89,7 +89,7 @@ async function clearsAfterAFixInAnotherFile(code: Workbench) {
   await code.page.keyboard.press("Shift+End");
   await code.page.keyboard.insertText(FIX);
   await code.page.keyboard.press("Control+s");
-  await code.problem("error", FINDING).first().waitFor({ state: "hidden" });
+  await code.problem("error", FINDING).waitFor({ state: "hidden" });
   await code.photograph("fixed");
   await code.goTo("src/routes.ts");
   await code.lens("Reviewed with");
@@ -124,7 +124,7 @@ async function dismissesWithAReason(code: Workbench) {
   await code.cursor(/\d+ selected/).waitFor();
   await code.page.keyboard.insertText("the policy checks the owner");
   await code.page.getByText(/crossguard-ignore\stenant:\sthe\spolicy\schecks\sthe\sowner$/).waitFor();
-  await code.problem("warning", LOWERED).first().waitFor({ state: "hidden" });
+  await code.problem("warning", LOWERED).waitFor({ state: "hidden" });
   await code.page.keyboard.press("Control+s");
   await code.lens("1 dismissed");
   await code.photograph("dismissed");

@@ -111,10 +111,10 @@ export class Workbench {
     return this.page.locator(".notification-list-item:visible", { hasText: text });
   }
 
-  /** A row of the Problems panel, which must be open. */
+  /** The first such row of the Problems panel, which must be open. */
   problem(level: "error" | "warning" | "info", text: string | RegExp): Locator {
     const has = this.page.locator(`.codicon-${level}`);
-    return this.page.locator(".markers-panel .monaco-list-row", { hasText: text, has });
+    return this.page.locator(".markers-panel .monaco-list-row", { hasText: text, has }).first();
   }
 
   /** Waits for a lens. An editor that loses the focus puts off fetching them until it has it again. */
