@@ -1,6 +1,6 @@
 """Finds what a change gives to review, by inspecting the files that it may reach on both of its sides."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from crossguard.resolver.paths import SOURCE_SUFFIXES, is_within
@@ -26,12 +26,25 @@ class Impact:
     new_dismissals: tuple[Dismissal, ...]
 
 
+@dataclass(frozen=True)
+class _Seen:
+    """What the inspection of one file came to on one side of the change."""
+
+    path: str
+    outline: Hashable
+    findings: tuple[Finding, ...]
+
+
+Sharing = Callable[[Callable[[Sequence[str]], list[_Seen]], Sequence[str]], Iterable[_Seen]]
+"""Applies some work to all of a list of files, perhaps in batches on several cores."""
+
+
 def assess(
     inspector: Inspector,
     change: Change,
     budget: int,
     places: Sequence[str] = ("",),
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    share: Sharing = lambda work, paths: work(paths),
 ) -> Impact:
     """The workspace is left with the change applied.
 
@@ -44,30 +57,35 @@ def assess(
     def is_chosen(path: str) -> bool:
         return any(is_within(path, place) for place in places)
 
-    sources = [path for path, source in change.after.items() if source and path.endswith(SOURCE_SUFFIXES)]
+    def see(paths: Sequence[str]) -> list[_Seen]:
+        workspace.preload(paths)
+        return [_seen(path, inspector.inspect(path, budget)) for path in paths]
+
+    def see_if_wanted(paths: Sequence[str]) -> list[_Seen]:
+        workspace.preload(paths)
+        return see([path for path in paths if path in change.before or inspector.is_entry(path)])
+
+    def is_reviewed(path: str) -> bool:
+        return path.endswith(SOURCE_SUFFIXES) and not inspector.project.excludes(path)
+
     reached = _reach(workspace, change, is_chosen)
+    sources = [path for path, source in change.after.items() if source and path.endswith(SOURCE_SUFFIXES)]
     changed = sorted(path for path in sources if is_chosen(path) or path in reached)
-    entries = _entry_points(inspector, sorted(reached - change.after.keys()))
-    earlier_dismissals = Dismissals(workspace, change.before)
-    earlier_findings: list[Finding] = []
-    earlier_outlines = {}
     old_versions = [path for path in map(change.earlier_path, changed) if change.before[path]]
-    total = len(old_versions) + 2 * len(entries)
-    for done, path in enumerate((*old_versions, *entries), 1):
-        inspection = inspector.inspect(path, budget)
-        earlier_outlines[path] = _outline(inspection)
-        earlier_findings += inspection.checks.findings if isinstance(inspection, Inspection) else ()
-        progress(done, total)
+    candidates = sorted(filter(is_reviewed, (*old_versions, *reached.difference(change.after))))
+    earlier = {each.path: each for each in share(see_if_wanted, candidates)}
+    earlier_dismissals = Dismissals(workspace, change.before)
 
     change.apply(workspace)
     workspace.index()
-    affected = []
-    for done, path in enumerate(entries, total - len(entries) + 1):
-        if _outline(inspector.inspect(path, budget)) != earlier_outlines[path]:
-            affected.append(path)
-        progress(done, total)
-    dismissals = Dismissals(workspace, change.after).added_since(earlier_dismissals, change)
-    return Impact(tuple(changed), tuple(affected), Baseline(change, earlier_findings), tuple(dismissals))
+    later = share(see, sorted(earlier.keys() - change.after.keys()))
+    affected = sorted(each.path for each in later if each.outline != earlier[each.path].outline)
+    return Impact(
+        tuple(changed),
+        tuple(affected),
+        Baseline(change, (finding for each in earlier.values() for finding in each.findings)),
+        tuple(Dismissals(workspace, change.after).added_since(earlier_dismissals, change)),
+    )
 
 
 def _reach(workspace: Workspace, change: Change, is_chosen: Callable[[str], bool]) -> set[str]:
@@ -100,22 +118,13 @@ def _reach(workspace: Workspace, change: Change, is_chosen: Callable[[str], bool
     return reached | reach(edited)
 
 
-def _entry_points(inspector: Inspector, paths: Collection[str]) -> list[str]:
-    wanted = [
-        path for path in paths if path.endswith(SOURCE_SUFFIXES) and not inspector.project.excludes(path)
-    ]
-    inspector.workspace.preload(wanted)
-    return list(filter(inspector.is_entry, wanted))
-
-
-def _outline(inspection: Inspection | Skipped) -> Hashable:
-    """Equal on both sides if a review would see the same code, in whatever place and layout."""
+def _seen(path: str, inspection: Inspection | Skipped) -> _Seen:
+    """Two outlines are equal if a review would see the same code, in whatever place and layout."""
     if isinstance(inspection, Skipped):
-        return None
-    scope = inspection.scope
+        return _Seen(path, None, ())
+    scope, findings = inspection.scope, inspection.checks.findings
     code = frozenset(
         hash(squeezed(scope.files[piece.path].source.lines(piece.start, piece.end))) for piece in scope.slices
     )
     gaps = frozenset((item.symbol, item.reason) for item in scope.unseen if item.direct)
-    findings = frozenset((each.id, each.reliability) for each in inspection.checks.findings)
-    return code, gaps, findings
+    return _Seen(path, (code, gaps, frozenset((each.id, each.reliability) for each in findings)), findings)

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from crossguard.review.scope.scope import Unseen, UnseenReason
 from crossguard.server.cli.run import Run
 from crossguard.server.cli.terminal import one_line, wrapped
 
-_MOST_NAMES = 4
+_NAMES_WIDTH = 60
 _NOT_FOR_THE_CHECKS = "A model would not be shown this code. The budget does not bind the checks."
 
 
@@ -42,6 +43,5 @@ def _names(items: Sequence[Unseen], target: str) -> str:
             for item in items
         )
     )
-    if len(names) > _MOST_NAMES + 1:
-        return f"{', '.join(names[:_MOST_NAMES])} and {len(names) - _MOST_NAMES} more"
-    return ", ".join(names)
+    fitting = sum(length <= _NAMES_WIDTH for length in accumulate(len(name) + 2 for name in names)) or 1
+    return ", ".join(names[:fitting]) + (f" and {len(names) - fitting} more" if names[fitting:] else "")

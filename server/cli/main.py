@@ -31,6 +31,13 @@ class _Program(click.Group):
         command: click.Command = importlib.import_module(f"crossguard.server.cli.{cmd_name}").command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and (meant := _meant_by(args[0])):
+            ctx.fail(f"No such command {args[0]!r}. Did you mean {meant!r}?")
+        return super().resolve_command(ctx, args)
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _ending_well(ctx):
             return super().parse_args(ctx, args)
@@ -55,6 +62,8 @@ def main() -> None:
 
     To begin, run `crossguard review` in a repository. The built-in checks need no key and send nothing.
     """
+    if sys.stdout is None:
+        raise Failure("There is nowhere to print: stdout is closed.")
     logging.lastResort = _Warnings(logging.WARNING)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -80,6 +89,14 @@ def _ending_well(context: click.Context) -> Iterator[None]:
         raise Failure("Out of memory. Review fewer files at a time.") from error
     except Exception as error:
         raise bug(error) from error
+
+
+def _meant_by(word: str) -> str | None:
+    from difflib import get_close_matches
+
+    if os.path.exists(word):
+        return f"review {word}"
+    return next(iter(get_close_matches(word, COMMANDS)), None)
 
 
 def _discard_output() -> None:

@@ -11,12 +11,13 @@ from multiprocessing.connection import Connection, wait
 from typing import TypeVar
 
 from crossguard.server.cli.failure import Failure, bug
+from crossguard.server.cli.terminal import progress
 
 _Result = TypeVar("_Result")
 _Work = Callable[[Sequence[str]], list[_Result]]
 
 BATCH = 32
-FILES_PER_PROCESS = 200
+FILES_PER_PROCESS = 100
 """Each process reads the code that all files share once more, which a small run does not repay."""
 _MOST_PROCESSES = 4
 
@@ -27,8 +28,21 @@ def process_count(files: int) -> int:
     return max(min(cores, files // FILES_PER_PROCESS, _MOST_PROCESSES), 1)
 
 
-def start_batches(work: _Work[_Result], paths: Sequence[str], stack: ExitStack) -> Iterator[list[_Result]]:
-    """The results of each batch, in any order. The processes start at once, and end with the `stack`."""
+def in_batches(title: str, work: _Work[_Result], paths: Sequence[str]) -> list[_Result]:
+    """All that `work` gives for the paths, in any order, with a progress bar."""
+    results: list[_Result] = []
+    with ExitStack() as stack:
+        # The progress bar has a thread, and a process that has threads cannot fork safely.
+        batches = _start(work, paths, stack)
+        advance = stack.enter_context(progress(title))
+        for done, batch in enumerate(batches, 1):
+            results += batch
+            advance(min(done * BATCH, len(paths)), len(paths))
+    return results
+
+
+def _start(work: _Work[_Result], paths: Sequence[str], stack: ExitStack) -> Iterator[list[_Result]]:
+    """The processes start at once, and end with the `stack`."""
     batches = [paths[start : start + BATCH] for start in range(0, len(paths), BATCH)]
     if (count := process_count(len(paths))) == 1:
         return map(work, batches)

@@ -7,11 +7,15 @@ from pathlib import Path
 from crossguard.resolver.paths import SOURCE_SUFFIXES, is_within
 from crossguard.resolver.workspace import Workspace, find_root
 from crossguard.server.cli.failure import Failure
+from crossguard.server.cli.terminal import one_line, warn
 
 
 def locate(arguments: Sequence[str | Path]) -> tuple[Path, list[str]]:
     """The root, and each argument relative to it. No argument means the current folder; the root is empty."""
-    places = [Path(os.path.abspath(argument)) for argument in arguments or ["."]]
+    try:
+        places = [Path(os.path.normpath(Path.cwd() / each)) for each in arguments or ["."]]
+    except FileNotFoundError:
+        raise Failure("The current folder has been deleted.") from None
     for argument, place in zip(arguments, places, strict=False):
         if not os.path.exists(place):
             raise Failure(f"There is no file or folder {argument}.")
@@ -31,9 +35,13 @@ def locate_file(argument: str | Path) -> tuple[Path, str]:
 def source_files(workspace: Workspace, paths: Sequence[str]) -> list[str]:
     """The files that are named, and those in the folders that are not ignored."""
     folders = [path for path in paths if (workspace.root / path).is_dir()]
-    files = set(paths).difference(folders)
-    for path in sorted(files):
-        _require_source(path)
+    named = sorted(set(paths).difference(folders))
+    files = {path for path in named if path.endswith(SOURCE_SUFFIXES)}
+    if named and not files and not folders:
+        _require_source(named[0])
+    # A shell's `src/*` brings in files of every kind.
+    if others := [path for path in named if path not in files]:
+        warn(f"Not TypeScript or JavaScript, and so passed over: {one_line(', '.join(others))}.")
     for folder in folders:
         files.update(path for path in workspace.paths() if is_within(path, folder))
     return sorted(files)

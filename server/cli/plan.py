@@ -4,8 +4,10 @@ import gc
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
+from crossguard.resolver.body import Declare, DeclareKind, Imported, Name, Node
 from crossguard.resolver.source import Source
 from crossguard.review.change.change import Change
 from crossguard.review.change.impact import Impact, assess
@@ -18,8 +20,8 @@ from crossguard.server.assembly import open_workspace
 from crossguard.server.cli.comparison import Comparison
 from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.opening import index, project_at
+from crossguard.server.cli.parallel import in_batches
 from crossguard.server.cli.paths import source_files
-from crossguard.server.cli.terminal import progress
 from crossguard.server.cli.tracked import admit
 from crossguard.server.git import tracked_paths
 
@@ -56,6 +58,8 @@ class Plan:
             return None
         if is_test(scope.target.path):
             return "it is a test"
+        if not scope.target.body.hidden and all(map(_runs_nothing, scope.target.body.module.statements)):
+            return "it holds only types and re-exports"
         return "it is a view with no logic" if is_pure_view(scope.target) else None
 
     def sendable(self, inspection: Inspection) -> Inspection | None:
@@ -99,8 +103,9 @@ def planned(
         else:
             for path, source in comparison.unlike_disk.items():
                 workspace.overlay(path, source)
-            with progress("Following the change") as advance:
-                impact = assess(inspector, comparison.change, budget, places, advance)
+            if comparison.change.after:
+                index(workspace)
+            impact = assess(inspector, comparison.change, budget, places, partial(in_batches, "Comparing"))
             targets = sorted((*impact.changed, *impact.affected))
             options = replace(options, before=_earlier_texts(comparison.change, private))
         yield Plan(
@@ -123,6 +128,13 @@ def _collecting_rarely() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*usual)
+
+
+def _runs_nothing(statement: Node) -> bool:
+    return isinstance(statement, Declare) and (
+        statement.kind in (DeclareKind.IMPORT, DeclareKind.TYPE)
+        or (statement.kind is DeclareKind.EXPORT and isinstance(statement.value, Imported | Name))
+    )
 
 
 def _earlier_texts(change: Change, private: Project) -> dict[str, Source | None]:

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
 from dataclasses import replace
 
 from crossguard.resolver.parsed import ParsedFile
@@ -11,7 +10,7 @@ from crossguard.review.dismissals import still_unused
 from crossguard.review.model.reviewer import ModelReviewer
 from crossguard.review.pipeline import Inspection, Skipped, conclude
 from crossguard.review.report import Outcome
-from crossguard.server.cli.parallel import start_batches
+from crossguard.server.cli.parallel import in_batches
 from crossguard.server.cli.plan import Plan
 from crossguard.server.cli.run import Reviewed
 from crossguard.server.cli.terminal import progress
@@ -23,15 +22,7 @@ def run_checks(plan: Plan) -> tuple[Reviewed, ...]:
     def check(paths: Sequence[str]) -> list[Reviewed]:
         return [_reviewed(plan, each, None) for each in plan.inspections(paths)]
 
-    files: list[Reviewed] = []
-    with ExitStack() as stack:
-        # The progress bar has a thread, and a process that has threads cannot fork safely.
-        batches = start_batches(check, plan.targets, stack)
-        advance = stack.enter_context(progress("Checking"))
-        for batch in batches:
-            files += batch
-            advance(len(files), len(plan.targets))
-    return _settled(plan, files)
+    return _settled(plan, in_batches("Checking", check, plan.targets))
 
 
 def run_with_model(plan: Plan, reviewer: ModelReviewer, concurrency: int) -> tuple[Reviewed, ...]:

@@ -177,7 +177,7 @@ def _model_summary(run: Run) -> str:
         f"{counted(spending.cache_hits, 'cache hit')}, {cost(spending.dollars, spending.tokens)}"
     )
     if kept := sum(file.kept_from_model is not None for file in run.files):
-        text += f"; not sent: {counted(kept, 'test or view', 'tests and views')}"
+        text += f"; not sent: {kept:,} (tests, views, types and barrels)"
     return text
 
 
@@ -186,14 +186,15 @@ def _verdict(run: Run) -> str:
         return f"blocked by {counted(sum(map(run.blocks, run.findings)), 'error')}"
     if run.exit_code is ExitCode.INCOMPLETE:
         return "blocked by incomplete coverage (--strict)"
+    caveats = []
     if any(
         each.level is Level.ERROR and each.dismissal is None and not run.is_existing(each)
         for each in run.findings
     ):
-        return "nothing blocks" + (
-            "" if run.blocks_on_model else " (a model's errors do only with --block-on model)"
-        )
-    return "nothing blocks"
+        caveats.append("a model's errors block only with --block-on model")
+    if any(file.is_incomplete for file in run.files):
+        caveats.append("incomplete coverage blocks only with --strict")
+    return "nothing blocks" + (f" ({'; '.join(caveats)})" if caveats else "")
 
 
 def _section(heading: str, lines: Iterator[str]) -> Iterator[str]:

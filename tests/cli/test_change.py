@@ -328,6 +328,19 @@ def test_a_shallow_clone_says_what_it_lacks_and_works_once_that_is_fetched(check
     assert "no common ancestor" in review("--diff", "main", exits=1)["summary"]["notes"][0]
 
 
+def test_the_merge_commit_of_a_pull_request_needs_a_depth_of_two(checkout, tmp_path, monkeypatch):
+    checkout.commit(SAFE)
+    checkout.git("switch", "--create", "side")
+    checkout.commit(UNSAFE)
+    checkout.git("switch", "main")
+    checkout.commit("//- other.ts\nexport {};\n")
+    checkout.git("merge", "side")
+    checkout.git("clone", "--depth", "2", checkout.root.as_uri(), tmp_path / "job")
+    monkeypatch.chdir(tmp_path / "job")
+    report = review("--diff", "HEAD^1", "--no-model", exits=1)
+    assert (paths(report), report["summary"]["notes"]) == (["src/books.ts", "src/route.ts"], [])
+
+
 def test_a_linked_worktree_and_a_sparse_checkout_work(checkout, tmp_path, monkeypatch):
     checkout.commit(SAFE + "//- far/away.ts\nexport {};\n")
     checkout.git("worktree", "add", tmp_path / "linked")

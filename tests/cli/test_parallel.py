@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from crossguard.server.cli import parallel
-from tests.cli.driver import ROUTE, UNSAFE, refusal, review
+from tests.cli.driver import ROUTE, SAFE, UNSAFE, refusal, review
 
 pytestmark = [
     pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks"),
@@ -19,7 +19,8 @@ pytestmark = [
 @pytest.fixture
 def many_files(checkout):
     routes = (ROUTE.replace("route.ts", f"route{number}.ts") for number in range(12))
-    checkout.write(UNSAFE + "".join(routes) + "//- a.ts\nimport { a } from './gone';\na();\n")
+    checkout.commit(SAFE + "".join(routes) + "//- a.ts\nimport { a } from './gone';\na();\n")
+    checkout.write(UNSAFE)
 
 
 @pytest.fixture
@@ -28,10 +29,11 @@ def in_three(monkeypatch):
     monkeypatch.setattr(parallel, "process_count", lambda files: 3)
 
 
-def test_several_processes_give_the_report_of_one(many_files, request):
-    alone = review(exits=1)
+@pytest.mark.parametrize("arguments", [(), ("--diff", "HEAD")])
+def test_several_processes_give_the_report_of_one(many_files, request, arguments):
+    alone = review(*arguments, exits=1)
     request.getfixturevalue("in_three")
-    assert review(exits=1) == alone
+    assert review(*arguments, exits=1) == alone
 
 
 @pytest.mark.parametrize(
@@ -49,11 +51,11 @@ def test_a_fault_in_one_process_ends_the_run(many_files, in_three, monkeypatch, 
 
 def test_no_process_outlives_a_parent_that_is_killed():
     script = """if True:
-        import contextlib, os, signal
+        import os, signal
         from crossguard.server.cli import parallel
         parallel.process_count = lambda files: 3
-        next(parallel.start_batches(list, ["a.ts"] * 1000, contextlib.ExitStack()))
-        os.kill(os.getpid(), signal.SIGKILL)
+        parent = os.getpid()
+        parallel.in_batches("", lambda paths: os.kill(parent, signal.SIGKILL) or [], ["a.ts"])
     """
     # The pipes close, and `run` returns, only when every process that shares them has ended.
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)

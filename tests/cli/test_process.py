@@ -57,6 +57,11 @@ def test_a_full_disk_is_named(checkout):
     assert (done.returncode, done.stderr) == (2, "Error: No space left on device.\n")
 
 
+def test_a_closed_stdout_is_named(checkout):
+    done = subprocess.run([PROGRAM, "review"], stderr=subprocess.PIPE, preexec_fn=lambda: os.close(1))
+    assert (done.returncode, done.stderr) == (2, b"Error: There is nowhere to print: stdout is closed.\n")
+
+
 def test_a_crash_is_one_short_line_and_is_not_taken_for_a_finding(checkout, monkeypatch):
     def crash(depth):
         return crash(depth - 1) if depth else {}["\x1b[2J\n" * 10_000]

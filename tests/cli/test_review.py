@@ -49,6 +49,7 @@ def test_incomplete_coverage_is_printed_and_blocks_only_when_strict(checkout):
     assert result.exit_code == 0
     assert result.stdout.startswith("Incomplete coverage\n  unresolved: ")
     assert "\n    src/route.ts: findBooks (./books)\n" in result.stdout
+    assert result.stdout.endswith("nothing blocks (incomplete coverage blocks only with --strict)\n")
     review("--strict", exits=3)
 
 
@@ -58,7 +59,7 @@ def test_a_cause_that_files_share_is_told_once(checkout):
     checkout.write(f"//- one.ts\n{code}//- two.ts\n{code}")
     text = crossguard("review").stdout
     assert text.count("unresolved: ") == 1
-    assert "two.ts: a (./gone), b (./gone), c (./gone), d (./gone) and 3 more" in text
+    assert "two.ts: a (./gone), b (./gone), c (./gone), d (./gone), e (./gone) and 2 more" in text
 
 
 def test_a_large_run_has_the_same_findings_and_statuses_and_says_what_it_leaves_out(checkout, monkeypatch):
@@ -161,6 +162,26 @@ def test_bad_input_is_named(checkout, tmp_path, arguments, cause):
     (checkout.root / "empty").mkdir()
     (checkout.root / "link").symlink_to(tmp_path / "outside")
     assert cause in refusal("review", *arguments)
+
+
+def test_a_shell_pattern_may_bring_in_other_files(checkout):
+    checkout.write(UNSAFE)
+    result = crossguard("review", "package.json", "src")
+    assert result.exit_code == 1
+    assert "passed over: package.json" in result.stderr
+
+
+def test_a_wrong_command_gets_a_suggestion(checkout):
+    checkout.write(SAFE)
+    assert "Did you mean 'review'?" in refusal("reveiw")
+    assert "Did you mean 'review src'?" in refusal("src")
+
+
+def test_a_current_folder_that_is_gone_is_named(checkout, monkeypatch):
+    os.mkdir("gone")
+    monkeypatch.chdir("gone")
+    os.rmdir("../gone")
+    assert "has been deleted" in refusal("review")
 
 
 def test_a_pipe_named_like_code_is_skipped(checkout):

@@ -39,11 +39,18 @@ def test_an_ignored_file_is_not_sent_even_when_named(checkout, model):
     assert model.requests == []
 
 
-def test_a_test_goes_to_the_model_only_when_named(checkout, model):
-    checkout.write("//- a.test.ts\nexport const sum = (a, b) => a + b;\n")
-    assert review("--trust")["files"][0]["kept_from_model"] == "it is a test"
+@pytest.mark.parametrize(
+    ("path", "code", "reason"),
+    [
+        ("a.test.ts", "export const sum = (a, b) => a + b;", "it is a test"),
+        ("a.ts", 'export * from "zod";\nexport type Id = string;', "it holds only types and re-exports"),
+    ],
+)
+def test_a_test_or_a_barrel_goes_to_the_model_only_when_named(checkout, model, path, code, reason):
+    checkout.write(f"//- {path}\n{code}\n")
+    assert review("--trust")["files"][0]["kept_from_model"] == reason
     assert model.requests == []
-    review("--trust", "a.test.ts")
+    review("--trust", path)
     assert len(model.reviews) == 1
 
 
