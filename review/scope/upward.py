@@ -98,7 +98,7 @@ class Upward:
                 each for each in unit.members if isinstance(each, Property) and each.name != "constructor"
             ]
             yield from (each for each in methods if self._runs(target, each))
-            if not isinstance(unit.value, Class) and exported_names(target, statement):
+            if not isinstance(unit.value, Class) and _is_handed_out(target, statement):
                 yield from [statement] if methods or self._runs(target, statement) else ()
             if isinstance(unit.value, Object) and isinstance(statement, Assign):
                 yield from (each for each in unit.value.properties if isinstance(value_of(each), Call))
@@ -295,6 +295,22 @@ class Upward:
                         self._step(self._applied_in, home, unit),
                         is_upward=True,
                     )
+
+
+def _is_handed_out(file: ParsedFile, statement: Node) -> bool:
+    """It is exported, or is a function that goes into an object or a wrapper which may be."""
+    if exported_names(file, statement):
+        return True
+    bindings = (
+        statement.bindings if isinstance(statement, Declare) and isinstance(statement.value, Function) else ()
+    )
+    return any(_is_wrapped(file, use) for binding in bindings for use in file.uses(binding))
+
+
+def _is_wrapped(file: ParsedFile, use: Node) -> bool:
+    user = file.parent(use)
+    is_argument = isinstance(user, Call) and user.callee is not use and not is_registration(user)
+    return isinstance(user, Property) or (is_argument and file.enclosing(use, Function) is None)
 
 
 def _within_depth(find: Callable[..., Iterable[Lead]], file: ParsedFile, *arguments: object) -> list[Lead]:

@@ -9,6 +9,7 @@ from crossguard.resolver.body import (
     Class,
     Declare,
     DeclareKind,
+    Function,
     Imported,
     Member,
     Name,
@@ -20,6 +21,7 @@ from crossguard.resolver.body import (
 from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import Code, Namespace
 from crossguard.resolver.parsed import ParsedFile
+from crossguard.resolver.source import Source
 from crossguard.review.project import is_auxiliary
 from crossguard.review.scope.conventions import is_route_file
 from crossguard.review.scope.frameworks import SERVER_PACKAGES
@@ -29,6 +31,7 @@ from crossguard.review.scope.units import dotted, value_of
 _MOST_FILES = 8
 """Of more users than this, only those nearest an entry point are read."""
 
+_MOST_SCANNED = 30
 _FEW_MENTIONS = 4
 """So few files that name a method are simply read, whatever they import."""
 
@@ -68,13 +71,19 @@ class Users:
         paths = sorted({path for name in names for path in self._users(file.path, name)})
         chosen, unread = self._nearest(paths)
         sites = [site for user in chosen for name in names for site in self._imported_uses(user, file, name)]
+        # In `export const books = { find }` the callers of the function are those of the member.
+        for entry in (file.parent(use.node) for use in own):
+            if isinstance(entry, Property) and entry.name and isinstance(value_of(declaration), Function):
+                through = self._of_member(file, entry, entry.name)
+                sites, unread = [*sites, *through.sites], [*unread, *through.unread]
         return Uses([site for site in (*own, *sites) if not site.file.enclosing(site.node, Type)], unread)
 
     def _of_member(self, file: ParsedFile, member: Property, name: str) -> Uses:
         mentioning = [path for path in self._mentioning(name) if path != file.path]
         if len(mentioning) > _FEW_MENTIONS:
             related = self._related(file, member)
-            mentioning = [path for path in mentioning if path in related]
+            strangers = self._few_accessing([path for path in mentioning if path not in related], name)
+            mentioning = [path for path in mentioning if path in related or path in strangers]
         chosen, unread = self._nearest([path for path in mentioning if not is_auxiliary(path)])
         sites = [
             Code(user, access)
@@ -83,6 +92,13 @@ class Users:
             if Code(file, member) in self._linker.declarations(user, access)
         ]
         return Uses(sites, unread)
+
+    def _few_accessing(self, paths: Sequence[str], name: str) -> Sequence[str]:
+        """A caller may get the object from a registry, and import nothing of its file or its type."""
+        access = f".{name}(".encode()
+        sources = map(self._workspace.source, paths if len(paths) <= _MOST_SCANNED else ())
+        found = [each.path for each in sources if isinstance(each, Source) and access in each.data]
+        return found if len(found) <= _FEW_MENTIONS else ()
 
     def _related(self, file: ParsedFile, member: Property) -> set[str]:
         """The files that may hold the owner of a member: by import, by a type of it, or at second hand."""

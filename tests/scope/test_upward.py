@@ -189,3 +189,75 @@ def test_a_commonjs_controller_behind_a_route_chain(check):
         //- needs.js
         module.exports = (right) => (req, res, next) => next(); // +
     """)
+
+
+def test_callers_of_a_function_that_is_exported_as_a_member(check):
+    check("""
+        //- books.ts
+        function drop(id) { return rows.delete(id); }
+        export default { drop };
+        //- route.ts
+        import books from "./books";
+        export const remove = (request) => request.isKeeper && books.drop(request.id); // +
+    """)
+
+
+def test_a_caller_that_takes_the_implementation_from_a_registry(check):
+    kinds = "".join(
+        f"""
+        //- kind{number}.ts
+        import type {{ Carrier }} from "./port";
+        export const kind{number}: Carrier = {{ ship(job) {{ return job; }} }};"""
+        for number in range(10)
+    )
+    check(f"""{kinds}
+        //- port.ts
+        export interface Carrier {{ ship(job: string): string }}
+        //- registry.ts
+        import {{ kind0 }} from "./kind0";
+        export const carrierFor = (name) => ({{ kind0 }})[name];
+        //- route.ts
+        import {{ carrierFor }} from "./registry";
+        export const send = (request) => request.isKeeper && carrierFor(request.name).ship(request.job); // +
+    """)
+
+
+def test_the_mount_of_a_handler_that_is_exported_inside_a_wrapper(check):
+    check("""
+        //- books.ts
+        function drop(req, res) { res.end(); }
+        export const dropBook = catchErrors(drop);
+        //- app.ts
+        import { dropBook } from "./books";
+        const keepers = (req, res, next) => next(); // +
+        app.delete("/books", keepers, dropBook); // +
+    """)
+
+
+def test_a_procedure_inside_nested_routers_behind_the_hooks_of_its_adapter(check):
+    check("""
+        //- books.ts
+        export const drop = procedure.mutation(({ input }) => rows.delete(input));
+        //- root.ts
+        import { drop } from "./books";
+        export const root = router({ books: router({ drop }) }); // +
+        //- app.ts
+        import express from "express";
+        import { root } from "./root";
+        const session = (req, res, next) => next(); // +
+        const app = express();
+        app.use(session); // +
+        app.use("/trpc", adapter({ router: root })); // +
+    """)
+
+
+def test_a_guard_that_wraps_the_caller(check):
+    check(f"""{HELPER}
+        //- pages/api/books.ts
+        import {{ dropBook }} from "../../books";
+        import {{ forKeepers }} from "../../wrappers";
+        async function handler(req, res) {{ res.json(await dropBook(req.query.id)); }} // +
+        export default forKeepers(handler); // +
+        //- wrappers.ts
+        export const forKeepers = (handler) => (req, res) => req.isKeeper && handler(req, res); // +
+    """)
