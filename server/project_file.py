@@ -67,7 +67,7 @@ def _unknown(name: str) -> str:
 
 
 def _exclusions(given: object, faults: list[str]) -> tuple[str, ...]:
-    patterns = []
+    patterns: list[str] = []
     for entry in _as_list(given):
         if not isinstance(entry, str):
             faults.append(f"{quoted(entry)} in 'exclude' is not a pattern as in .gitignore.")

@@ -151,7 +151,8 @@ def _imports(workspace: Workspace, paths: Sequence[str]) -> Iterator[Observation
     text = f"{counted(len(imports), 'import')}, {sum(map(len, causes.values())):,} unresolved"
     yield Observation(Grade.NOTE if causes else Grade.OK, "Imports", text)
     for remedy, found in sorted(causes.items(), key=lambda cause: -len(cause[1])):
-        yield Observation(Grade.NOTE, "Unresolved", counted(len(found), "import"), remedy, _commonest(found))
+        text, *details = _commonest(found)
+        yield Observation(Grade.NOTE, "Unresolved", text, remedy, details)
 
 
 def _commonest(unresolved: Sequence[tuple[str, Import]]) -> list[str]:

@@ -147,7 +147,7 @@ def test_doctor_groups_unresolved_imports_by_cause(root):
     report = run("doctor")
     assert "11 imports, 10 unresolved" in report
     assert re.search(r"5 because no file.*\n src/broken.ts:1 ./gone0\n.*\n.*\n Remedy: ", report)
-    assert re.search(r'Unresolved 5 imports\n 2 because "pack-b".*\n src/bare.ts:2 pack-b\n', report)
+    assert re.search(r'Unresolved 2 because "pack-b".*\n src/bare.ts:2 pack-b\n', report)
     assert re.search(r"and 1 other reason.*\n Remedy: Declare the package", report)
     assert report.count("Declare the package") == 1
 

@@ -110,6 +110,7 @@ vim.cmd("Crossguard pause")
 wait_for_statusline("^Crossguard: <?%$")
 local health = support.health()
 expect(health, "answers at " .. vim.env.ANTHROPIC_BASE_URL)
+expect(health, "Unresolved: 1 because")
 expect(health, "src/routes.ts:3")
 assert(not health:find("ERROR"), health)
 

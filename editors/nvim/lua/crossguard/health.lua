@@ -26,7 +26,7 @@ local function report(output)
     local grade, text = line:match("^(%l+) +(.*)")
     local last = observations[#observations]
     if grade then
-      table.insert(observations, { grade = grade, text = (text:gsub("^(%u%l+)  +", "%1: ")) })
+      table.insert(observations, { grade = grade, text = (text:gsub("^(%u%l+) +", "%1: ")) })
     elseif last and line:match("^ +Remedy: ") then
       last.remedy = line:match("Remedy: (.*)")
     elseif last then

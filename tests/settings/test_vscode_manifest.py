@@ -1,0 +1,34 @@
+"""The extension describes the server's settings a second time, so the two must agree."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from crossguard.server.settings import Settings, load_settings
+
+MANIFEST = json.loads((Path(__file__).parents[2] / "editors" / "vscode" / "package.json").read_text())
+OFFERED = {
+    re.sub("[A-Z]", r"_\g<0>", name.removeprefix("crossguard.")).lower(): description
+    for name, description in MANIFEST["contributes"]["configuration"]["properties"].items()
+}
+PASSED_ON = sorted(OFFERED.keys() - {"server_path"})
+
+
+def test_the_defaults_are_the_servers():
+    assert load_settings({name: OFFERED[name]["default"] for name in PASSED_ON}) == (Settings(), ())
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in PASSED_ON if name not in ("base_url", "model", "review_on_save")]
+)
+def test_the_server_takes_each_end_of_a_range_and_each_choice(name):
+    offered = OFFERED[name]
+    for value in offered.get("enum") or [offered["minimum"], offered.get("maximum", offered["default"])]:
+        assert load_settings({name: value})[1] == ()
+
+
+@pytest.mark.parametrize("name", ["server_path", "base_url", "model", "daily_budget", "daily_tokens"])
+def test_a_workspace_is_not_offered_the_command_the_endpoint_or_the_budget(name):
+    assert OFFERED[name]["scope"] == "machine"
