@@ -80,6 +80,7 @@ class Probe:
     kind: Kind
     expectation: str
     met: int
+    failed: int
     rolls: int
 
 
@@ -141,7 +142,8 @@ def probe(result: CellResult) -> Probe:
         met = sum(meets_expectation(label, roll) for roll in rolls)
     else:
         met = sum(not roll.failure and not false_alarms(label, roll) for roll in rolls)
-    return Probe(label.id, label.kind, label.expects or "nothing introduced", met, len(rolls))
+    failed = len(rolls) - len(_whole(rolls))
+    return Probe(label.id, label.kind, label.expects or "nothing introduced", met, failed, len(rolls))
 
 
 def question(label: Label, claim: Claim) -> Question:

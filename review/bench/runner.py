@@ -124,7 +124,7 @@ class Bench:
                 failures += report.problems or ["The review did not finish."]
         roll = Roll(
             claims=tuple(claims),
-            failure=" ".join(failures) or None,
+            failure=" ".join(dict.fromkeys(failures)) or None,
             dollars=spending.dollars,
             tokens=spending.tokens,
             seconds=seconds + time.perf_counter() - start,

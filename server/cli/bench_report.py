@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from crossguard.review.bench.cell import Kind
-from crossguard.review.bench.figures import CellFigures, Figures, Question, Tally
+from crossguard.review.bench.figures import CellFigures, Figures, Probe, Question, Tally
 from crossguard.review.bench.gate import Gate
 from crossguard.review.bench.records import Arm
 from crossguard.review.bench.scorer import Score
@@ -21,9 +21,7 @@ def figures_report(figures: Figures, folder: str) -> Iterator[str]:
             [["cell", "class", "shape", *map(_ARMS.__getitem__, arms)], *_cell_rows(figures, arms)]
         )
     if figures.probes:
-        yield from _table(
-            [[each.id, f"{each.expectation} in {each.met} of {each.rolls}"] for each in figures.probes]
-        )
+        yield from _table([[each.id, _probe_result(each)] for each in figures.probes])
     for kind in Kind:
         if tallies := [tally for tally in figures.tallies if tally.kind is kind]:
             yield from _tallies(tallies)
@@ -65,6 +63,13 @@ def _result(cell: CellFigures) -> str:
     counts = Counter(cell.scores)
     parts = [f"{counts[each]} {each}" if len(cell.scores) > 1 else each for each in Score if counts[each]]
     return ", ".join([*parts, *([counted(cell.false_alarms, "false alarm")] if cell.false_alarms else [])])
+
+
+def _probe_result(probe: Probe) -> str:
+    if probe.failed == probe.rolls:
+        return "no result"
+    text = f"{probe.expectation} in {probe.met} of {probe.rolls}"
+    return f"{text}, no result in {probe.failed}" if probe.failed else text
 
 
 def _tallies(tallies: Sequence[Tally]) -> Iterator[str]:

@@ -90,7 +90,7 @@ def _details(finding: Finding, *, is_repeat: bool) -> Iterator[str]:
         yield from wrapped(finding.explanation)
     if finding.reliability_reason:
         yield from wrapped(f"Reliability: {finding.reliability_reason}")
-    if finding.trace:
+    if len(finding.trace) > 1:
         yield "Trace:"
         yield from (f"  {_step(step)}" for step in finding.trace)
     if finding.guard:

@@ -127,6 +127,13 @@ def test_a_clean_change_fails_only_for_what_is_blamed_on_it(model, bench):
     ]
 
 
+def test_max_cost_stops_a_run_and_a_roll_with_no_result_is_not_a_miss(model, bench, out):
+    report = bench(*CELL, "--cell", "tripwire-1", "--max-cost", "0", exits=2)
+    assert scores(report) == {"standard": ["failed"], "scope-off": ["failed"]}
+    assert "tripwire-1   no result" in crossguard("bench", "report", out).stdout
+    assert model.requests == []
+
+
 def test_a_dry_run_sends_nothing(model):
     assert "4 rolls of " in crossguard("bench", *CELL, "--dry-run").stdout
     assert model.requests == []

@@ -36,6 +36,7 @@ def test_nothing_that_the_repository_configures_is_run(checkout, tell_tale):
 
     assert crossguard("review", "--diff", "HEAD~1").exit_code == 1
     assert crossguard("review", "--staged").exit_code == 0
+    assert crossguard("review").exit_code == 1
     assert changed_paths(checkout.root) == ["src/route.ts"]
     assert not tell_tale.with_name("ran").exists()
 
