@@ -1,6 +1,6 @@
 """Follows a piece of code to what it uses."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import islice
 
@@ -22,6 +22,7 @@ from crossguard.resolver.body import (
     Type,
     walk,
 )
+from crossguard.resolver.imports import ImportStatus
 from crossguard.resolver.linking.calls import callees
 from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import Code, Gap, GapKind, Namespace, Value
@@ -32,7 +33,7 @@ from crossguard.review.scope.leads import Lead, Onward, too_deep
 from crossguard.review.scope.namesakes import Namesakes
 from crossguard.review.scope.prisma_models import PrismaModels
 from crossguard.review.scope.ranking import weight_of
-from crossguard.review.scope.references import Fate, Heat, Reference, Role, import_behind
+from crossguard.review.scope.references import Fate, Heat, Reference, Role, distinct, import_behind, starts_at
 from crossguard.review.scope.units import Unit, Units, value_of
 
 _VERBS = {
@@ -60,11 +61,20 @@ class Downward:
         self._onwards: dict[tuple[Unit, bool], Onward] = {}
 
     def of_target(self, target: ParsedFile) -> list[Lead]:
-        return self._of_module(target, self.follow)
+        whole = self._units.at(target, target.body.module)
+        leads = [
+            lead for each in whole.reading.references for lead in self.follow(whole, each, weight_of(each))
+        ]
+        return [*_unread(whole), *leads]
 
     def uses_of_target(self, target: ParsedFile) -> list[Lead]:
-        """Only the leads to direct items, which is much less work."""
-        return [lead for lead in self._of_module(target, self._follow_use) if lead.is_use]
+        """Only a lead or two to each direct item, which is much less work."""
+        whole = self._units.at(target, target.body.module)
+        references = distinct(
+            target, [each for each in whole.reading.references if each.role is not Role.TYPES]
+        )
+        leads = (lead for each in references for lead in self.follow(whole, each, 1.0, may_guess=False))
+        return [*_unread(whole), *(lead for lead in leads if lead.is_use)]
 
     def follow_all(self, user: Unit, weights: Iterable[tuple[Reference, float]]) -> list[Lead]:
         if user.reading.is_too_deep:
@@ -109,21 +119,13 @@ class Downward:
                 is_header=True,
             )
 
-    def follow(self, user: Unit, reference: Reference, weight: float) -> list[Lead]:
-        return _within_depth(self._along_chain(user, reference, weight, may_guess=True), user, reference)
-
-    def _follow_use(self, user: Unit, reference: Reference, weight: float) -> list[Lead]:
-        if reference.role is Role.TYPES:
-            return []
-        return _within_depth(self._along_chain(user, reference, weight, may_guess=False), user, reference)
-
-    def _of_module(
-        self, file: ParsedFile, follow: Callable[[Unit, Reference, float], list[Lead]]
+    def follow(
+        self, user: Unit, reference: Reference, weight: float, *, may_guess: bool = True
     ) -> list[Lead]:
-        whole = self._units.at(file, file.body.module)
-        if whole.reading.is_too_deep:
-            return [too_deep(Code(file, whole.node), is_use=True)]
-        return [lead for each in whole.reading.references for lead in follow(whole, each, weight_of(each))]
+        try:
+            return list(self._along_chain(user, reference, weight, may_guess))
+        except RecursionError:
+            return [too_deep(Code(user.file, reference.node), is_use=reference.role not in _TYPINGS)]
 
     def _along_chain(
         self, user: Unit, reference: Reference, weight: float, may_guess: bool
@@ -138,6 +140,8 @@ class Downward:
         is_receiver = bool(queries)
         if may_guess and (named := self._namesakes.registered(reference)):
             yield from self._by_name(named, user, reference, weight, "named")
+        if self._is_of_package(file, starts_at(node)):
+            return
         while True:
             found = self._link(file, node, reference)
             if may_guess and not found and node is reference.node:
@@ -160,6 +164,13 @@ class Downward:
             yield from ((self._units.at(unit.file, each), ranking.POSSIBLE_PART) for each in unit.members)
             if isinstance(unit.value, Call) and call is None:
                 yield from self._products(unit.file, unit.value)
+
+    def _is_of_package(self, file: ParsedFile, root: Node) -> bool:
+        binding = file.binding(root) if isinstance(root, Name) else None
+        imported = file.import_of(binding) if binding else None
+        if imported is None:
+            return False
+        return self._linker.workspace.resolve(file.path, imported.specifier).status is ImportStatus.EXTERNAL
 
     def _by_name(
         self, found: Sequence[Code], user: Unit, reference: Reference, weight: float, verb: str
@@ -213,6 +224,8 @@ class Downward:
         weight: float,
         is_receiver: bool,
     ) -> Iterator[Lead]:
+        if user.node is user.file.body.module:
+            found = [each for each in found if isinstance(each, Gap) or each.file is not user.file]
         if not found:
             return
         why = "the receiver of a member" if is_receiver else _why(reference)
@@ -222,12 +235,6 @@ class Downward:
         rivals = 1 if reference.fate is Fate.GATES else len(found)
         role = Role.PASSES if reference.role is Role.CALLS and _is_handed_on(site) else reference.role
         for each in found:
-            if (
-                isinstance(each, Unit)
-                and user.file.path == each.file.path
-                and user.node is user.file.body.module
-            ):
-                continue
             if isinstance(each, Gap):
                 is_use = not is_typing and self._is_own_gap(each, site)
                 yield Lead(each, weight, site, why, is_use=is_use, is_wanted=not is_typing and not is_report)
@@ -305,11 +312,8 @@ class Downward:
                             yield unit, ranking.POSSIBLE_PART
 
 
-def _within_depth(leads: Iterator[Lead], user: Unit, reference: Reference) -> list[Lead]:
-    try:
-        return list(leads)
-    except RecursionError:
-        return [too_deep(Code(user.file, reference.node), is_use=reference.role not in _TYPINGS)]
+def _unread(target: Unit) -> list[Lead]:
+    return [too_deep(Code(target.file, target.node), is_use=True)] if target.reading.is_too_deep else []
 
 
 def _label(user: Unit, site: Code) -> str:
