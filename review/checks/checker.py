@@ -76,11 +76,11 @@ class Checker:
             each for node in target.nodes if type(node) is Function for each in analysis.lapses(target, node)
         ]
         yield from (reporting.lapse_finding(target, lapse, ()) for lapse in own)
-        for entry, events in runs:
+        for _, events in runs:
             for (file, function), way in events.lapses.items():
                 if isinstance(function, Function):
                     yield from (
                         reporting.lapse_finding(target, each, way) for each in analysis.lapses(file, function)
                     )
-            for unscoped in unscoped_selections(analysis, target, entry, events):
-                yield reporting.ownership_finding(target, unscoped)
+        for unscoped in unscoped_selections(analysis, target, runs):
+            yield reporting.ownership_finding(target, unscoped)

@@ -28,6 +28,8 @@ class Trait(Enum):
     """Safe, unless it is put between apostrophes, which the encoding leaves as they are."""
     HOST = auto()
     """It is the host of a URL, so whoever tests it is choosing where requests may go."""
+    SEGMENT = auto()
+    """It is a parameter in the route's path, so it does not start with a slash."""
     SCREENED = auto()
     """It is a URL whose host was tested, which says nothing of where a redirect leads."""
     VETTED = auto()

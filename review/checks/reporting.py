@@ -1,8 +1,8 @@
 """Turns what the analysis observed into findings."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
-from crossguard.resolver.body import Call, Member, Name, Node
+from crossguard.resolver.body import Call, Literal, Member, Name, Node, walk
 from crossguard.resolver.linking.values import Code, Gap
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.checks.flow.data import Kind, Move, Step
@@ -18,11 +18,13 @@ _LONGEST_EXCERPT = 60
 
 def flow_findings(target: ParsedFile, reaches: Iterable[Reach]) -> Iterator[Finding]:
     """One finding for each place to mend, told by the surest flow that passes it."""
-    by_defect: dict[tuple[Hazard, Code], list[Reach]] = {}
+    by_defect: dict[Hashable, list[Reach]] = {}
     for reach in sorted(reaches, key=_doubt):
-        by_defect.setdefault((reach.hazard, _defect(reach)), []).append(reach)
-    for (_, defect), alike in by_defect.items():
-        yield _flow_finding(target, defect, alike)
+        defect = _defect(reach)
+        place = defect if defect == reach.sink else (defect.file, defect.file.symbol(defect.node))
+        by_defect.setdefault((reach.hazard, place), []).append(reach)
+    for alike in by_defect.values():
+        yield _flow_finding(target, _defect(alike[0]), alike)
 
 
 def lapse_finding(target: ParsedFile, lapse: Lapse, way: Sequence[Step]) -> Finding:
@@ -146,7 +148,14 @@ def _doubt(reach: Reach) -> tuple[bool, bool, bool, int]:
 def _splices(reach: Reach) -> list[Step]:
     """Where the value is put into the text that the sink is given."""
     move = Move.SPLICE if reach.hazard in (Hazard.SQL, Hazard.HTML) else Move.COMPOSE
-    return [step for step in reach.taint.trace if step.move is move]
+    steps = [step for step in reach.taint.trace if step.move is move]
+    return [step for step in steps if reach.hazard is not Hazard.SHELL or _is_among_words(step)]
+
+
+def _is_among_words(step: Step) -> bool:
+    """A command has spaces in it, which a path or a name that is made on the way has not."""
+    whole = step.file.parent(step.node) or step.node
+    return any(isinstance(each, Literal) and " " in each.text for each in walk(whole))
 
 
 def _defect(reach: Reach) -> Code:

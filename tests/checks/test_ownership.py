@@ -96,3 +96,13 @@ def test_a_check_upstream(found, mount):
 
 def test_a_route_for_administrators(found):
     assert found(books().replace('"/:bookId",', '"/:bookId", requireAdmin,')) == []
+
+
+def test_a_handler_that_forgets_the_identity_which_its_neighbour_uses(found):
+    routes = """
+        import { Router } from "express";
+        Router().get("/", (req) => sql`SELECT * FROM books WHERE shelf_id = ${OWNER}`);
+        Router().delete("/:id", (req) => sql`DELETE FROM books WHERE id = ${req.params.id}`);
+    """
+    assert found(routes.replace("OWNER", "req.user.shelfId")) == ["tenant warning"]
+    assert found(routes.replace("OWNER", "req.query.shelf")) == []

@@ -96,3 +96,17 @@ def test_a_dto_s_validators(found):
 def test_a_test_that_cannot_be_read_lowers_the_finding(found):
     imports = IMPORTS + 'import { looksFine } from "some-package";'
     assert found(in_handler("if (looksFine(given)) sql(given);", imports)) == ["sqli warning"]
+
+
+def test_a_helper_that_validates_the_query_or_the_body(found):
+    helper = """
+        function read(req, schema) {
+          let query = req.query;
+          const result = schema.safeParse(query);
+          if (result.success && req.method === "GET") query = result.data;
+          return query;
+        }
+    """
+    route = in_handler("sql(read(req, z.object({ a: z.number(), b: z.string() })).FIELD);", IMPORTS + helper)
+    assert found(route.replace("FIELD", "a")) == []
+    assert found(route.replace("FIELD", "b")) == ["sqli error"]

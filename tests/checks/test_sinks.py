@@ -79,6 +79,8 @@ AS_PEOPLE_WRITE_THEM = {
     "own name in a mail": ("", "xss information", "mailer.deliver({ to: given, html: `<p>${req.user.name}</p>` })", "mailer.deliver({ to: given, html: `<p>${req.user.id}</p>` })"),
     "stored": ("", "xss warning", "res.send(`<h1>${(await db.page.findFirst({ where: { slug: given } })).title}</h1>`)", "res.send(`<h1>${(await db.page.findFirst({ where: { slug: given } })).id}</h1>`)"),
     "redirect": ("", "redirect warning", "res.redirect(given)", "res.redirect(`/pages/${given}`)"),
+    "redirect to a segment": ("", "redirect warning", "res.redirect(`/${given}/a`)", "res.redirect(`/${req.params.team}/a`)"),
+    "download": ("", "xss error", "res.send(`<p>${given}</p>`)", 'res.set("Content-Disposition", "attachment; filename=a").send(`<p>${given}</p>`)'),
     "redirect after one slash": ("", "redirect warning", 'res.redirect("/" + given)', 'res.redirect("/?q=" + given)'),
 }
 # fmt: on

@@ -279,6 +279,7 @@ def _member(taint: Taint, name: str, step: Step | None) -> Taint:
         if name not in carrier.inputs.split():
             return replace(taint, kind=Kind.IDENTITY, path=path, carrier=None, schema=None)
         marks = taint.marks | (taint.schema.marks if taint.schema else NO_MARKS)
+        marks |= {Trait.SEGMENT} if name in ("params", "param") else NO_MARKS
         taint = replace(taint, kind=Kind.INPUT, path=path, carrier=None, marks=marks)
         return taint.after(step) if step else taint
     schema = taint.schema.member(name) if taint.schema else None
@@ -297,6 +298,8 @@ def _member(taint: Taint, name: str, step: Step | None) -> Taint:
 def _join(first: Value, second: Value) -> Value:
     if first is second:
         return first
+    if first.taints and second.taints:
+        first, second = _validated_like(first, second), _validated_like(second, first)
     fields = {
         name: _join(_field(first, name), _field(second, name)) for name in {**first.fields, **second.fields}
     }
@@ -311,6 +314,18 @@ def _join(first: Value, second: Value) -> Value:
         either(first.if_true, second.if_true),
         either(first.if_false, second.if_false),
     )
+
+
+def _validated_like(value: Value, other: Value) -> Value:
+    """A helper that validates an object on some of its paths is taken to be on one of those."""
+    schemas = {each.subject: each.schema for each in other.taints if each.schema and each.schema.fields}
+    if not schemas:
+        return value
+    taints = (
+        each if each.schema or each.is_derived else replace(each, schema=schemas.get(each.subject))
+        for each in value.taints
+    )
+    return replace(value, taints=tuple(taints))
 
 
 def _field(value: Value, name: str) -> Value:

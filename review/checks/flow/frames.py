@@ -25,6 +25,7 @@ from crossguard.review.checks.flow.data import (
     blurred,
     both,
 )
+from crossguard.review.checks.marks import Hazard, Trait
 from crossguard.review.checks.schemas import SchemaReader
 
 
@@ -38,15 +39,16 @@ class Frame:
     def inside(self, value: Value, depth: int = MAX_FIELD_DEPTH) -> Value:
         if value.fields and not depth:
             value = blurred(value)
+        taints = [each for each in value.taints if _may_matter(each)]
         fields = {name: self.inside(each, depth - 1) for name, each in value.fields.items()}
-        if not value.taints:
+        if not taints:
             fields = {name: each for name, each in fields.items() if each is not PLAIN}
         is_schema = value.code is not None and not value.is_constant and self._may_be_schema(value.code)
-        if not (value.taints or fields or value.closures or is_schema):
+        if not (taints or fields or value.closures or is_schema):
             return PLAIN
         closures = tuple(each for each in value.closures if each.is_static)
         return Value(
-            tuple(map(self._placeholder, value.taints)), fields, closures, value.code if is_schema else None
+            tuple(map(self._placeholder, taints)), fields, closures, value.code if is_schema else None
         )
 
     def shape(self, value: Value) -> Hashable:
@@ -123,3 +125,10 @@ class Frame:
         while isinstance(node, Call):
             node = node.callee.owner if isinstance(node.callee, Member) else None
         return isinstance(node, Name | Member) and self._schemas.is_schema(code.file, node)
+
+
+def _may_matter(taint: Taint) -> bool:
+    """Stored data counts only in HTML, or as the row that a caller chose. The rest would only cost time."""
+    if taint.kind is not Kind.STORED or Trait.ROW in taint.marks:
+        return True
+    return Hazard.HTML not in taint.marks and Trait.BLURRED not in taint.marks

@@ -15,7 +15,8 @@ _KEPT = 160
 
 _SQL_STATEMENT = re.compile(
     r"(?i:\bselect\b.*\bfrom\b|\binsert\s+into\b|\bupdate\s+\S+\s+set\b|\bdelete\s+from\b|\b(order|group)\s+by\b)"
-    r"|\b(SELECT|WHERE|AND|OR|JOIN|LIMIT|VALUES|I?LIKE|(DROP|ALTER|CREATE) TABLE)\b",
+    r"|\b(SELECT|WHERE|AND|OR|JOIN|LIMIT|VALUES|I?LIKE|(DROP|ALTER|CREATE) TABLE)\b"
+    r"|\0 (NOT )?(IN|IS|BETWEEN|ASC|DESC)\b|^\s*(and|or|where) \S*\0",
     re.DOTALL,
 )
 _SQL_OPERAND = re.compile(r"(\s(=|!=|<>|[<>]=?)|\b(?i:i?like|in))\s*\(?'%?$")
@@ -54,7 +55,9 @@ def _placed(value: Value, file: ParsedFile, node: Node, before: str, context: Ma
         if taint.kind is Kind.CARRIER:
             continue
         move = Move.COMPOSE if context <= taint.marks else Move.SPLICE
-        placed = taint.derived(gained)
+        placed = taint.derived(
+            gained | FIXED_HOST if before == "/" and Trait.SEGMENT in taint.marks else gained
+        )
         if Trait.PERCENT_ENCODED in taint.marks and context and _is_between_apostrophes(before):
             placed = replace(placed, marks=placed.marks - {Hazard.HTML, Hazard.SQL, Trait.PERCENT_ENCODED})
         is_news = move is Move.SPLICE or not taint.trace or taint.trace[-1].move is not Move.COMPOSE

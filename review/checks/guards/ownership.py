@@ -1,7 +1,7 @@
 """Rows that a caller picks by id, where the code itself shows that they have an owner."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from crossguard.resolver.body import Call, Function
@@ -19,6 +19,7 @@ _CALLER = re.compile(
     r"(current|acting)?_?(user|owner|tenant|account|org\w*|team|workspace|session|actor)(_?id)?", re.I
 )
 _PRIVILEGED = re.compile(r"admin|superuser|staff|cron|internal|webhook", re.IGNORECASE)
+_OPEN = re.compile(r"public|anonymous|unauthenticated", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -31,19 +32,23 @@ class Unscoped:
 
 
 def unscoped_selections(
-    analysis: Analysis, file: ParsedFile, entry: Entry, events: Events
+    analysis: Analysis, file: ParsedFile, runs: Sequence[tuple[Entry, Events]]
 ) -> Iterator[Unscoped]:
-    """Where nobody signs in there are no owners, and where only administrators get in they do not matter."""
-    if not events.identity and (entry.is_presumed or not events.vouched):
-        return
-    found = [
-        unscoped
-        for selection in events.selections.values()
-        if not _is_vouched(events, selection)
-        and (unscoped := _against_rule(analysis, file, selection, events))
-    ]
-    upstream = Upstream(analysis.linker, file, entry) if found else None
-    if upstream is None or _PRIVILEGED.search(" ".join([file.path, *upstream.names])):
+    """Where no handler asks who is calling, there are no owners."""
+    identity = {_plain(name) for _, events in runs for name in events.identity}
+    for entry, events in runs:
+        if events.identity or (not entry.is_presumed and (identity or events.vouched)):
+            unchecked = (each for each in events.selections.values() if not _is_vouched(events, each))
+            found = [rule for each in unchecked if (rule := _against_rule(analysis, file, each, identity))]
+            if found:
+                yield from _unguarded(found, file, Upstream(analysis.linker, file, entry))
+
+
+def _unguarded(found: list[Unscoped], file: ParsedFile, upstream: Upstream) -> Iterator[Unscoped]:
+    """Owners do not matter where only administrators get in, or where everyone is meant to."""
+    if _PRIVILEGED.search(file.path) or any(
+        _PRIVILEGED.search(name) or _OPEN.match(name) for name in upstream.names
+    ):
         return
     for unscoped in found:
         # Middleware that names the id is taken to check it.
@@ -58,7 +63,7 @@ def _is_vouched(events: Events, selection: Selection) -> bool:
 
 
 def _against_rule(
-    analysis: Analysis, target: ParsedFile, selection: Selection, events: Events
+    analysis: Analysis, target: ParsedFile, selection: Selection, identity: set[str]
 ) -> Unscoped | None:
     query = selection.query
     (key, _), (file, node) = query.conditions[0], query.code
@@ -71,8 +76,8 @@ def _against_rule(
     for sibling in _siblings(analysis, target, query):
         columns = [column for column, _ in sibling.conditions]
         for owner in (column for column in columns if _REFERENCE.fullmatch(column) and column != key):
-            is_shown = is_id and (key in columns or owner in events.identity)
-            if is_shown or (function and owner in events.identity and _is_ignored(file, function, owner)):
+            is_shown = is_id and (key in columns or _plain(owner) in identity)
+            if is_shown or (function and _plain(owner) in identity and _is_ignored(file, function, owner)):
                 return Unscoped(selection, sibling.code, owner)
     return None
 
@@ -89,3 +94,8 @@ def _is_ignored(file: ParsedFile, function: Function, name: str) -> bool:
     """Whether the parameters declare a name that the body never mentions."""
     is_declared = any(name in file.text(parameter) for parameter in function.parameters)
     return is_declared and function.body is not None and name not in file.text(function.body)
+
+
+def _plain(name: str) -> str:
+    """The same for a column and for the field that fills it."""
+    return name.replace("_", "").lower()

@@ -4,7 +4,19 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from crossguard.resolver.body import Call, Class, Declare, Function, Member, Name, Node, Property, walk
+from crossguard.resolver.body import (
+    Call,
+    Class,
+    Declare,
+    Function,
+    Literal,
+    Member,
+    Name,
+    Node,
+    Property,
+    walk,
+    walk_own,
+)
 from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import Code
 from crossguard.resolver.parsed import ParsedFile
@@ -26,9 +38,10 @@ class Upstream:
 
     @property
     def names(self) -> list[str]:
-        """Those by which the middleware is attached."""
-        nodes = (each for _, node in self._wrappers for each in walk(node))
-        return [each.name for each in nodes if isinstance(each, Name | Member)]
+        """Those by which the middleware is attached, and the segments of the route's path."""
+        nodes = [each for _, node in self._wrappers for each in walk_own(node)]
+        segments = [part for each in nodes if isinstance(each, Literal) for part in each.text.split("/")]
+        return [*(each.name for each in nodes if isinstance(each, Name | Member)), *segments]
 
     def mentions(self, word: str) -> bool:
         return re.search(rf"\b{re.escape(word)}\b", self._text) is not None
