@@ -1,11 +1,21 @@
 """The import graph read backwards: who imports a file, uses a name or extends a type."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 
 from crossguard.resolver.exports import Exports, source_path
 from crossguard.resolver.facts import LOCAL, Declared, FileFacts, Forwarded, Heritage, ImportFact, words_of
 from crossguard.resolver.imports import ImportStatus, Resolution
 from crossguard.resolver.limits import BARREL_DEPTH
+
+
+@dataclass
+class _Takers:
+    """The imports of one module, sorted out once, since a barrel may have a thousand importers."""
+
+    by_name: dict[str | None, list[tuple[str, ImportFact]]] = field(default_factory=dict)
+    """None stands for the whole namespace."""
+    barrels: list[tuple[str, int]] = field(default_factory=list)
 
 
 class Graph:
@@ -14,11 +24,16 @@ class Graph:
         self._exports = exports
         self._importers: dict[str, set[str]] = {}
         self._package_importers: dict[str, set[str]] = {}
+        self._takers: dict[str, _Takers] = {}
+        self._mentions: dict[bytes, set[str]] = {}
 
     def add(self, path: str, facts: FileFacts) -> None:
         self.remove(path)
         self.files[path] = facts, self._exports.links(path)
+        for word in self.asked_words(facts):
+            self._mentions[word].add(path)
         for table, key in self._edges(path):
+            self._takers.pop(key, None)
             if key in table:
                 table[key].add(path)
             else:
@@ -27,7 +42,10 @@ class Graph:
     def remove(self, path: str) -> None:
         if path not in self.files:
             return
+        for word in self.asked_words(self.files[path][0]):
+            self._mentions[word].discard(path)
         for table, key in self._edges(path):
+            self._takers.pop(key, None)
             table.get(key, set()).discard(path)
             if not table.get(key):
                 table.pop(key, None)
@@ -69,11 +87,19 @@ class Graph:
         return sorted(found)
 
     def mentioning(self, member: str) -> Sequence[str]:
-        found = [(path, facts.words) for path, (facts, _) in self.files.items()]
-        for word in words_of(member.encode("utf-8", "replace")):
+        found = [self._holding(word) for word in words_of(member.encode("utf-8", "replace"))]
+        return sorted(set.intersection(*found) if found else self.files)
+
+    def asked_words(self, facts: FileFacts) -> set[bytes]:
+        """The words of a file that `mentioning` has been asked about."""
+        return self._mentions.keys() & facts.words.split() if self._mentions else set()
+
+    def _holding(self, word: bytes) -> set[str]:
+        """One search reads every file's words, so its answer is kept up to date from then on."""
+        if word not in self._mentions:
             needle = b" %b " % word
-            found = [file for file in found if needle in file[1]]
-        return sorted(path for path, _ in found)
+            self._mentions[word] = {path for path, (facts, _) in self.files.items() if needle in facts.words}
+        return self._mentions[word]
 
     def _edges(self, path: str) -> Iterator[tuple[dict[str, set[str]], str]]:
         facts, links = self.files[path]
@@ -92,20 +118,35 @@ class Graph:
     def _imports_of(
         self, path: str, names: Iterable[str]
     ) -> Iterator[tuple[str, ImportFact, Collection[str]]]:
-        """Each import of a module that offers some of the names, with what it calls them."""
+        """Each import that takes some of the names or a namespace with them, and what it calls them."""
         level, reached = {path: set(names)}, {path: set(names)}
         for _ in range(BARREL_DEPTH + 1):
             following: dict[str, set[str]] = {}
             for module, offered in level.items():
-                for importer in self._importers.get(module, ()):
-                    for position, fact in self._leading_to(importer, module):
+                takers = self._takers_of(module)
+                for name in (None, *offered):
+                    for importer, fact in takers.by_name.get(name, ()):
                         yield importer, fact, offered
-                        passed = self._passed_on(importer, position, offered)
-                        if passed and (passed := passed - reached.setdefault(importer, set())):
-                            reached[importer] |= passed
-                            following.setdefault(importer, set()).update(passed)
+                for importer, position in takers.barrels:
+                    passed = self._passed_on(importer, position, offered)
+                    if passed and (passed := passed - reached.setdefault(importer, set())):
+                        reached[importer] |= passed
+                        following.setdefault(importer, set()).update(passed)
             if not (level := following):
                 return
+
+    def _takers_of(self, module: str) -> _Takers:
+        if module not in self._takers:
+            takers = self._takers[module] = _Takers()
+            for importer in self._importers.get(module, ()):
+                facts = self.files[importer][0]
+                forwarded = {each.position for each in facts.exports.values() if type(each) is Forwarded}
+                for position, fact in self._leading_to(importer, module):
+                    for name in (None,) if fact.takes_all else fact.names:
+                        takers.by_name.setdefault(name, []).append((importer, fact))
+                    if position in forwarded or position in facts.stars:
+                        takers.barrels.append((importer, position))
+        return self._takers[module]
 
     def _passed_on(self, barrel: str, position: int, offered: set[str]) -> set[str]:
         """The names under which a file exports again what one of its imports offers."""

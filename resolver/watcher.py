@@ -22,16 +22,23 @@ class Watcher:
     """Calls back, from a thread of its own, with paths for `Workspace.refresh`. Some may be unchanged.
 
     `on_failure` is given a sentence if the system refuses to watch, and nothing more is reported then.
+    Changes are reported from the `time.time()` given as `since`, or else from now.
     """
 
     def __init__(
-        self, root: Path, on_change: Callable[[Sequence[str]], object], on_failure: Callable[[str], object]
+        self,
+        root: Path,
+        on_change: Callable[[Sequence[str]], object],
+        on_failure: Callable[[str], object],
+        since: float | None = None,
     ) -> None:
         self._root = root.resolve()
         self._on_change = on_change
         self._on_failure = on_failure
         self._is_closed = threading.Event()
-        self._thread = threading.Thread(target=self._run, args=[time.time()], name="watcher", daemon=True)
+        self._thread = threading.Thread(
+            target=self._run, args=[since or time.time()], name="watcher", daemon=True
+        )
         self._thread.start()
 
     def close(self) -> None:

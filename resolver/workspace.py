@@ -11,7 +11,7 @@ from crossguard.resolver.configs.packages import WORKSPACE_FILES, Packages
 from crossguard.resolver.configs.tsconfigs import Tsconfigs
 from crossguard.resolver.discovery import Discovery
 from crossguard.resolver.exports import Exports, source_path
-from crossguard.resolver.facts import FileFacts, words_of
+from crossguard.resolver.facts import FileFacts
 from crossguard.resolver.files import Changes, Files, content_input
 from crossguard.resolver.graph import Graph
 from crossguard.resolver.imports import Departure, Import, Lookup, Resolution
@@ -70,7 +70,6 @@ class Workspace:
         self._indexer = Indexer(self._discovery, self._library, self._shelf, self._graph)
         self._edits: deque[_Edit] = deque()
         self._reshaped_at = 0
-        self._asked_words: set[bytes] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -241,7 +240,6 @@ class Workspace:
 
     def mentioning(self, member: str) -> Sequence[str]:
         """The files that may define or use a member of this name, sorted. A superset is allowed."""
-        self._asked_words.update(words_of(member.encode("utf-8", "replace")))
         return self._current_graph().mentioning(member)
 
     def configs(self) -> Sequence[str]:
@@ -290,7 +288,7 @@ class Workspace:
         facts = self._library.facts(path)
         if isinstance(facts, Unreadable):
             return facts
-        return facts.shape(), frozenset(self._asked_words.intersection(facts.words.split()))
+        return facts.shape(), frozenset(self._graph.asked_words(facts))
 
     def _take_in(self, changes: Changes) -> None:
         changes.entries.update(self._library.missing_within(changes.folders))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from crossguard.resolver.imports import Import, ImportStatus, Lookup
+from crossguard.resolver.imports import Departure, Import, ImportStatus, Lookup
 from crossguard.resolver.workspace import Workspace
 from crossguard.server.assembly import open_workspace
 from crossguard.server.cli.opening import index, project_at
@@ -99,9 +99,13 @@ def _whereabouts(lookup: Lookup) -> str:
         return ", also ".join(f"{definition.path}:{definition.line}" for definition in lookup.definitions)
     if not lookup.departures:
         return "not exported"
-    return " or ".join(
-        f"unknown, as {departure.specifier} is unresolved: {departure.resolution.reason}"
-        if departure.resolution.reason
-        else f"from {departure.specifier}"
-        for departure in lookup.departures
-    )
+    return " or ".join(map(_origin, lookup.departures))
+
+
+def _origin(departure: Departure) -> str:
+    specifier, resolution = departure.specifier, departure.resolution
+    if resolution.reason is None:
+        return f"from {specifier}"
+    # With a path, the file was found and the reason names it.
+    cause = resolution.reason if resolution.path else f"{specifier} is unresolved: {resolution.reason}"
+    return f"unknown, as {cause}"

@@ -4,6 +4,7 @@ import codecs
 
 import pytest
 
+from tests.cli.driver import CALL, SAFE, UNSAFE, review
 from tests.fixture import split_files
 from tests.resolver.expectations import check, destinations, whereabouts
 
@@ -55,11 +56,45 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
-def test_the_same_answers(root, indexed, form):
-    for path, text in PROJECT.items():
+def save(root, files, form):
+    for path, text in files.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_bytes(form(path, text))
+
+
+def reviewed(root, fixture, form):
+    save(root, {".git/HEAD": "", **split_files(fixture)}, form)
+    return review("--no-model", root / "src/route.ts")
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_the_same_findings(tmp_path, form):
+    fixture = UNSAFE.replace(".ts\n", ".ts\n// café\n")
+    clean, saved = (
+        reviewed(tmp_path / "a", fixture, FORMS["clean"]),
+        reviewed(tmp_path / "b #%[c]", fixture, form),
+    )
+    assert [finding["class"] for finding in saved["findings"]] == ["sqli"]
+    assert summary(saved) == summary(clean)
+
+
+def summary(report):
+    (file,), (finding,) = report["files"], report["findings"]
+    places = [(place["path"], place["line"]) for place in [finding["location"], *finding["trace"]]]
+    return file["status"], finding["id"], finding["reliability"], places
+
+
+@pytest.mark.parametrize("line", [CALL, "shelf = Number(shelf);"], ids=["in the target", "in what it calls"])
+@pytest.mark.parametrize("damage", ["\n<<<<<<< HEAD\n{0}\n=======\n{0}\n>>>>>>> other\n", "if (`{0}"])
+def test_hidden_code_is_never_complete(root, line, damage):
+    (file,) = reviewed(root, SAFE.replace(line, damage.format(line)), FORMS["clean"])["files"]
+    assert file["status"] == "degraded"
+    assert {item["reason"] for item in file["unseen"]} & {"unparsed", "unresolved"}
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_the_same_answers(root, indexed, form):
+    save(root, PROJECT, form)
     workspace = indexed()
     assert workspace.problems() == []
     assert workspace.paths() == ("packages/db/src/find.ts", "route.ts")

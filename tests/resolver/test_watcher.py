@@ -80,3 +80,13 @@ def test_says_so_when_the_system_refuses(root, monkeypatch):
     running = Watcher(root, pytest.fail, failures.put)
     assert failures.get(timeout=PATIENCE).endswith("go unnoticed: OS file watch limit reached")
     running.close()
+
+
+def test_catches_up_on_what_changed_before_it_started(root, monkeypatch):
+    monkeypatch.setattr(watcher, "_QUIET_MILLISECONDS", 20)
+    monkeypatch.setattr(watcher, "_CLOCK_MARGIN_SECONDS", 0)
+    write_files(root, "//- early.ts\n")
+    reports = queue.SimpleQueue()
+    running = Watcher(root, reports.put, pytest.fail, since=1)
+    assert "early.ts" in reports.get(timeout=PATIENCE)
+    running.close()
