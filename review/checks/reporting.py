@@ -1,6 +1,7 @@
 """Turns what the analysis observed into findings."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from crossguard.resolver.body import Call, Literal, Member, Name, Node, walk
 from crossguard.resolver.linking.values import Code, Gap
@@ -58,7 +59,7 @@ def ownership_finding(target: ParsedFile, unscoped: Unscoped) -> Finding:
     rule = (
         f"another query of {query.table} asks for" if is_sibling else "this function is given, and ignores,"
     )
-    location = _place(file, node, f"selects the row by {key} alone")
+    location = _place(file, node, f"the row is selected by {key} alone")
     trace = _trace(taint.trace, is_stored=False)
     return Finding(
         id=_id(DefectClass.TENANT, query.code),
@@ -85,13 +86,15 @@ def _flow_finding(target: ParsedFile, defect: Code, alike: list[Reach]) -> Findi
     reach = alike[0]
     wording = _wording(reach)
     is_stored, symbol = reach.taint.kind is not Kind.INPUT, defect.file.symbol(defect.node)
-    sink = _place(*reach.sink, f"reaches {wording.sink}")
+    sink = _place(*reach.sink, f"it reaches {wording.sink}")
     # Other values that are put into the same text need the same mending.
     others = [
         step for each in alike[1:] if _doubt(each)[:3] == _doubt(reach)[:3] for step in _splices(each)[:1]
     ]
     trace = _trace([*reach.taint.trace, *others], is_stored=is_stored)
-    location = sink if defect == reach.sink else _place(*defect, f"is put into {wording.sink} as it is")
+    location = (
+        sink if defect == reach.sink else _place(*defect, f"the value is put into {wording.sink} as it is")
+    )
     reliability, reason, gaps = _reliability(reach)
     who = "Whoever can write this stored value" if is_stored else "Whoever can send this request"
     return Finding(
@@ -168,22 +171,33 @@ def _defect(reach: Reach) -> Code:
     return reach.sink if is_together else Code(file, node)
 
 
-def _trace(steps: Iterable[Step], *, is_stored: bool) -> tuple[Place, ...]:
+def _trace(steps: Sequence[Step], *, is_stored: bool) -> tuple[Place, ...]:
+    """One step a line is enough, and a call says more than the rest."""
     places: dict[tuple[str, int], Place] = {}
+    sources: dict[tuple[str, int], str] = {}
+    subject = "the request" if any(step.move is Move.SOURCE for step in steps[1:]) and not is_stored else "it"
     for file, node, move in steps:
-        excerpt = " ".join(file.text(node).split())
-        subject = f"`{excerpt}`" if len(excerpt) <= _LONGEST_EXCERPT else "the value"
+        place = _place(file, node, "")
+        line = place.path, place.line
         if move is Move.SOURCE:
-            note = "is read from the database" if is_stored else f"{subject} comes from the request"
-        else:
-            note = (
-                f"is passed to {_callee(node)}" if move is Move.CALL else f"{subject} becomes part of a text"
+            subject = "it"
+            sources[line] = (
+                "a row is read from the database"
+                if is_stored
+                else f"{_excerpt(file, node)} comes from the request"
             )
-        place = _place(file, node, note)
-        # One step a line is enough, and a call says more than the rest.
-        if (place.path, place.line) not in places or move is Move.CALL:
-            places[place.path, place.line] = place
+            places[line] = replace(place, note=sources[line])
+        elif move is Move.CALL:
+            lead = f"{sources[line]} and" if line in sources else subject
+            places[line] = replace(place, note=f"{lead} is passed to {_callee(node)}")
+        else:
+            places.setdefault(line, replace(place, note=f"{_excerpt(file, node)} becomes part of a text"))
     return tuple(places.values())
+
+
+def _excerpt(file: ParsedFile, node: Node) -> str:
+    text = " ".join(file.text(node).split())
+    return f"`{text}`" if len(text) <= _LONGEST_EXCERPT else "the value"
 
 
 def _anchor(target: ParsedFile, trace: Sequence[Place], location: Place) -> Place:
