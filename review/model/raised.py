@@ -94,7 +94,7 @@ def _finding(name: str, raised: Raised, dossier: Dossier) -> Finding:
         cwe=claim.cwe,
         severity=claim.severity,
         reliability=Reliability.UNVERIFIED,
-        reliability_reason="The verifier did not run.",
+        reliability_reason="The verifier has given no verdict.",
         origin=Origin.MODEL,
         rolls=raised.rolls,
         of=raised.of,

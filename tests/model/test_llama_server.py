@@ -5,7 +5,6 @@
 They say nothing of how well the model reviews.
 """
 
-import json
 import os
 import socket
 import subprocess
@@ -16,18 +15,25 @@ import pytest
 
 from crossguard.cache.ledger import Unit
 from crossguard.review.findings import Reliability
-from crossguard.review.model.replies import REVIEW_SCHEMA
 from crossguard.review.report import Stage, Status
 from tests.model.desk import ORDERS
 
 GGUF = os.environ.get("LLAMA_GGUF")
 CONTEXT = 8_192
+EITHER_REPLY = r"""
+root ::= "{\"findings\":[" finding "],\"verdicts\":[" verdict "]}"
+finding ::= "{\"severity\":\"high\",\"title\":" text "}"
+verdict ::= "{\"id\":1,\"basis\":\"shown\",\"verdict\":\"upheld\",\"quotes\":[" quote "]}"
+quote ::= "{\"path\":\"orders.ts\",\"code\":" text "}"
+text ::= "\"" [a-zA-Z] [a-zA-Z .:(){}]{11,30} "\""
+"""
+"""A tiny model cannot keep to a form. This makes it, and leaves it the title and the quote."""
 
 pytestmark = pytest.mark.skipif(not GGUF, reason="needs LLAMA_GGUF, and llama-server on the PATH")
 
 
 @contextmanager
-def llama_server(desk, *arguments, context=CONTEXT, output=100):
+def llama_server(desk, *arguments, context=CONTEXT, rolls=1, output=150):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = ["llama-server", "--model", GGUF, "--host", "127.0.0.1", "--port", str(port), "--offline"]
@@ -36,6 +42,7 @@ def llama_server(desk, *arguments, context=CONTEXT, output=100):
         base_url=f"http://127.0.0.1:{port}",
         model="local",
         context_tokens=CONTEXT,
+        rolls=rolls,
         max_output_tokens=output,
         timeout=900,
     )
@@ -50,7 +57,7 @@ def llama_server(desk, *arguments, context=CONTEXT, output=100):
             server.kill()
 
 
-def test_a_reply_is_read_and_counted_and_a_cached_prefix_is_not_taken_for_a_cut(desk):
+def test_a_free_reply_is_a_review_or_an_error_and_its_tokens_are_booked(desk):
     with llama_server(desk):
         reports = [desk.review(ORDERS), desk.review(ORDERS.replace("res.json", "res.send"))]
     for report in reports:
@@ -61,17 +68,16 @@ def test_a_reply_is_read_and_counted_and_a_cached_prefix_is_not_taken_for_a_cut(
     assert desk.ledger.total(Unit.TOKENS) == sum(report.spending.tokens for report in reports)
 
 
-def test_a_finding_is_kept_when_the_verifier_answers_beside_the_point(desk):
-    """The server forces every reply, the verifier's too, into the form of a review with one finding."""
-    schema = json.loads(
-        json.dumps(REVIEW_SCHEMA).replace('"string"}', '"string", "minLength": 5, "maxLength": 20}')
-    )
-    schema["properties"]["findings"] |= {"minItems": 1, "maxItems": 1}
-    with llama_server(desk, "--json-schema", json.dumps(schema), output=500):
+def test_a_whole_review_runs_and_a_quote_counts_only_if_it_is_real(desk):
+    with llama_server(desk, "--grammar", EITHER_REPLY, rolls=2, output=500):
         report = desk.review()
-    print(report.status, report.problems, report.findings)
-    assert [each.reliability for each in report.findings] == [Reliability.UNVERIFIED]
-    assert (report.status, report.spending.requests) == (Status.DEGRADED, 2)
+    (found,) = report.findings
+    print(
+        report.status, report.problems, report.spending, found.title, found.reliability_reason, found.evidence
+    )
+    assert (report.status, report.spending.requests, found.rolls) == (Status.COMPLETE, 3, 2)
+    assert found.reliability is (Reliability.CONFIRMED if found.evidence else Reliability.UNSUPPORTED)
+    assert all(quote.text in ORDERS for quote in found.evidence)
     assert desk.recall().findings == report.findings
 
 
