@@ -51,6 +51,8 @@ class Analysis:
         self._is_stopped = False
         self._wants_index = may_index
         self._is_indexing = False
+        self._watcher: Watcher | None = None
+        self._started_at = time.time()
         self._problems: dict[str, tuple[str, ...]] = {}
         """By the part that has them."""
         self._thread = threading.Thread(target=self._run, name="analysis", daemon=True)
@@ -95,8 +97,6 @@ class Analysis:
     def _run(self) -> None:
         self._load_project()
         self._open_workspace()
-        # An editor's own events are not enough: it may send none, or watch only a part of the root.
-        watcher = Watcher(self._root, self.refresh, self._watcher_failed) if self._may_index else None
         while not self._is_stopped:
             try:
                 self._step()
@@ -105,8 +105,8 @@ class Analysis:
                 self._set_indexing(wanted=False)
                 self._report("analysis", f"The analysis of {self._root} failed ({error!r}). See the log.")
         self._workspace.close()
-        if watcher:
-            watcher.close()
+        if self._watcher:
+            self._watcher.close()
 
     def _step(self) -> None:
         if not self._inbox.empty():
@@ -115,6 +115,8 @@ class Analysis:
         wait = subject.due - time.monotonic() if subject and subject.due is not None else None
         if subject and wait is not None and wait <= 0:
             return self._complete(subject, self._is_overtaken) if subject.is_checked else self._check(subject)
+        if self._agenda.subjects:
+            self._watch()
         if self._wants_index and (self._is_indexing or not self._workspace.is_indexed):
             return self._index()
         for each in () if subject else self._agenda.subjects.values():
@@ -131,6 +133,11 @@ class Analysis:
 
     def _is_overtaken(self) -> bool:
         return self._edits_sent != self._edits_taken or self._is_stopped
+
+    def _watch(self) -> None:
+        """An editor may send no events, or watch only part of the root. The first answer goes first."""
+        if self._may_index and self._watcher is None:
+            self._watcher = Watcher(self._root, self.refresh, self._watcher_failed, self._started_at)
 
     def _watcher_failed(self, problem: str) -> None:
         self._inbox.put(lambda: self._report("watcher", problem))

@@ -257,7 +257,7 @@ def _review(reviewer: ModelReviewer, scope: Scope, options: ReviewOptions) -> Ou
 
 
 def _recall(reviewer: ModelReviewer, scope: Scope, notes: str) -> tuple[Depth, Outcome] | None:
-    for depth in (Depth.DEEP, Depth.PLAIN):
-        if outcome := reviewer.recall(scope, ReviewOptions(notes=notes, is_deep=depth is Depth.DEEP)):
-            return depth, outcome
-    return None
+    if (either := reviewer.recall(scope, ReviewOptions(notes=notes))) is None:
+        return None
+    deep = reviewer.recall(scope, ReviewOptions(notes=notes, is_deep=True))
+    return (Depth.DEEP, deep) if deep else (Depth.PLAIN, either)

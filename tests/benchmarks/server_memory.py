@@ -33,11 +33,13 @@ async def main(root, model, saves):
     readings = []
     for number in range(1, saves + 1):
         file = files[number % len(files)]
+        await save_an_edit(editor, file, number)
         if number % 50 == 0:
+            # Each save cancels the review of the one before, so now and then one is left to finish.
+            await editor.lens_says(file, "Reviewed")
             editor.close(file)
             editor.open(file, editor.texts[file])
             await editor.checked(file)
-        await save_an_edit(editor, file, number)
         if number % (saves // 10) == 0:
             readings.append(megabytes(editor.process.pid))
             print(f"{number:>6} saves {len(model.reviews):>5} reviews {readings[-1]:7.1f} MB", flush=True)

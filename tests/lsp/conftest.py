@@ -38,10 +38,10 @@ async def start(root):
 
 @pytest.fixture
 def start_with_model(start, model, root):
-    async def start_editor(files="", *, has_consent=True, command=None, **settings):
+    async def start_editor(files="", *, has_consent=True, prepare=None, **settings):
         if has_consent:
             grant_consent(root, model.url)
         usual = {"api_key": "dummy", "base_url": model.url, "debounce": 0, "review_interval": 0}
-        return await start(files, settings=usual | settings, command=command)
+        return await start(files, settings=usual | settings, prepare=prepare)
 
     return start_editor

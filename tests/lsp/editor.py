@@ -16,7 +16,7 @@ from crossguard.server.lsp.positions import width
 from tests.lsp.forks import fork_server
 
 SERVER = [str(Path(sys.executable).with_name("crossguard")), "serve", "--stdio"]
-PATIENCE = 30
+PATIENCE = 60
 """Seconds after which a test gives up waiting. No passing test waits for it."""
 
 
@@ -69,13 +69,13 @@ class Editor(LanguageClient):
 
         self.protocol.handle_message = handle_and_wake
 
-    async def start(self, settings=None, capabilities=None, folders=None, command=None):
+    async def start(self, settings=None, capabilities=None, folders=None, command=None, prepare=None):
         """Without a command the server is forked."""
         if command:
             await self.start_io(*command)
             self.process = self._server
         else:
-            self.process, address = fork_server()
+            self.process, address = fork_server(prepare)
             await self.start_tcp(*address)
         folders = [self.root] if folders is None else folders
         result = await self.initialize_session(

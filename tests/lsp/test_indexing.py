@@ -1,21 +1,18 @@
 """What the editor gets before the index is whole."""
 
-import sys
+import time
+from functools import partial
 
 import pytest
 from lsprotocol import types as lsp
 
+from crossguard.resolver.workspace import Workspace
 from tests.lsp.shop import INJECTION, ROUTE
 
-_HELD_BACK = """
-import os, sys, time
-from crossguard.resolver.workspace import Workspace
-from crossguard.server.lsp.main import serve
 
-index = Workspace.index
-Workspace.index = lambda *given: index(*given) if os.path.exists(sys.argv[1]) else time.sleep(0.01)
-serve()
-"""
+def hold_index_back(release):
+    index = Workspace.index
+    Workspace.index = lambda *given: index(*given) if release.exists() else time.sleep(0.01)
 
 
 @pytest.fixture
@@ -26,7 +23,7 @@ def release(tmp_path):
 
 @pytest.fixture
 async def editor(start_with_model, release):
-    editor = await start_with_model(INJECTION, command=[sys.executable, "-c", _HELD_BACK, str(release)])
+    editor = await start_with_model(INJECTION, prepare=partial(hold_index_back, release))
     editor.open(ROUTE)
     await editor.until(lambda: any(editor.progress_reports.values()))
     return editor
