@@ -37,8 +37,7 @@ class Entry:
 
 
 class OverBudget(Exception):
-    def __init__(self, left: int) -> None:
-        self.left = left
+    """The amount would take the total past the cap."""
 
 
 class LedgerUnusable(Exception):
@@ -133,4 +132,4 @@ def _total(database: sqlite3.Connection, unit: Unit) -> int:
 
 def _require_room(taken: int, amount: int, cap: int) -> None:
     if taken + amount > cap:
-        raise OverBudget(max(0, cap - taken))
+        raise OverBudget

@@ -12,6 +12,10 @@ from crossguard.review.model.question import output_limit
 from crossguard.review.model.settings import ModelSettings
 
 _LEDGER_REMEDY = "Nothing is spent until it is mended or removed, or the day ends. The checks go on."
+_TOO_DEAR = (
+    "The budget cannot cover the most that it could cost, which is several times the likely cost."
+    " Raise the budget, or lower max_output_tokens."
+)
 _SMALLEST_PROMPT = 10_000
 
 
@@ -52,10 +56,10 @@ class Budget:
                     return self._reserve(purse, amount)
                 except LedgerUnusable as fault:
                     raise Halted(Halt(str(fault), _LEDGER_REMEDY), lapses=True) from None
-                except OverBudget as shortfall:
+                except OverBudget:
                     others = self._holders - {purse}
                     if not any(not (purse.held and other.is_waiting) for other in others):
-                        raise self._refusal(amount, shortfall.left - purse.spent, purse) from None
+                        raise self._refusal(purse) from None
                 purse.is_waiting = True
                 self._changed.wait(1)
                 purse.is_waiting = False
@@ -90,7 +94,7 @@ class Budget:
         """What is held already is written again, so that a ledger which has failed since is noticed."""
         amount = max(amount, purse.held)
         if amount > purse.held and self._run_total - purse.held + amount > self._run_cap:
-            raise OverBudget(int(self._run_cap) - self._run_total + purse.held + purse.spent)
+            raise OverBudget
         if purse.entry:
             cap = self._daily_cap if amount > purse.held else None
             self._ledger.revise(purse.entry, purse.spent + amount, cap)
@@ -103,13 +107,11 @@ class Budget:
         purse.spent, purse.held = spent, held
         (self._holders.add if held else self._holders.discard)(purse)
 
-    def _refusal(self, amount: int, left: int, purse: Purse) -> NoAnswer:
+    def _refusal(self, purse: Purse) -> NoAnswer:
         """One large file must not stop the reviews of small ones."""
         if not purse.held and (halt := self.halt()):
             return Halted(halt, lapses=True)
-        return NoAnswer(
-            f"It could cost up to {self._words(amount)}, and the budget has {self._words(max(0, left))} left."
-        )
+        return NoAnswer(_TOO_DEAR)
 
     @property
     def _setting(self) -> str:

@@ -24,9 +24,8 @@ def test_reading_creates_nothing(tmp_path):
 def test_the_cap_holds_to_the_last_unit(tmp_path):
     ledger = on(tmp_path)
     entry = ledger.reserve(MONEY, 60, cap=100)
-    with pytest.raises(OverBudget) as refusal:
+    with pytest.raises(OverBudget):
         on(tmp_path).reserve(MONEY, 41, cap=100)
-    assert refusal.value.left == 40
     ledger.reserve(MONEY, 40, cap=100)
     with pytest.raises(OverBudget):
         ledger.revise(entry, 61, cap=100)

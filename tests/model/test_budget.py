@@ -107,7 +107,7 @@ def test_a_spent_budget_is_one_state_until_the_next_day(desk, model):
 def test_one_file_that_is_too_dear_does_not_halt_the_rest(desk):
     desk.restart(daily_budget=ONE_REVIEW)
     report = desk.review("//- big.ts\n" + "export const a = compute(1, 2, 3);\n" * 1_000)
-    assert "could cost up to" in report.problems[0]
+    assert "the most that it could cost" in report.problems[0]
     assert desk.review().status is Status.COMPLETE
 
 
