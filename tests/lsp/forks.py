@@ -11,7 +11,7 @@ _FORKS.set_forkserver_preload([__name__, "pytest", "crossguard.review.model.endp
 
 
 def fork_server(prepare=None):
-    """The process, and the loopback address that stands for its stdin and stdout. It calls `prepare` first."""
+    """The process, which calls `prepare` first, and the loopback address that stands for its streams."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         process = _FORKS.Process(target=_serve, args=(listener, dict(os.environ), prepare), daemon=True)
         process.start()
