@@ -99,6 +99,8 @@ class Downward:
         return self._onwards[key]
 
     def _leads_of(self, unit: Unit, is_decisive: bool) -> Sequence[Lead]:
+        if _is_type(unit):
+            return self._through_type(unit)
         references = [each.as_decisive() if is_decisive else each for each in unit.reading.references]
         # Beyond the target, plain types and what goes into a log are not worth the time to link them.
         weights = [
@@ -252,13 +254,7 @@ class Downward:
                 or (is_class and bool(each.members))
                 or (is_receiver and isinstance(each.value, Object))
             )
-            onward = (
-                None
-                if is_leaf
-                else partial(self._through_type, each)
-                if is_type
-                else self.onward(each, is_decisive=reference.fate is Fate.GATES)
-            )
+            onward = None if is_leaf else self.onward(each, is_decisive=reference.fate is Fate.GATES)
             is_wanted = is_run and not is_report and not is_receiver
             shown = self._units.declaring(each.file, each.node) or each
             yield Lead(shown, strength, site, why, onward, is_wanted=is_wanted, is_use=is_use, rivals=rivals)

@@ -221,3 +221,14 @@ def test_a_type_that_narrows_that_of_a_package_needs_no_body(scope_of):
         export type Rows = Pool & { lookUp(name: string): string };
     """)
     assert scope.unseen == ()
+
+
+def test_types_that_refer_to_each_other_end(check):
+    check("""
+        //- route.ts
+        import type { Shelf } from "./types";
+        export const count = (shelf: Shelf) => shelf.books.length;
+        //- types.ts
+        export interface Shelf { books: Book[]; above: Shelf; below: Shelf } // +
+        export type Book = { shelf: Shelf; sequel: Book; prequel: Book };
+    """)
