@@ -99,9 +99,8 @@ def _describe_import(prose: Prose, target: Target, scope: Scope, each: Import, n
     elif resolution.status is ImportStatus.SOURCE:
         prose.paragraph(f"`{each.specifier}` leads to `{resolution.path}`.")
         names = [name] if name and name in each.names else list(each.names)
-        is_draft = target.snapshot is None or target.snapshot.is_draft
         for listed in names[:_LISTED]:
-            for line in _chains(listed, each.names[listed], None if is_draft else scope):
+            for line in _chains(listed, each.names[listed], scope):
                 prose.item(line)
         if len(names) > _LISTED:
             prose.item(f"and {len(names) - _LISTED} more")
@@ -122,13 +121,13 @@ def _describe_unresolved(prose: Prose, resolution: Resolution) -> None:
         prose.item(f"and {len(resolution.tried) - _LISTED} more")
 
 
-def _chains(name: str, lookup: Lookup, scope: Scope | None) -> Iterator[str]:
+def _chains(name: str, lookup: Lookup, scope: Scope) -> Iterator[str]:
     for found in lookup.definitions:
         barrels = (
             found.barrels if len(found.barrels) <= _LISTED else (found.barrels[0], "…", found.barrels[-1])
         )
         steps = " → ".join(f"`{step}`" for step in (*barrels, f"{found.path}:{found.line}"))
-        yield f"`{name}`: {steps}" + (f", {_standing(name, found, scope)}" if scope else "")
+        yield f"`{name}`: {steps}, {_standing(name, found, scope)}"
     for way in lookup.departures[:_LISTED]:
         fate = f": {way.resolution.reason}" if way.resolution.status is ImportStatus.UNRESOLVED else ""
         yield f"`{name}`: `{way.path}` → `{way.specifier}`, {way.resolution.status}{fate}"
