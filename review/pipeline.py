@@ -55,6 +55,7 @@ class Inspector:
         self.workspace = workspace
         self.project = project
         self._checkpoint = checkpoint
+        self._revision = workspace.revision
         self._start_afresh()
 
     def scope(self, path: str, budget: int = DEFAULT_BUDGET) -> Scope | Skipped:
@@ -111,7 +112,6 @@ class Inspector:
                 self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self._revision: int = self.workspace.revision
         self._linker: Linker = Linker(self.workspace, self._checkpoint)
         self._scopes = ScopeBuilder(self._linker, self.project)
         self._checker = Checker(self._linker)

@@ -72,6 +72,18 @@ def entries_in(linker: Linker, schemas: SchemaReader, file: ParsedFile) -> list[
                 found += [Entry(file.parent(node) or node, (node,), decorated)] if is_entry else []
             elif any(declared := _by_parameters(linker, file, node) or _of_procedure(schemas, file, node)):
                 presumed.append(Entry(node, (node,), declared, is_presumed=True))
+            elif _is_resolver(file, node):
+                found.append(
+                    Entry(
+                        node,
+                        (node,),
+                        (
+                            None,
+                            Argument(sources.INPUT, OPAQUE, node.parameters[1]),
+                            Argument(sources.IDENTITY),
+                        ),
+                    )
+                )
             elif _is_server_action(file, node):
                 found.append(Entry(node, (node,), _all_input(node)))
     return found + presumed
@@ -104,6 +116,8 @@ def _registered(linker: Linker, file: ParsedFile, call: Call) -> Signature | Non
     if name in ("query", "mutation") and _chained(call, "input"):
         return (sources.PROCEDURE,)
     path, handler = call.arguments[0], call.arguments[-1]
+    if name in ("tool", "registerTool") and isinstance(path, Literal) and isinstance(handler, Function):
+        return (sources.INPUT,)
     if (
         name in _VERBS
         and isinstance(path, Literal)
@@ -252,6 +266,13 @@ def _by_names(function: Function, *, is_handler: bool) -> Signature | None:
     if names == ["ctx", "next"] or (is_handler and names == ["ctx"]):
         return (sources.KOA,)
     return (sources.HONO,) if names == ["c", "next"] or (is_handler and names == ["c"]) else None
+
+
+def _is_resolver(file: ParsedFile, function: Function) -> bool:
+    """`{ Mutation: { save: (parent, args, context) => ... } }`. Its GraphQL schema is not read."""
+    field = file.parent(function)
+    group = file.enclosing(field, Property) if isinstance(field, Property) else None
+    return group is not None and group.name in ("Query", "Mutation") and len(function.parameters) > 1
 
 
 def _is_server_action(file: ParsedFile, function: Function) -> bool:

@@ -26,6 +26,8 @@ class Trait(Enum):
     IN_MARKUP = auto()
     PERCENT_ENCODED = auto()
     """Safe, unless it is put between apostrophes, which the encoding leaves as they are."""
+    NORMALISED = auto()
+    """It is a path with each `..` worked in, so that its start says where it leads."""
     HOST = auto()
     """It is the host of a URL, so whoever tests it is choosing where requests may go."""
     SEGMENT = auto()

@@ -40,6 +40,7 @@ GUARDS = {
     "percent-encoding": ("xss", 'res.send(`<a href="/?q=${encodeURIComponent(given)}">`)', "res.send(`<a href='/?q=${encodeURIComponent(given)}'>`)"),
     "own escaper": ("xss", 'const clean = (text) => text.replace(/[<>&]/g, ""); page(res, clean(given))', "const escapeAll = (text) => text.trim(); page(res, escapeAll(given))"),
     "confined path": ("path", 'const file = path.resolve(ROOT, given); if (file !== ROOT && !file.startsWith(ROOT + path.sep)) return; readFile(file)', 'const file = path.resolve(ROOT, given); if (!file.endsWith(".txt")) return; readFile(file)'),
+    "prefix of a raw path": ("path", "const file = path.join(ROOT, given); if (file.startsWith(ROOT)) readFile(file)", "const file = `${ROOT}/${given}`; if (file.startsWith(ROOT)) readFile(file)"),
     "relative path": ("path", 'if (path.relative(ROOT, given).startsWith("..")) return; readFile(given)', "readFile(path.normalize(given))"),
     "dots": ("path", 'if (given.includes("..")) return; readFile(`files/${given}`)', 'readFile(`files/${given.replace("../", "")}`)'),
     "listed host": ("ssrf", "if (HOSTS.has(new URL(given).hostname)) fetch(given)", 'if (new URL(given).protocol === "https:") fetch(given)'),

@@ -20,7 +20,7 @@ TEXTS = {
 def attack_and_number(call, sink, imports=""):
     text = TEXTS[sink.hazard]
     text = f"{{ html: {text} }}" if sink is sinks.MAIL else text
-    arguments = [*["302"] * sink.arguments[0], text, *([f"{{ {sink.option}: true }}"] if sink.option else [])]
+    arguments = [*["302"] * sink.arguments[0], text, *["{ shell: true }"] * sink.needs_shell]
     route = in_handler(f"{call}({', '.join(arguments)});", imports)
     return route.replace("VALUE", "given"), route.replace("VALUE", "Number(given)")
 
@@ -67,6 +67,10 @@ AS_PEOPLE_WRITE_THEM = {
     "clickhouse": ('import { createClient } from "@clickhouse/client"; const db = createClient();', "sqli error", "db.query({ query: `SELECT '${given}'` })", 'db.query({ query: "SELECT {a:String}", query_params: { a: given } })'),
     "promisified exec": ('import cp from "child_process"; import { promisify } from "util"; const run = promisify(cp.exec);', "command error", "await run(`ls ${given}`)", 'cp.execFile("ls", [given])'),
     "spawn": ('const { spawn } = require("child_process");', "command error", 'spawn("ls", [given], { shell: true })', 'spawn("ls", [given], { shell: false })'),
+    "a shell as the program": ('import { spawn } from "child_process";', "command error", 'spawn("/bin/sh", ["-c", given])', 'spawn("/bin/ls", ["-c", given])'),
+    "decoded path": ('import fs from "fs";', "path error", 'fs.open("files" + decodeURIComponent(req.path))', 'fs.open("files" + req.path)'),
+    "location header": ("", "redirect warning", 'res.setHeader("Location", given)', 'res.setHeader("X-Name", given)'),
+    "request object": ("", "ssrf error", "fetch(new Request(given))", 'fetch(new Request("https://example.com", { body: given }))'),
     "file": ('import { readFile } from "fs/promises"; import path from "path";', "path error", 'readFile(path.join("files", given))', 'readFile(path.join("files", path.basename(given)))'),
     "sendFile": ("", "path error", "res.sendFile(`/files/${given}`)", 'res.sendFile(given, { root: "/files" })'),
     "fetch": ("", "ssrf error", "fetch(given)", "fetch(`https://api.example.com/users/${given}`)"),

@@ -49,6 +49,10 @@ HANDLERS = {
     "better-auth hook": ("a.ts", 'import { betterAuth } from "better-auth"; betterAuth({ emailAndPassword: { sendResetPassword: ({ user }) => RUN } });', "user.name", "user.id"),
     "mcp tool": ("a.ts", f'{MCP} server.tool("t", {{}}, (a, extra) => RUN);', "a.name", "extra.sessionId"),
     "mcp request": ("a.ts", f"{MCP} server.setRequestHandler(Call, (a) => RUN);", "a.params.arguments.name", "a.method"),
+    "mcp server handed in": ("a.js", 'export const add = (server) => server.tool("t", {}, (a, b) => RUN);', "a.name", "b.name"),
+    "ai tool": ("a.ts", 'import { tool } from "ai"; tool({ execute: (a, b) => RUN });', "a.name", "b.name"),
+    "socket.io": ("a.ts", 'import { Server } from "socket.io"; new Server().on("connection", (s) => s.on("a", (a) => RUN));', "a.name", "s.id"),
+    "ws": ("a.ts", 'import { WebSocketServer } from "ws"; new WebSocketServer().on("connection", (s, a) => RUN);', "a.headers.name", "s.name"),
     "fastmcp": ("a.ts", 'import { FastMCP } from "fastmcp"; new FastMCP().addTool({ execute: (a, b) => RUN });', "a.name", "b.session"),
 }
 # fmt: on
@@ -104,3 +108,9 @@ def test_code_that_serves_no_request_is_quiet(found, path):
 def test_a_url_segment_does_not_make_a_route_a_script(found):
     route = handler("app/api/scripts/route.ts", "export const GET = (a, { params }) => RUN;", "params.id")
     assert found(route) == ["command error"]
+
+
+def test_a_graphql_resolver_is_an_inference(found):
+    text = "export const resolvers = { Mutation: { save: (_, a, context) => RUN } };"
+    assert found(handler("a.ts", text, "a.name")) == ["command warning"]
+    assert found(handler("a.ts", text, "context.name")) == []

@@ -27,10 +27,11 @@ TRANSFORMS: Table[Marks] = Table(
             "encodeURIComponent": HARMLESS | {Trait.PERCENT_ENCODED},
             "encodeURI": _HTML | {Trait.PERCENT_ENCODED},
             "JSON.stringify": FIXED_HOST | {Hazard.CODE},
-            "decodeURIComponent decodeURI atob Buffer.from String.raw": NO_MARKS,
+            "atob Buffer.from String.raw": NO_MARKS,
         },
         "path": {
-            "join resolve normalize relative dirname format": NO_MARKS,
+            "join resolve normalize relative": frozenset({Trait.NORMALISED}),
+            "dirname format": NO_MARKS,
             "basename extname": _PATH | FIXED_HOST,
         },
         "util": {"format": frozenset({Trait.COMPOSED})},

@@ -14,14 +14,15 @@ class Sink:
     """Where the text is if the argument is an object."""
     needs: Trait | None = None
     """For an API that is dangerous only when it is given a text that was put together."""
-    option: str | None = None
-    """For an API that is dangerous only when this option is on."""
+    needs_shell: bool = False
+    """For an API that is dangerous only with the option `shell`, or if the program is one."""
     follows_redirects: bool = False
 
 
 _SQL = Sink(Hazard.SQL, fields=("text", "sql", "query"))
 _SQL_FRAGMENT = Sink(Hazard.SQL, fields=("text", "sql", "query"), needs=Trait.IN_SQL)
 _SHELL = Sink(Hazard.SHELL)
+_PROGRAM = Sink(Hazard.SHELL, (0, 1), ("[]",), needs_shell=True)
 _FILE = Sink(Hazard.PATH)
 _TWO_FILES = Sink(Hazard.PATH, (0, 1))
 _URL_FIELDS = ("url", "baseURL", "uri", "host", "hostname")
@@ -31,6 +32,8 @@ _MARKUP = Sink(Hazard.HTML, needs=Trait.IN_MARKUP)
 _VERBS = "get post put patch delete head request"
 
 MAIL = Sink(Hazard.HTML, fields=("html", "htmlContent", "HtmlBody"), needs=Trait.IN_MARKUP)
+
+SHELLS = frozenset({"sh", "bash", "zsh", "cmd", "cmd.exe", "powershell", "pwsh"})
 
 NO_REDIRECTS = {"redirect": ("manual", "error"), "maxRedirects": ("0",), "followRedirect": ("false",)}
 """The options, with their values, that keep a request from following redirects."""
@@ -49,8 +52,8 @@ SINKS = Table(
         "knex": {"raw whereRaw orWhereRaw andWhereRaw havingRaw orderByRaw groupByRaw joinRaw fromRaw": _SQL},
         "sequelize sequelize-typescript": {"query literal": _SQL},
         "typeorm": {
-            "query": _SQL,
-            "where andWhere orWhere having orderBy addOrderBy addSelect": _SQL_FRAGMENT,
+            "query orderBy addOrderBy groupBy addGroupBy": _SQL,
+            "where andWhere orWhere having addSelect": Sink(Hazard.SQL, needs=Trait.COMPOSED),
         },
         "pg mysql mysql2 mariadb mssql @neondatabase/serverless @vercel/postgres": {"query execute": _SQL},
         "postgres": {"unsafe": _SQL},
@@ -61,18 +64,18 @@ SINKS = Table(
         "@clickhouse": {"query command exec": _SQL},
         "child_process": {
             "exec execSync": _SHELL,
-            _also_sync("spawn execFile"): Sink(Hazard.SHELL, (0, 1), ("[]",), option="shell"),
+            _also_sync("spawn execFile"): _PROGRAM,
         },
         "shelljs": {"exec": _SHELL},
-        "execa": {"execaCommand execaCommandSync command": _SHELL},
+        "execa": {"execaCommand execaCommandSync command": _SHELL, "execa execaSync": _PROGRAM},
         "vm": {"runInNewContext runInThisContext runInContext Script compileFunction": Sink(Hazard.CODE)},
         "fs fs-extra graceful-fs": {
-            _also_sync("readFile writeFile appendFile unlink rm rmdir readdir open"): _FILE,
+            _also_sync("readFile writeFile appendFile unlink rm rmdir mkdir readdir open"): _FILE,
             _also_sync("remove outputFile readJson writeJson emptyDir"): _FILE,
             "createReadStream createWriteStream": _FILE,
             _also_sync("rename copyFile cp copy move symlink"): _TWO_FILES,
         },
-        "axios got ky superagent needle request": {f"{ITSELF} {_VERBS}": _URL},
+        "axios got ky superagent needle request": {f"{ITSELF} create {_VERBS}": _URL},
         "http https": {"get request": Sink(Hazard.REQUEST, fields=_URL_FIELDS)},
         "node-fetch cross-fetch undici ofetch": {f"{ITSELF} fetch request ofetch $fetch": _URL},
         "@nestjs/axios": {_VERBS: _URL},
@@ -99,9 +102,10 @@ SINKS = Table(
 
 UNTYPED_SINKS = {
     **dict.fromkeys(("$queryRawUnsafe", "$executeRawUnsafe", "whereRaw", "orderByRaw", "havingRaw"), _SQL),
+    **dict.fromkeys(("Prisma.raw", "sql.raw", "knex.raw"), _SQL),
     **dict.fromkeys(("query", "execute", "exec", "raw", "unsafe", "prepare", "run", "all"), _SQL_FRAGMENT),
 }
-"""By method name alone, for a client whose origin the code does not show: `ctx.db.query(...)`."""
+"""By name alone, for a client whose origin the code does not show: `ctx.db.query(...)`."""
 
 RESPONSE_SINKS = {
     "redirect": Sink(Hazard.REDIRECT, (0, 1)),

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from crossguard.review.checks.catalogue.lookup import GLOBAL, Table
 from crossguard.review.checks.catalogue.sinks import EXPRESS_SINKS, RESPONSE_SINKS, Sink
+from crossguard.review.checks.marks import HARMLESS, Marks, Trait
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,18 +24,24 @@ INPUT = Carrier()
 """Stands for a parameter that the caller controls as a whole."""
 IDENTITY = Carrier()
 
-URL = Carrier("searchParams search")
+BORN_WITH: Mapping[str, Marks] = {
+    **dict.fromkeys(("params", "param"), frozenset({Trait.SEGMENT})),
+    **dict.fromkeys(("path", "pathname"), HARMLESS | {Trait.PERCENT_ENCODED}),
+}
+"""What is known of an input from the member that holds it."""
+
+URL = Carrier("searchParams search pathname")
 FETCH_REQUEST = Carrier("json text formData body headers cookies", {"url": URL, "nextUrl": URL})
 NODE_REQUEST = Carrier(
-    "body query params headers cookies file files get header param parts rawBody", {"url": URL}
+    "body query params headers cookies file files get header param parts rawBody path", {"url": URL}
 )
 RESPONSE = Carrier(sinks=RESPONSE_SINKS)
 EXPRESS_RESPONSE = Carrier(sinks=EXPRESS_SINKS)
 KOA = Carrier(
-    "query params headers header get", {"request": NODE_REQUEST, "response": RESPONSE}, RESPONSE_SINKS
+    "query params headers header get path", {"request": NODE_REQUEST, "response": RESPONSE}, RESPONSE_SINKS
 )
 _HONO_REQUEST = Carrier(
-    "query queries param header json text parseBody formData valid", {"raw": FETCH_REQUEST, "url": URL}
+    "query queries param header json text parseBody formData valid path", {"raw": FETCH_REQUEST, "url": URL}
 )
 HONO = Carrier(nested={"req": _HONO_REQUEST}, sinks=RESPONSE_SINKS)
 ELYSIA = Carrier("body query params headers cookie", {"request": FETCH_REQUEST}, RESPONSE_SINKS)
@@ -66,7 +73,9 @@ REGISTRATIONS: Table[Signature] = Table(
         "next-safe-action": {"action": (PROCEDURE,)},
         "@modelcontextprotocol": {"tool registerTool": (INPUT,), "setRequestHandler": (_MCP_REQUEST,)},
         "better-call better-auth @better-auth": {"createEndpoint createAuthEndpoint": (ENDPOINT,)},
-        "fastmcp": {"addTool": (INPUT,)},
+        "fastmcp ai": {"addTool tool": (INPUT,)},
+        # `0.on` is a listener on the socket that a connection hands to its callback.
+        "ws socket.io": {"on": (IDENTITY, NODE_REQUEST), "0.on": (INPUT,)},
     }
 )
 """The calls that are given handlers, and what those handlers are called with."""

@@ -129,7 +129,9 @@ def _prefix_test(tested: list[Taint], text: str | None) -> Value:
         return answer(proving(tested, VETTED | {Hazard.REQUEST}))
     if text is not None and patterns.leaves_host_open(text):
         return answer(NO_PROOF)
-    return answer(proving(tested, _CONFINED if text is None else FIXED_HOST | VETTED))
+    is_normalised = any(Trait.NORMALISED in taint.marks for taint in tested)
+    marks = _CONFINED if is_normalised else FIXED_HOST
+    return answer(proving(tested, marks if text is None else marks | VETTED))
 
 
 def _as_safe_as(value: Value, other: Value) -> Proof:

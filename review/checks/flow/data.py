@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from crossguard.resolver.body import ELEMENT, Function, Node
 from crossguard.resolver.linking.values import Code
 from crossguard.resolver.parsed import ParsedFile
-from crossguard.review.checks.catalogue.sources import IDENTITY, INPUT, Carrier
+from crossguard.review.checks.catalogue.sources import BORN_WITH, IDENTITY, INPUT, Carrier
 from crossguard.review.checks.marks import BLURRED, FIXED_HOST, HARMLESS, NO_MARKS, Hazard, Marks, Trait
 from crossguard.review.checks.schemas import Schema
 
@@ -279,7 +279,7 @@ def _member(taint: Taint, name: str, step: Step | None) -> Taint:
         if name not in carrier.inputs.split():
             return replace(taint, kind=Kind.IDENTITY, path=path, carrier=None, schema=None)
         marks = taint.marks | (taint.schema.marks if taint.schema else NO_MARKS)
-        marks |= {Trait.SEGMENT} if name in ("params", "param") else NO_MARKS
+        marks |= BORN_WITH.get(name, NO_MARKS)
         taint = replace(taint, kind=Kind.INPUT, path=path, carrier=None, marks=marks)
         return taint.after(step) if step else taint
     schema = taint.schema.member(name) if taint.schema else None

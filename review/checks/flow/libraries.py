@@ -21,6 +21,7 @@ from crossguard.review.checks.flow.data import (
     Kind,
     Move,
     Step,
+    Taint,
     Value,
     all_taints,
     blurred,
@@ -34,7 +35,7 @@ from crossguard.review.checks.flow.data import (
     narrowed,
     proving,
 )
-from crossguard.review.checks.marks import HARMLESS, VETTED
+from crossguard.review.checks.marks import FIXED_HOST, HARMLESS, VETTED, Trait
 from crossguard.review.checks.schemas import Schema
 
 if TYPE_CHECKING:
@@ -79,14 +80,11 @@ def call_unknown(run: Interpreter, call: Call, gap: Gap | None, arguments: Seque
     name = call.callee.name if isinstance(call.callee, Name | Member) else ""
     if call.kind is CallKind.TAG:
         return PLAIN
-    if (sink := UNTYPED_SINKS.get(name)) is not None:
-        is_in_gap = gap is not None and sink.needs is not None
-        sinks.at_sink(
-            run,
-            call,
-            sink,
-            [marked(each, frozenset({gap})) if gap and is_in_gap else each for each in arguments],
-        )
+    owner = call.callee.owner if isinstance(call.callee, Member) else None
+    full_name = f"{owner.name}.{name}" if isinstance(owner, Name | Member) else name
+    if (sink := UNTYPED_SINKS.get(full_name) or UNTYPED_SINKS.get(name)) is not None:
+        doubt = frozenset({gap} if gap and sink.needs else ())
+        sinks.at_sink(run, call, sink, [marked(each, doubt) for each in arguments])
     taints = [taint for argument in arguments for taint in all_taints(argument)]
     test = conditions.opaque_test(taints, frozenset({gap}) if gap else VETTED)
     is_assertion = _ASSERTION.match(name) is not None
@@ -131,6 +129,12 @@ def _decides(file: ParsedFile, call: Call) -> bool:
     return _QUESTION.match(name) is not None if isinstance(user, Return) else file.decides(call)
 
 
+def _decoded(taint: Taint) -> Taint:
+    if Trait.PERCENT_ENCODED not in taint.marks:
+        return taint
+    return replace(taint, marks=taint.marks - (HARMLESS - FIXED_HOST) - {Trait.PERCENT_ENCODED})
+
+
 def _call_global(name: str, arguments: Sequence[Value]) -> Value | None:
     first = arguments[0] if arguments else PLAIN
     match name:
@@ -140,6 +144,10 @@ def _call_global(name: str, arguments: Sequence[Value]) -> Value | None:
             return flattened(arguments[1:] if first.is_constant else [first])
         case "URLSearchParams" if first.fields:
             return flattened([first], HARMLESS)
+        case "Request":
+            return flattened([first]) if not any(taint.carrier for taint in first.taints) else first
+        case "decodeURIComponent" | "decodeURI":
+            return mapped(flattened([first]), _decoded)
         case "Object.entries":
             return methods.entries(first)
         case "Object.keys":

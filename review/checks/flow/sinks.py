@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from crossguard.resolver.body import Function, Node
+from crossguard.resolver.body import REST, Call, Function, Node, Object, bare
 from crossguard.resolver.linking.values import Code
-from crossguard.review.checks.catalogue.sinks import AGENT_OPTIONS, MAIL, NO_REDIRECTS, Sink
+from crossguard.review.checks.catalogue.sinks import AGENT_OPTIONS, MAIL, NO_REDIRECTS, SHELLS, Sink
 from crossguard.review.checks.flow import conditions
 from crossguard.review.checks.flow.data import (
-    PLAIN,
     Kind,
     Move,
     Step,
@@ -39,7 +38,7 @@ _OTHER_CONTENT = re.compile(
 
 
 def at_sink(run: Interpreter, node: Node, sink: Sink, arguments: Sequence[Value]) -> None:
-    if sink.option and not _is_on(sink.option, arguments):
+    if sink.needs_shell and not _runs_shell(arguments):
         return
     if sink.hazard is Hazard.PATH and any("root" in each.fields for each in arguments[1:]):
         return
@@ -47,7 +46,7 @@ def at_sink(run: Interpreter, node: Node, sink: Sink, arguments: Sequence[Value]
         if sink.hazard in taint.marks or not (taint.kind is Kind.INPUT or _is_stored_markup(sink, taint)):
             continue
         is_screened = sink.hazard is Hazard.REQUEST and taint.marks & {Trait.SCREENED, Trait.VETTED}
-        if is_screened and not _follows_redirects(sink, arguments):
+        if is_screened and not _follows_redirects(sink, node, arguments):
             continue
         if sink.needs is not None and sink.needs not in taint.marks:
             continue
@@ -57,6 +56,12 @@ def at_sink(run: Interpreter, node: Node, sink: Sink, arguments: Sequence[Value]
 
 def at_response(run: Interpreter, node: Node, receiver: Value, name: str, arguments: Sequence[Value]) -> bool:
     """Whether this is a sink of a framework's response."""
+    if (
+        name in ("set", "setHeader", "header")
+        and arguments
+        and (arguments[0].text or "").lower() == "location"
+    ):
+        name, arguments = "redirect", arguments[1:]
     known = [
         taint.carrier.sinks[name]
         for taint in receiver.taints
@@ -105,16 +110,20 @@ def _is_stored_markup(sink: Sink, taint: Taint) -> bool:
     )
 
 
-def _follows_redirects(sink: Sink, arguments: Sequence[Value]) -> bool:
-    """An agent of the caller's own sees every hop."""
+def _follows_redirects(sink: Sink, call: Node, arguments: Sequence[Value]) -> bool:
+    """Only options that are written out at the call can be told. An agent of the caller's sees every hop."""
+    last = bare(call.arguments[-1]) if isinstance(call, Call) and len(call.arguments) > 1 else None
+    if last and (not isinstance(last, Object) or any(each.name == REST for each in last.properties)):
+        return False
     options = {name: field.text for each in arguments for name, field in each.fields.items()}
     is_stopped = any(options.get(name) in values for name, values in NO_REDIRECTS.items())
-    is_hidden = any(not each.fields and not each.is_constant and not each.taints for each in arguments[1:])
-    return sink.follows_redirects and not is_stopped and not is_hidden and AGENT_OPTIONS.isdisjoint(options)
+    return sink.follows_redirects and not is_stopped and AGENT_OPTIONS.isdisjoint(options)
 
 
-def _is_on(option: str, arguments: Sequence[Value]) -> bool:
-    return any(option in each.fields and each.fields.get(option, PLAIN).text != "false" for each in arguments)
+def _runs_shell(arguments: Sequence[Value]) -> bool:
+    program = (arguments[0].text or "") if arguments else ""
+    is_on = any("shell" in each.fields and each.fields["shell"].text != "false" for each in arguments)
+    return is_on or program.rpartition("/")[2] in SHELLS
 
 
 def _sends_other_content(run: Interpreter, node: Node) -> bool:

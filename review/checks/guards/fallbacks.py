@@ -1,5 +1,6 @@
 """Signing secrets that fall back on a literal in the source."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from crossguard.resolver.body import (
@@ -15,6 +16,7 @@ from crossguard.resolver.body import (
     Node,
     Property,
     bare,
+    walk_own,
 )
 from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import Code, External
@@ -24,6 +26,7 @@ from crossguard.review.checks.guards.lapse import Lapse
 from crossguard.review.findings import DefectClass, Severity
 
 _SIGNING_NAMES = frozenset(name for known in SIGNERS.packages.values() for name in known)
+_LOOKUP = re.compile(r"^get$|[eE]nv|[cC]onfig")
 _ENCODERS = frozenset({"encode", "from", "createSecretKey", "String"})
 
 
@@ -74,17 +77,45 @@ def _fallbacks(linker: Linker, code: Code, depth: int = 8) -> Iterator[Code]:
     file, node = code.file, bare(code.node)
     if isinstance(node, Binary) and node.operator in ("||", "??") and _is_text(linker, file, node.right):
         yield Code(file, node)
-    elif isinstance(node, Binding) and _is_text(linker, file, node.default):
+    elif (isinstance(node, Binding) and _is_text(linker, file, node.default)) or (
+        isinstance(node, Call) and _has_default(linker, file, node)
+    ):
         yield code
     elif depth:
         for inner in _sources(linker, file, node):
             yield from _fallbacks(linker, inner, depth - 1)
 
 
+def _has_default(linker: Linker, file: ParsedFile, call: Call) -> bool:
+    """`config.get("KEY", "text")`, or a schema's `.default("text")`."""
+    name = call.callee.name if isinstance(call.callee, Name | Member) else ""
+    is_lookup = len(call.arguments) == 2 and _LOOKUP.search(name) is not None
+    return (is_lookup or (name == "default" and bool(call.arguments))) and _is_text(
+        linker, file, call.arguments[-1]
+    )
+
+
+def _declared_fields(
+    linker: Linker, file: ParsedFile, node: Node, field: str, depth: int = 2
+) -> Iterator[Code]:
+    """The entries of that name in the schema from which a constant is parsed."""
+    declared = linker.declarations(file, node) if isinstance(node, Name) and depth else ()
+    for home, declare in (each for each in declared if isinstance(each, Code)):
+        made = declare.value if isinstance(declare, Declare) else None
+        for inner in walk_own(made) if isinstance(made, Call) else ():
+            if isinstance(inner, Property) and inner.name == field:
+                yield Code(home, inner)
+            elif isinstance(inner, Member) and inner.name == "parse":
+                yield from _declared_fields(linker, home, inner.owner, field, depth - 1)
+
+
 def _sources(linker: Linker, file: ParsedFile, node: Node) -> Iterator[Code]:
     """Where the value of an expression is written, one step further back."""
     if isinstance(node, Name | Member):
-        yield from (each for each in linker.referents(file, node) if isinstance(each, Code))
+        known = [each for each in linker.referents(file, node) if isinstance(each, Code)]
+        yield from known or (
+            _declared_fields(linker, file, node.owner, node.name) if isinstance(node, Member) else ()
+        )
     elif isinstance(node, Binding) and isinstance(declare := file.parent(node), Declare) and declare.value:
         found = (
             linker.members(linker.values(file, declare), node.path[0])

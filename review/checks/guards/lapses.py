@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from crossguard.resolver.body import Block, Function, walk_own
 from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.parsed import ParsedFile
-from crossguard.review.checks.guards.fail_open import skipped_comparisons, swallowed_rejections
+from crossguard.review.checks.guards.catches import swallowed_rejections
 from crossguard.review.checks.guards.fallbacks import literal_secrets
 from crossguard.review.checks.guards.lapse import Lapse
 from crossguard.review.checks.guards.promises import unawaited_checks
+from crossguard.review.checks.guards.skipped import skipped_comparisons
 
 __all__ = ["Lapse", "lapses_in"]
 

@@ -18,6 +18,7 @@ _REFERENCE = re.compile(r".+(Id|_id|ID)")
 _CALLER = re.compile(
     r"(current|acting)?_?(user|owner|tenant|account|org\w*|team|workspace|session|actor)(_?id)?", re.I
 )
+_OF_CALLER = re.compile(r"\b(session|auth|user|viewer)[?!]?\.\w")
 _PRIVILEGED = re.compile(r"admin|superuser|staff|cron|internal|webhook", re.IGNORECASE)
 _OPEN = re.compile(r"public|anonymous|unauthenticated", re.IGNORECASE)
 
@@ -34,12 +35,16 @@ class Unscoped:
 def unscoped_selections(
     analysis: Analysis, file: ParsedFile, runs: Sequence[tuple[Entry, Events]]
 ) -> Iterator[Unscoped]:
-    """Where no handler asks who is calling, there are no owners."""
     identity = {_plain(name) for _, events in runs for name in events.identity}
     for entry, events in runs:
-        if events.identity or (not entry.is_presumed and (identity or events.vouched)):
+        if events.identity or not entry.is_presumed:
+            signs_in = bool(identity or events.vouched)
             unchecked = (each for each in events.selections.values() if not _is_vouched(events, each))
-            found = [rule for each in unchecked if (rule := _against_rule(analysis, file, each, identity))]
+            found = [
+                rule
+                for each in unchecked
+                if (rule := _against_rule(analysis, file, each, identity, signs_in))
+            ]
             if found:
                 yield from _unguarded(found, file, Upstream(analysis.linker, file, entry))
 
@@ -63,8 +68,9 @@ def _is_vouched(events: Events, selection: Selection) -> bool:
 
 
 def _against_rule(
-    analysis: Analysis, target: ParsedFile, selection: Selection, identity: set[str]
+    analysis: Analysis, target: ParsedFile, selection: Selection, identity: set[str], signs_in: bool
 ) -> Unscoped | None:
+    """Where nothing asks who is calling, a second column is no sign of an owner."""
     query = selection.query
     (key, _), (file, node) = query.conditions[0], query.code
     function = file.enclosing(node, Function)
@@ -74,10 +80,12 @@ def _against_rule(
             if _CALLER.fullmatch(binding.name.lstrip("_")) and not file.uses(binding):
                 return Unscoped(selection, Code(file, binding), binding.name)
     for sibling in _siblings(analysis, target, query):
-        columns = [column for column, _ in sibling.conditions]
+        columns = dict(sibling.conditions)
         for owner in (column for column in columns if _REFERENCE.fullmatch(column) and column != key):
-            is_shown = is_id and (key in columns or _plain(owner) in identity)
-            if is_shown or (function and _plain(owner) in identity and _is_ignored(file, function, owner)):
+            is_caller = not identity.isdisjoint((_plain(owner), _plain(owner)[:-2]))
+            is_caller |= _OF_CALLER.search(sibling.code.file.text(columns[owner])) is not None
+            is_shown = is_id and (is_caller or (key in columns and signs_in))
+            if is_shown or (is_caller and function and _is_ignored(file, function, owner)):
                 return Unscoped(selection, sibling.code, owner)
     return None
 
