@@ -32,9 +32,10 @@ from crossguard.server.cli.bench_report import figures_report, gate_report
 from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.opening import project_at, user_settings
 from crossguard.server.cli.options import max_cost_option, require_price
-from crossguard.server.cli.terminal import cost, counted, print_json, progress, say, warn
+from crossguard.server.cli.terminal import print_json, progress, say, warn
 from crossguard.server.git import GitError, Repository
 from crossguard.server.settings import Settings
+from crossguard.server.wording import cost, counted
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Work = list[tuple[Cell, list[Slot]]]

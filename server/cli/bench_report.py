@@ -8,7 +8,8 @@ from crossguard.review.bench.figures import CellFigures, Figures, Probe, Questio
 from crossguard.review.bench.gate import Gate
 from crossguard.review.bench.records import Arm
 from crossguard.review.bench.scorer import Score
-from crossguard.server.cli.terminal import cost, counted, one_line
+from crossguard.server.cli.terminal import one_line
+from crossguard.server.wording import cost, counted
 
 _ARMS = {Arm.STANDARD: "scope on", Arm.SCOPE_OFF: "scope off", Arm.VERIFIER_OFF: "verifier off"}
 

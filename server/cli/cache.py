@@ -6,7 +6,8 @@ from crossguard.cache.store import Store
 from crossguard.server.assembly import open_facts, open_reviews
 from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.opening import user_settings
-from crossguard.server.cli.terminal import counted, say, warn
+from crossguard.server.cli.terminal import say, warn
+from crossguard.server.wording import counted
 
 
 @click.group("cache", invoke_without_command=True)

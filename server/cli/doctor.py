@@ -26,10 +26,11 @@ from crossguard.server.cli.cache import describe_usage
 from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.opening import index
 from crossguard.server.cli.paths import locate
-from crossguard.server.cli.terminal import counted, one_line, say_styled
+from crossguard.server.cli.terminal import one_line, say_styled
 from crossguard.server.consent import has_consent, has_refused
 from crossguard.server.project_file import PROJECT_FILE, exclusions_are_known, load_project
 from crossguard.server.settings import Settings, load_settings
+from crossguard.server.wording import counted
 
 _EXAMPLES = 3
 

@@ -8,8 +8,9 @@ from crossguard.review.report import Spending
 from crossguard.server.assembly import open_reviewer
 from crossguard.server.cli.json_report import VERSION, json_spending
 from crossguard.server.cli.plan import Plan
-from crossguard.server.cli.terminal import cost, counted, one_line, print_json, progress, say
+from crossguard.server.cli.terminal import one_line, print_json, progress, say
 from crossguard.server.settings import Settings
+from crossguard.server.wording import cost, counted
 
 
 @dataclass

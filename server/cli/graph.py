@@ -12,7 +12,8 @@ from crossguard.resolver.workspace import Workspace
 from crossguard.server.assembly import open_workspace
 from crossguard.server.cli.opening import index, project_at
 from crossguard.server.cli.paths import locate, source_files
-from crossguard.server.cli.terminal import counted, one_line, print_json, say, warn
+from crossguard.server.cli.terminal import one_line, print_json, say, warn
+from crossguard.server.wording import counted
 
 _VERSION = 1
 

@@ -6,11 +6,11 @@ from crossguard.review.model.reviewer import ReviewOptions, estimate, request_te
 from crossguard.review.pipeline import Skipped
 from crossguard.review.report import Spending, Status
 from crossguard.review.scope.scope import Scope
-from crossguard.review.scope.tree import scope_tree
 from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.opening import inspecting, user_settings
 from crossguard.server.cli.paths import locate_file
 from crossguard.server.cli.terminal import one_line, print_json, say
+from crossguard.server.scope_tree import scope_tree
 
 _VERSION = 1
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import sys
 import textwrap
@@ -12,14 +11,14 @@ from contextlib import contextmanager, suppress
 import click
 import msgspec
 
-# Control characters, the marks that reorder or break a line, and the surrogates of undecodable file names.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+from crossguard.server.wording import UNPRINTABLE
+
 _WIDEST = 110
 
 
 def printable(text: str) -> str:
     """Spells out every character that a terminal would obey. Tabs and line feeds stay."""
-    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+    return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def one_line(text: str) -> str:
@@ -58,17 +57,6 @@ def _compact_json(value: object) -> str:
     with suppress(UnicodeError):
         return msgspec.json.encode(value).decode("ascii")
     return json.dumps(value, separators=(",", ":"))
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def cost(dollars: float, tokens: int) -> str:
-    """In tokens for a model with no known price."""
-    if tokens and not dollars:
-        return counted(tokens, "token")
-    return f"${dollars:.4f}" if 0 < dollars < 0.01 else f"${dollars:,.2f}"
 
 
 @contextmanager

@@ -11,7 +11,8 @@ from crossguard.review.report import Stage, Status
 from crossguard.server.cli.code_frame import code_frame
 from crossguard.server.cli.coverage_report import coverage_report
 from crossguard.server.cli.run import ExitCode, Run
-from crossguard.server.cli.terminal import cost, counted, one_line, wrapped
+from crossguard.server.cli.terminal import one_line, wrapped
+from crossguard.server.wording import cost, counted
 
 Reader = Callable[[str], Source | Unreadable]
 

@@ -10,11 +10,11 @@ from crossguard.resolver.paths import SOURCE_SUFFIXES
 from crossguard.server.git import GitError, changed_paths
 from crossguard.server.lsp.actions import Command
 from crossguard.server.lsp.folder import Folder
-from crossguard.server.lsp.prose import counted
 from crossguard.server.lsp.session import Session
 from crossguard.server.lsp.snapshot import Depth
 from crossguard.server.lsp.status import scope_text
 from crossguard.server.lsp.target import Target
+from crossguard.server.wording import counted
 
 CHANGED_LIMIT = 100
 """The most changed files that the editor keeps results for."""

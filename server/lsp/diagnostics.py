@@ -11,8 +11,9 @@ from crossguard.review.scope.scope import UnseenReason
 from crossguard.server.lsp.client import Client
 from crossguard.server.lsp.folder import Folder
 from crossguard.server.lsp.marks import Gap, Mark, gaps_in, marks_in, top_of
-from crossguard.server.lsp.prose import counted, one_line
+from crossguard.server.lsp.prose import one_line
 from crossguard.server.lsp.target import Target
+from crossguard.server.wording import counted
 
 SOURCE = "crossguard"
 

@@ -3,7 +3,8 @@
 import re
 from itertools import groupby
 
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+from crossguard.server.wording import UNPRINTABLE
+
 _VERBATIM = re.compile(r"`([^`]+)`|([^\s`]*(?:://|www\.|@|mailto:)[^\s`]*)", re.IGNORECASE)
 """Code in backticks, and the words that a renderer would link by itself."""
 _MARKUP = re.compile(r"[\\`*\[\]<>&~|$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]|(?<=^\d)[.)]")
@@ -53,7 +54,7 @@ class Prose:
 
 
 def printable(text: str) -> str:
-    return _UNPRINTABLE.sub("\ufffd", text)
+    return UNPRINTABLE.sub("\ufffd", text)
 
 
 def one_line(text: str) -> str:
@@ -63,7 +64,3 @@ def one_line(text: str) -> str:
 def unlinked(text: str) -> str:
     """For a message or a progress report, in which VS Code makes a link of `[label](command:name)`."""
     return printable(text).replace("](", "] (")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

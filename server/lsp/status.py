@@ -6,14 +6,15 @@ from enum import StrEnum
 
 from crossguard.review.report import FileReport, Status
 from crossguard.review.scope.scope import Scope
-from crossguard.review.scope.tree import scope_tree
 from crossguard.server.assembly import open_ledger
 from crossguard.server.lsp.client import Client
 from crossguard.server.lsp.folder import Folder
-from crossguard.server.lsp.prose import counted, one_line, printable
+from crossguard.server.lsp.prose import one_line, printable
 from crossguard.server.lsp.reviews import Reviews
 from crossguard.server.lsp.snapshot import Depth, Snapshot
 from crossguard.server.lsp.target import Target
+from crossguard.server.scope_tree import scope_tree
+from crossguard.server.wording import counted
 
 
 class State(StrEnum):

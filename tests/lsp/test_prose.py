@@ -50,3 +50,7 @@ def test_ordinary_text_is_left_readable():
 
 def test_a_message_holds_no_link():
     assert unlinked("[run](command:x)") == "[run] (command:x)"
+
+
+def test_no_mark_can_reorder_a_message():
+    assert unlinked("a\u061c\u200f\u202e\u2067b") == "a\ufffd\ufffd\ufffd\ufffdb"

@@ -2,7 +2,7 @@
 
 import json
 
-from crossguard.review.scope.tree import scope_tree
+from crossguard.server.scope_tree import scope_tree
 from tests.fixture import split_files
 
 _PACKAGES = """

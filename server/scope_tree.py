@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from crossguard.review.findings import Place
 from crossguard.review.scope.scope import Scope, Slice, Unseen, UnseenReason
+from crossguard.server.wording import counted
 
 _DEEPEST_INDENT = 12
 
@@ -15,7 +16,7 @@ def scope_tree(scope: Scope) -> str:
     lines = [
         f"{scope.target.path}: {'degraded' if scope.is_degraded else 'complete'}",
         f"A review sees this file ({len(scope.target.source.data):,} bytes) and "
-        f"{_counted(len(scope.slices), 'slice')} of {_counted(files, 'other file')} ({scope.size:,} bytes).",
+        f"{counted(len(scope.slices), 'slice')} of {counted(files, 'other file')} ({scope.size:,} bytes).",
     ]
     sections = {
         "What it uses": _forest([piece for piece in scope.slices if not piece.is_upward]),
@@ -70,7 +71,3 @@ def _distant(items: Sequence[Unseen]) -> Iterator[str]:
         groups[item.reason, item.path].append(item.symbol)
     for (reason, path), symbols in sorted(groups.items()):
         yield f"  {reason}  {path}: {', '.join(symbols)}"
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
