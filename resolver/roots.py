@@ -14,13 +14,13 @@ def find_root(start: Path) -> Path:
     start = start.resolve()
     start = start.parent if start.is_file() else start
     folders = [start, *start.parents]
-    for is_root in (_is_git_root, _is_monorepo):
+    for is_root in (is_git_root, _is_monorepo):
         if root := next(filter(is_root, folders), None):
             return root
     return start
 
 
-def _is_git_root(folder: Path) -> bool:
+def is_git_root(folder: Path) -> bool:
     return os.path.exists(folder / ".git")
 
 

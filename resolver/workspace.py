@@ -20,12 +20,9 @@ from crossguard.resolver.library import Library
 from crossguard.resolver.memo import Memo
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.paths import SOURCE_SUFFIXES, child, folder_of, is_outside, join, upward
-from crossguard.resolver.roots import find_root
 from crossguard.resolver.shelf import FactStore, Shelf
 from crossguard.resolver.source import Source, Unreadable
 from crossguard.resolver.specifiers import Specifiers
-
-__all__ = ["FactStore", "Workspace", "find_root"]
 
 _LINKS = Exports.links.__qualname__
 _LASTING_ANSWERS = (_LINKS, Discovery.sources.__qualname__, Discovery.ending_with.__qualname__)
@@ -78,7 +75,7 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
-        """Ends the workers and saves the facts. Also a context manager."""
+        """Ends the workers and saves the facts."""
         self._library.close()
         while self._shelf.save_some():
             pass

@@ -19,12 +19,14 @@ from typing import IO
 from crossguard.resolver import limits
 from crossguard.resolver.configs.lock_files import LOCK_FILES
 from crossguard.resolver.paths import SOURCE_SUFFIXES, is_installed
+from crossguard.resolver.roots import is_git_root
 from crossguard.resolver.source import Source
+from crossguard.server.project_file import PROJECT_FILE
 
 Snapshot = Mapping[str, str]
 """The object id of each regular file that can bear on a review, by path."""
 
-_RELEVANT = (*SOURCE_SUFFIXES, ".json", ".jsonc", ".prisma", "pnpm-workspace.yaml", ".crossguard.toml")
+_RELEVANT = (*SOURCE_SUFFIXES, ".json", ".jsonc", ".prisma", "pnpm-workspace.yaml", PROJECT_FILE)
 _CHUNK_BYTES = 2**16
 _TIMEOUT_SECONDS = 120
 
@@ -70,11 +72,11 @@ class Repository:
         """Without a root only commits can be read."""
         self._git_folder = git_folder.absolute()
         self._root = (root or git_folder).absolute()
-        self._on_disk: dict[str, str] = {}
+        self._disk_path_of: dict[str, str] = {}
 
     @classmethod
     def at(cls, root: Path) -> "Repository":
-        if not (root / ".git").exists():
+        if not is_git_root(root):
             raise GitError(f"{root} is not a git repository.")
         return cls(root / ".git", root)
 
@@ -120,7 +122,7 @@ class Repository:
         paths = {*(entry.path for entry in self._entries), *(p for p in new if _is_relevant(p))}
         algorithm = "sha256" if self._entries and len(self._entries[0].blob) == 64 else "sha1"
         snapshot = {path: blob for path in sorted(paths) if (blob := self._hash_file(path, algorithm))}
-        self._on_disk = {blob: path for path, blob in snapshot.items()}
+        self._disk_path_of = {blob: path for path, blob in snapshot.items()}
         return snapshot
 
     def differences(self, old: Snapshot, new: Snapshot) -> dict[str, tuple[Source | None, Source | None]]:
@@ -193,10 +195,10 @@ class Repository:
 
     def _contents(self, blobs: Collection[str]) -> Iterator[tuple[str, bytes]]:
         """Leaves out those that the clone lacks."""
-        for blob in self._on_disk.keys() & blobs:
-            with (self._root / self._on_disk[blob]).open("rb") as stream:
+        for blob in self._disk_path_of.keys() & blobs:
+            with (self._root / self._disk_path_of[blob]).open("rb") as stream:
                 yield blob, _read_blob(stream, blob, os.fstat(stream.fileno()).st_size)
-        if not (stored := sorted(set(blobs) - self._on_disk.keys())):
+        if not (stored := sorted(set(blobs) - self._disk_path_of.keys())):
             return
         with tempfile.TemporaryFile() as reply:
             request = "".join(f"{blob}\n" for blob in stored).encode()

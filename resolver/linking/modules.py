@@ -22,6 +22,7 @@ from crossguard.resolver.body import (
 from crossguard.resolver.imports import Definition, ImportStatus, Resolution
 from crossguard.resolver.linking.values import Code, External, Gap, GapKind, Namespace, Value
 from crossguard.resolver.parsed import ParsedFile
+from crossguard.resolver.paths import DECLARATION_SUFFIXES
 from crossguard.resolver.source import Unreadable
 from crossguard.resolver.workspace import Workspace
 
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
     from crossguard.resolver.linking.linker import Linker
 
 _PACKAGE = re.compile(r"@?[a-z0-9]")
-_DECLARATION_SUFFIXES = (".d.ts", ".d.mts", ".d.cts")
 
 
 def read(workspace: Workspace, path: str) -> ParsedFile | Gap:
@@ -132,7 +132,7 @@ def _is_only_declared(file: ParsedFile, declare: Node | None) -> bool:
         return False
     if isinstance(declare.value, Function):
         return declare.value.body is None
-    is_ambient = file.path.endswith(_DECLARATION_SUFFIXES)
+    is_ambient = file.path.endswith(DECLARATION_SUFFIXES)
     return is_ambient and (declare.value is None or declare.kind is DeclareKind.CLASS)
 
 

@@ -17,7 +17,8 @@ from crossguard.review.bench.records import Arm, Claim, Roll, Slot
 from crossguard.review.change.attribution import Baseline
 from crossguard.review.change.change import Change
 from crossguard.review.change.impact import assess
-from crossguard.review.model.reviewer import ModelReviewer, ReviewOptions
+from crossguard.review.model.options import ReviewOptions
+from crossguard.review.model.reviewer import ModelReviewer
 from crossguard.review.pipeline import Inspection, Inspector, Skipped, conclude
 from crossguard.review.project import Project
 from crossguard.review.report import Outcome, Spending, Stage

@@ -12,9 +12,10 @@ from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.source import Source, Span
 from crossguard.review.findings import Place, Quote
 from crossguard.review.model.difference import Difference, compare
-from crossguard.review.model.listing import Lines, Listing
+from crossguard.review.model.listing import Listing
 from crossguard.review.model.masking import mask
 from crossguard.review.model.naming import aliases, imports
+from crossguard.review.scope.lines import Lines
 from crossguard.review.scope.scope import Scope
 
 

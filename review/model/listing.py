@@ -13,8 +13,7 @@ from crossguard.resolver.source import Source, Span
 from crossguard.review.dismissals import DISMISSAL
 from crossguard.review.model.masking import fill_secrets, reveal
 from crossguard.review.model.tokens import Token, guess_comments_and_strings, tokenize
-
-Lines = tuple[int, int]
+from crossguard.review.scope.lines import Lines
 
 _MARGIN = re.compile(r"(?m)^ *(?:\d+[|+]|-(?= )) ?")
 _MOST_MATCHES = 200

@@ -25,8 +25,6 @@ from crossguard.review.model.settings import ModelSettings
 from crossguard.review.report import Outcome, Spending
 from crossguard.review.scope.scope import Scope
 
-__all__ = ["Halt", "ModelReviewer", "ReviewOptions", "estimate", "request_text"]
-
 _LIKELY_OUTPUT_TOKENS = 2_000
 _CANCELLED = Outcome(problems=("The model review was cancelled.",), has_failed=True)
 

@@ -22,8 +22,9 @@ from crossguard.review.bench.output import Output
 from crossguard.review.bench.records import VERSION, Arm, Recipe, Slot, Verdict
 from crossguard.review.bench.runner import Bench, slots_of, subjects
 from crossguard.review.bench.synthetic import shipped_cells
+from crossguard.review.model.options import ReviewOptions
 from crossguard.review.model.prompts import prompt_version
-from crossguard.review.model.reviewer import ReviewOptions, estimate
+from crossguard.review.model.reviewer import estimate
 from crossguard.review.pipeline import Inspection
 from crossguard.review.report import Spending
 from crossguard.server import home

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from crossguard.resolver.paths import SOURCE_SUFFIXES, is_within
-from crossguard.resolver.workspace import Workspace, find_root
+from crossguard.resolver.roots import find_root, is_git_root
+from crossguard.resolver.workspace import Workspace
 from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.terminal import one_line, warn
 
@@ -52,21 +53,17 @@ def _root_of(places: Sequence[Path]) -> Path:
     common = Path(os.path.commonpath(places))
     is_below = common.is_relative_to(here)
     # A link in a repository must not lead the review into another folder.
-    if is_below and _is_repository(here) and not common.resolve().is_relative_to(here):
+    if is_below and is_git_root(here) and not common.resolve().is_relative_to(here):
         return here
     found = find_root(common)
-    if _is_repository(found):
+    if is_git_root(found):
         return found
-    if len(places) > 1 and any(_is_repository(find_root(place)) for place in places):
+    if len(places) > 1 and any(is_git_root(find_root(place)) for place in places):
         raise Failure("The paths are not all in one repository. Review each in a run of its own.")
     if is_below:
         return here
     # Code that lies elsewhere, and in no repository, still belongs to its package.
     return next((each for each in (found, *found.parents) if (each / "package.json").is_file()), found)
-
-
-def _is_repository(folder: Path) -> bool:
-    return (folder / ".git").exists()
 
 
 def _inside(root: Path, place: Path) -> str:

@@ -2,7 +2,8 @@
 
 import click
 
-from crossguard.review.model.reviewer import ReviewOptions, estimate, request_text
+from crossguard.review.model.options import ReviewOptions
+from crossguard.review.model.reviewer import estimate, request_text
 from crossguard.review.pipeline import Skipped
 from crossguard.review.report import Spending, Status
 from crossguard.review.scope.scope import Scope

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from click import style
 
 from crossguard.resolver.source import Source, Unreadable
+from crossguard.review.dismissals import KEYWORD
 from crossguard.review.findings import Finding, Level, Origin, Place
 from crossguard.review.report import Stage, Status
 from crossguard.server.cli.code_frame import code_frame
@@ -24,7 +25,7 @@ _NOUNS = {
     Level.HINT: ("hint", "hints"),
 }
 _EXAMPLES = 3
-_HOW_TO_DISMISS = "To accept a finding, put `// crossguard-ignore CLASS: reason` above its line."
+_HOW_TO_DISMISS = f"To accept a finding, put `// {KEYWORD} CLASS: reason` above its line."
 
 
 def text_report(run: Run, read: Reader) -> Iterator[str]:

@@ -7,7 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from crossguard.review.model.reviewer import Halt, ModelReviewer, ReviewOptions
+from crossguard.review.model.faults import Halt
+from crossguard.review.model.options import ReviewOptions
+from crossguard.review.model.reviewer import ModelReviewer
 from crossguard.review.project import is_test
 from crossguard.review.report import Outcome
 from crossguard.review.scope.scope import Scope

@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 
 from crossguard.resolver.paths import SOURCE_SUFFIXES
+from crossguard.resolver.roots import find_root
 from crossguard.resolver.source import Source
-from crossguard.resolver.workspace import find_root
 from crossguard.server.lsp.analysis import Analysis
 from crossguard.server.lsp.client import Client
 from crossguard.server.lsp.diagnostics import Publisher

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from crossguard.cache.ledger import Ledger
 from crossguard.cache.store import Store
-from crossguard.review.model.reviewer import ModelReviewer, ReviewOptions
+from crossguard.review.model.options import ReviewOptions
+from crossguard.review.model.reviewer import ModelReviewer
 from crossguard.review.model.settings import ModelSettings
 from crossguard.review.pipeline import Inspection, conclude
 from crossguard.review.report import Outcome

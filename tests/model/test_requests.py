@@ -6,9 +6,10 @@ import pytest
 
 from crossguard.resolver.source import Source
 from crossguard.review.findings import Reliability
+from crossguard.review.model.options import ReviewOptions
 from crossguard.review.model.prompts import prompt
 from crossguard.review.model.replies import REVIEW_SCHEMA, VERIFY_SCHEMA
-from crossguard.review.model.reviewer import ReviewOptions, estimate, request_text
+from crossguard.review.model.reviewer import estimate, request_text
 from crossguard.review.report import Status
 from tests.fixture import split_files
 from tests.model.desk import GUARD, IN_THE_ROUTE, LEAK, ORDERS

@@ -5,7 +5,8 @@ import subprocess
 import pytest
 
 from crossguard.resolver.ignoring import IgnoreRules
-from crossguard.resolver.workspace import Workspace, find_root
+from crossguard.resolver.roots import find_root
+from crossguard.resolver.workspace import Workspace
 from tests.fixture import write_files
 from tests.resolver.expectations import destinations
 
