@@ -198,9 +198,12 @@ class Specifiers:
         """Something at the path that is there but may not be read."""
         for spelling in (path, path + ".ts", path + ".js"):
             if is_outside(self._files.locate(spelling)[0]):
-                return "it leads outside the workspace", "Open a folder that holds both files."
+                return "it leads outside the workspace", "Open a folder that holds both ends of this import."
             if fault := self._files.fault_at(spelling):
-                return f"{spelling} cannot be read: {fault}", "Put a regular file there."
+                return (
+                    f"{spelling} cannot be read: {fault}",
+                    "Make what it leads to a regular, readable file.",
+                )
         return None
 
 
