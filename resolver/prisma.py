@@ -57,6 +57,11 @@ def parse_prisma(source: Source) -> ParsedFile:
     return ParsedFile(source, Body(Block(0, len(code), declarations), comments, strings, hidden))
 
 
+def client_name(model: str) -> str:
+    """As the generated client spells a model: `prisma.orderLine` for `OrderLine`."""
+    return model[:1].lower() + model[1:]
+
+
 def _fields(code: bytes, start: int, end: int) -> Iterator[Property]:
     for field in _FIELD.finditer(code, start, end):
         declared = Type(*field.span(2), Name(*field.span(2), field[2].decode()), [], []) if field[2] else None

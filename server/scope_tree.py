@@ -51,10 +51,7 @@ def _parent(piece: Slice, reached_by: Mapping[tuple[Place, ...], list[Slice]]) -
     for length in range(len(piece.via) - 1, 0, -1):
         if nearest := reached_by.get(piece.via[:length]):
             site = piece.via[-1]
-            holding = (
-                each for each in nearest if each.path == site.path and each.start <= site.line <= each.end
-            )
-            return next(holding, nearest[0])
+            return next((each for each in nearest if each.holds(site.path, site.line)), nearest[0])
     return None
 
 

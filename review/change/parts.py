@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from crossguard.resolver.body import Declare, DeclareKind, Imported, Name, Node, walk
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.paths import SOURCE_SUFFIXES
-from crossguard.resolver.prisma import parse_prisma
+from crossguard.resolver.prisma import client_name, parse_prisma
 from crossguard.resolver.source import Source
 from crossguard.resolver.workspace import Workspace
 
@@ -49,7 +49,7 @@ def altered_models(workspace: Workspace, path: str, unchanged: Parts) -> set[str
         for _, block in blocks
         if any(isinstance(node, Name) and node.name in altered for node in walk(block))
     }
-    return {name[:1].lower() + name[1:] for name in altered | holders}
+    return {client_name(name) for name in altered | holders}
 
 
 def _blocks_of(workspace: Workspace, path: str) -> Iterator[tuple[Hashable, Declare]]:

@@ -85,10 +85,10 @@ def _is_option(file: ParsedFile, node: Node) -> bool:
     if isinstance(node, Property) and isinstance(value := value_of(node), Call):
         return file.enclosing(node, Function) is not None and not takes_handler(value)
     is_argument = isinstance(holder, Call) and (is_registration(holder) or method_of(holder) is None)
-    return isinstance(holder, Array) or (is_argument and _has_one_function(options))
+    return isinstance(holder, Array) or (is_argument and _has_few_functions(options))
 
 
-def _has_one_function(options: Node | None) -> bool:
+def _has_few_functions(options: Node | None) -> bool:
     entries = options.properties if isinstance(options, Object) else []
     return sum(isinstance(value_of(entry), Function) for entry in entries) <= 2
 

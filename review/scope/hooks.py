@@ -20,9 +20,8 @@ from crossguard.review.scope.routes import is_registration, method_of, path_of, 
 
 def host_of(call: Call) -> Node:
     """What a chain of calls starts from: the `app` of `app.use(a).get(b)`, or `new Hono()`."""
-    while isinstance(call.callee, Member) and isinstance(owner := bare(call.callee.owner), Call):
-        call = owner
-    return bare(call.callee.owner) if isinstance(call.callee, Member) else call
+    *_, first = call, *_chain_below(call)
+    return bare(first.callee.owner) if isinstance(first.callee, Member) else first
 
 
 def hooks_before(linker: Linker, file: ParsedFile, mount: Call, host: Node) -> Iterator[Code]:
@@ -89,8 +88,9 @@ def _mounts_routes(linker: Linker, file: ParsedFile, call: Call) -> bool:
 
 
 def _is_router(value: object) -> bool:
-    is_made = isinstance(value, External) and value.package in ROUTER_PACKAGES
-    return isinstance(value, External) and is_made and not ROUTER_FACTORIES.isdisjoint(value.path)
+    if not isinstance(value, External):
+        return False
+    return value.package in ROUTER_PACKAGES and not ROUTER_FACTORIES.isdisjoint(value.path)
 
 
 def _aliases(file: ParsedFile, host: Node) -> Sequence[Node]:

@@ -35,8 +35,10 @@ from crossguard.review.scope.frameworks import (
     RESPONSE_METHODS,
     UNORDERED_HOOKS,
 )
-from crossguard.review.scope.references import import_behind, is_message
+from crossguard.review.scope.references import import_behind, is_message, links_of
 from crossguard.review.scope.routes import method_of, path_of, paths_can_meet
+
+_HOOKS = (ORDERED_HOOKS | UNORDERED_HOOKS) - {"all", "resolve", "param"}
 
 _Access = tuple[Binding, tuple[str, ...]]
 """A variable and the members read from it: `request.query.id`."""
@@ -84,7 +86,7 @@ class Operation:
 
 def influences(reference: Node, operation: Operation) -> bool:
     file = operation.file
-    if any(isinstance(node, Name) and node in operation.sources for node in _chain(reference)):
+    if any(isinstance(node, Name) and node in operation.sources for node in links_of(reference)):
         return True
     if _wraps(reference, operation) or _is_mounted_before(reference, operation):
         return True
@@ -146,11 +148,7 @@ def _is_mounted_before(reference: Node, operation: Operation) -> bool:
 
 
 def _is_hook(node: Node, reference: Node) -> bool:
-    is_argument = isinstance(node, Call) and reference.start >= node.callee.end
-    return is_argument and isinstance(node, Call) and method_of(node) in _HOOKS
-
-
-_HOOKS = (ORDERED_HOOKS | UNORDERED_HOOKS) - {"all", "resolve", "param"}
+    return isinstance(node, Call) and reference.start >= node.callee.end and method_of(node) in _HOOKS
 
 
 def _is_in_callback(reference: Node, operation: Operation) -> bool:
@@ -258,12 +256,6 @@ def _call_of(file: ParsedFile, reference: Node) -> Call | None:
         if isinstance(outer, Call | Block):
             return outer if isinstance(outer, Call) else None
     return None
-
-
-def _chain(node: Node) -> Iterator[Node]:
-    yield node
-    while isinstance(node, Member):
-        yield (node := node.owner)
 
 
 def _names_in(nodes: Iterable[Node]) -> list[Name]:

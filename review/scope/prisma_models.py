@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from crossguard.resolver.body import Declare, DeclareKind, Member, Name, Node, Object, Property, bare
 from crossguard.resolver.linking.values import Code
 from crossguard.resolver.parsed import ParsedFile
-from crossguard.resolver.prisma import parse_prisma
+from crossguard.resolver.prisma import client_name, parse_prisma
 from crossguard.resolver.source import Source
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.scope import ranking
@@ -73,7 +73,7 @@ class PrismaModels:
 
     def _find(self, name: str, user: str) -> Unit | None:
         """Of several schemas that declare the name, the one nearest to its user."""
-        candidates = self._models.get(name[:1].lower() + name[1:], ())
+        candidates = self._models.get(client_name(name), ())
         return max(
             candidates, key=lambda each: len(posixpath.commonpath([each.file.path, user])), default=None
         )
@@ -87,7 +87,7 @@ class PrismaModels:
                 for declare in file.body.module.statements:
                     if isinstance(declare, Declare):
                         name = declare.bindings[0].name
-                        models[name[:1].lower() + name[1:]].append(self._units.at(file, declare))
+                        models[client_name(name)].append(self._units.at(file, declare))
         return models
 
 

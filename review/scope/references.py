@@ -1,6 +1,6 @@
 """What a piece of code refers to, and what it does with each of those things."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, IntEnum, auto
 
@@ -144,6 +144,13 @@ def distinct(file: ParsedFile, references: Sequence[Reference]) -> list[Referenc
         context = (each.call.kind, type(file.parent(each.call))) if each.call else None
         first.setdefault((binding or root, *members, each.role, each.fate is Fate.REPORTED, context), each)
     return list(first.values())
+
+
+def links_of(node: Node) -> Iterator[Node]:
+    """`a.b.c`, then `a.b`, then `a`."""
+    yield node
+    while isinstance(node, Member):
+        yield (node := node.owner)
 
 
 def starts_at(node: Node) -> Node:

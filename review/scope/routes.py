@@ -13,6 +13,9 @@ from crossguard.review.scope.frameworks import (
     UNORDERED_HOOKS,
 )
 
+_AMBIGUOUS = frozenset({"resolve", "param", "group"})
+"""These are as often `path.resolve`, `request.param` or `console.group`."""
+
 
 def method_of(call: Call) -> str | None:
     return call.callee.name if isinstance(call.callee, Member) else None
@@ -67,10 +70,6 @@ def paths_can_meet(one: str | None, other: str | None) -> bool:
         if left != right and _is_fixed(left) and _is_fixed(right):
             return False
     return True
-
-
-_AMBIGUOUS = frozenset({"resolve", "param", "group"})
-"""These are as often `path.resolve`, `request.param` or `console.group`."""
 
 
 def _segments(path: str | None) -> list[str]:

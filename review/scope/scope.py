@@ -29,6 +29,9 @@ class Slice:
     uses: tuple[Code, ...] = field(default=(), compare=False, repr=False)
     """Every reference to it in the code that is seen."""
 
+    def holds(self, path: str, line: int) -> bool:
+        return self.path == path and self.start <= line <= self.end
+
 
 class UnseenReason(StrEnum):
     OVER_BUDGET = "over-budget"
@@ -86,7 +89,7 @@ class Scope:
     def shows(self, path: str, line: int) -> bool:
         if path == self.target.path:
             return any(first <= line <= last for first, last in self.target_lines)
-        return any(piece.path == path and piece.start <= line <= piece.end for piece in self.slices)
+        return any(piece.holds(path, line) for piece in self.slices)
 
     def widened(self, items: Iterable[Unseen]) -> Self:
         """The scope with the withheld code of these items. An item that has none stays unseen."""

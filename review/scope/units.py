@@ -37,6 +37,8 @@ _READINGS: WeakKeyDictionary[ParsedFile, dict[tuple[Node, bool], Reading]] = Wea
 """A reading depends on its file alone, so it outlives an edit to any other."""
 
 _WORD = re.compile(r"\w")
+_COMMENT_OR_BLANK = ("", "//", "/*", "*", "* ", "*/")
+"""The first two characters of such a line."""
 
 
 class Unit:
@@ -118,14 +120,7 @@ class Unit:
         source, (first, last) = self.file.source, self.file.lines(member)
         if source.data[source.span_of_lines(first, first)[0] : member.start].strip():
             return None
-        while first > 1 and source.lines(first - 1, first - 1).strip()[:2] in (
-            "",
-            "//",
-            "/*",
-            "*",
-            "* ",
-            "*/",
-        ):
+        while first > 1 and source.lines(first - 1, first - 1).strip()[:2] in _COMMENT_OR_BLANK:
             first -= 1
         return first, last
 

@@ -128,22 +128,22 @@ class Upward:
             )
 
     def _rank(self, holder: Holder, site: Code) -> tuple[bool, int]:
-        return not holder.is_entry, self._holding(site.file, holder).reading.bulk
+        return not holder.is_entry, self._unit(site.file, holder.node).reading.bulk
 
-    def _holding(self, file: ParsedFile, holder: Holder) -> Unit:
-        is_link = isinstance(holder.node, Call) and is_registration(holder.node)
-        return self._units.link(file, holder.node) if is_link else self._units.at(file, holder.node)  # type: ignore[arg-type]
+    def _unit(self, file: ParsedFile, node: Node) -> Unit:
+        """Of a chain of registrations, only the one link."""
+        return self._units.link(file, node) if registers(node) else self._units.at(file, node)
 
     def _lead_to_holder(self, holder: Holder, site: Code, origin: Code, weight: float, symbol: str) -> Lead:
         verb = "calls" if holder.calls else "mounts" if holder.is_entry else "lists"
         onward = self._step(self._around, site.file, holder, site)
         return Lead(
-            self._holding(site.file, holder), weight, origin, f"{verb} {symbol}", onward, is_upward=True
+            self._unit(site.file, holder.node), weight, origin, f"{verb} {symbol}", onward, is_upward=True
         )
 
     def _around(self, file: ParsedFile, holder: Holder, site: Code) -> Iterator[Lead]:
         """What stands between a request and `site`: in the holder itself, and then above it."""
-        node, unit = holder.node, self._holding(file, holder)
+        node, unit = holder.node, self._unit(file, holder.node)
         references = _as_middleware(unit) if isinstance(node, Object) else unit.reading.references
         weights = [
             (each, ranking.weight_as_guard(each, site.node, calls=holder.calls)) for each in references
@@ -151,14 +151,14 @@ class Upward:
         yield from self._downward.follow_all(unit, weights)
         for mount in _mounts_in_loop(site):
             yield self._lead_to_holder(Holder(mount, False, True), Code(file, mount), site, 1.0, "each entry")
-        if isinstance(node, Call) and is_registration(node):
+        if registers(node):
             yield from self._mounted(file, node, host_of(node))
         elif isinstance(call := file.parent(site.node), Call) and not isinstance(file.parent(call), Return):
             yield from self._handed_a_router(file, call) if call.callee is site.node else ()
         if owner := file.enclosing(node, Class):
             yield from self._class_of(unit, owner)
         yield from self._step(self._by_convention, file)()
-        if not (isinstance(node, Call) and is_registration(node)):
+        if not registers(node):
             yield from self._above(file, node)
 
     def _handed_a_router(self, file: ParsedFile, call: Call) -> Iterator[Lead]:
@@ -240,19 +240,14 @@ class Upward:
                 yield from self._step(self._above, home.file, owner)()
 
     def _lead_to_hook(self, hook: Code, origin: Code, why: str) -> Lead:
-        file, node = hook
-        is_link = isinstance(node, Call) and is_registration(node)
-        unit = (
-            self._units.link(file, node) if isinstance(node, Call) and is_link else self._units.at(file, node)
+        unit = self._unit(*hook)
+        return Lead(
+            unit, ranking.HOOK, origin, why, self._step(self._applied_in, hook.file, unit), is_upward=True
         )
-        return Lead(unit, ranking.HOOK, origin, why, self._step(self._applied_in, file, unit), is_upward=True)
 
-    def _applied_in(self, file: ParsedFile, hook: Unit) -> Iterator[Lead]:
-        is_link = isinstance(hook.node, Call) and is_registration(hook.node)
-        references = hook.reading.references if is_link else _as_middleware(hook)
-        yield from self._downward.follow_all(
-            hook, [(each, ranking.weight_in_hook(each)) for each in references]
-        )
+    def _applied_in(self, _file: ParsedFile, hook: Unit) -> list[Lead]:
+        references = hook.reading.references if registers(hook.node) else _as_middleware(hook)
+        return self._downward.follow_all(hook, [(each, ranking.weight_in_hook(each)) for each in references])
 
     def _before_controller(self, file: ParsedFile, owner: Class) -> Iterator[Lead]:
         origin = Code(file, owner.decorators[0] if owner.decorators else owner)
@@ -265,15 +260,12 @@ class Upward:
     def _by_convention(self, file: ParsedFile) -> Iterator[Lead]:
         origin = Code(file, file.body.module)
         for upstream in upstream_files(file.path):
-            for home in self._step_files(upstream):
-                if home is not file:
-                    yield from self._framework_file(home, upstream, origin)
+            if (home := self._loaded(upstream)) and home is not file:
+                yield from self._framework_file(home, upstream, origin)
 
-    def _step_files(self, upstream: Upstream) -> Iterator[ParsedFile]:
-        for path in upstream.paths:
-            if isinstance(home := self._linker.file(path), ParsedFile):
-                yield home
-                return
+    def _loaded(self, upstream: Upstream) -> ParsedFile | None:
+        files = map(self._linker.file, upstream.paths)
+        return next((file for file in files if isinstance(file, ParsedFile)), None)
 
     def _framework_file(self, home: ParsedFile, upstream: Upstream, origin: Code) -> Iterator[Lead]:
         weight = ranking.LAYOUT if upstream.is_layout else ranking.HOOK

@@ -9,7 +9,7 @@ from crossguard.resolver.linking.values import Code
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.findings import DefectClass, Finding, Place
 from crossguard.review.scope.influence import Operation, influences, is_report
-from crossguard.review.scope.references import import_behind
+from crossguard.review.scope.references import import_behind, links_of
 from crossguard.review.scope.scope import Scope, Slice, Unseen
 
 _DOTTED_NAME = re.compile(r"(?:[#$\w]+\.)*[#$\w]+")
@@ -54,7 +54,7 @@ def lies_on_way(scope: Scope, named: Named, finding: Finding) -> bool:
     places = [finding.location, *finding.trace, finding.anchor]
     if any(item.is_upstream for item in named.unseen):
         return True
-    if any(_holds(piece, place) for piece in named.slices for place in places):
+    if any(piece.holds(place.path, place.line) for piece in named.slices for place in places):
         return True
     if any(_is_broken_at(scope, item, finding.location) for item in named.unseen):
         return True
@@ -64,10 +64,13 @@ def lies_on_way(scope: Scope, named: Named, finding: Finding) -> bool:
 
 def _operations(scope: Scope, finding: Finding) -> Iterator[Operation]:
     """The flagged code, and each call that leads from the target to it."""
-    leading = [place for piece in scope.slices if _holds(piece, finding.location) for place in piece.via]
+    defect = finding.location
+    leading = [
+        place for piece in scope.slices if piece.holds(defect.path, defect.line) for place in piece.via
+    ]
     spans_statements = finding.defect_class is DefectClass.RACE
     is_exposure = finding.defect_class in (DefectClass.TENANT, DefectClass.AUTHZ)
-    for place in dict.fromkeys([finding.location, finding.anchor, *leading, *finding.trace]):
+    for place in dict.fromkeys([defect, finding.anchor, *leading, *finding.trace]):
         if file := scope.files.get(place.path):
             yield Operation(file, *_span(file, place), spans_statements, is_exposure)
 
@@ -84,7 +87,7 @@ def _leads_to_way(scope: Scope, use: Code, operations: list[Operation], visited:
     if any(operation.shares_function_with(node) for operation in local):
         return False
     line = file.source.line_of(node.start)
-    holders = [each for each in scope.slices if each.path == file.path and each.start <= line <= each.end]
+    holders = [each for each in scope.slices if each.holds(file.path, line)]
     if any(holder.is_upward for holder in holders):
         return True
     callers = [caller for holder in holders for caller in holder.uses] or _uses_in_own_file(use)
@@ -115,7 +118,7 @@ def _of_reference(scope: Scope, words: list[str], path: str | None) -> Named | N
     """A name as the seen code spells it: an alias or member of something imported, or a declaration."""
     uses = [use for use in _seen_references(scope, words[-1]) if _ends_alike(_spelling(use.node), words)]
     roots = {use: _root_of(use) for use in uses}
-    chain = {link for use in uses for link in _links(use.node)}
+    chain = {link for use in uses for link in links_of(use.node)}
     if items := [item for item in scope.unseen if any(use.node in chain for use in item.uses)]:
         return _of_unseen(items, path)
     if imported := [use for use, root in roots.items() if import_behind(root)]:
@@ -153,19 +156,13 @@ def _seen_files(scope: Scope) -> list[ParsedFile]:
     ]
 
 
-def _links(node: Node) -> Iterator[Node]:
-    yield node
-    while isinstance(node, Member):
-        yield (node := node.owner)
-
-
 def _spelling(node: Node) -> str:
-    return ".".join(link.name for link in reversed([*_links(node)]) if isinstance(link, Name | Member))
+    return ".".join(link.name for link in reversed([*links_of(node)]) if isinstance(link, Name | Member))
 
 
 def _root_of(use: Code) -> Node | None:
     """The declaration of the first name in a chain."""
-    *_, root = _links(use.node)
+    *_, root = links_of(use.node)
     if isinstance(root, Imported):
         return use.file.enclosing(root, Declare)
     binding = use.file.binding(root) if isinstance(root, Name) else None
@@ -180,10 +177,6 @@ def _ends_alike(symbol: str, words: list[str]) -> bool:
     """`find` and `orders.find` both name `Orders.find`."""
     own = symbol.split(".")[-len(words) :]
     return own[-1] == words[-1] and [word.lower() for word in own] == [word.lower() for word in words]
-
-
-def _holds(piece: Slice, place: Place) -> bool:
-    return piece.path == place.path and piece.start <= place.line <= piece.end
 
 
 def _is_broken_at(scope: Scope, item: Unseen, location: Place) -> bool:

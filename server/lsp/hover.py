@@ -141,7 +141,7 @@ def _standing(name: str, found: Definition, scope: Scope) -> str:
     if found.offset is None and any(piece.path == found.path for piece in scope.slices):
         return "in scope as far as it is used"
     for item in scope.unseen:
-        is_withheld = any(piece.start <= found.line <= piece.end for piece in item.withheld)
+        is_withheld = any(piece.holds(found.path, found.line) for piece in item.withheld)
         if item.path == found.path and (is_withheld or item.symbol.partition(".")[0] == name):
             return f"unseen ({item.reason})"
     return "not in scope"
