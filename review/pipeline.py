@@ -13,7 +13,7 @@ from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.checks.checker import Checker
 from crossguard.review.dismissals import apply_dismissals
-from crossguard.review.model.merging import merge_with_checks
+from crossguard.review.merging import merge_with_checks
 from crossguard.review.project import Project
 from crossguard.review.report import FileReport, Outcome, Stage, Status
 from crossguard.review.scope.builder import ScopeBuilder

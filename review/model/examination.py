@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from crossguard.review.findings import Finding, Reliability, Severity
+from crossguard.review.findings import Finding, Reliability
 from crossguard.review.model.channel import Conversation
 from crossguard.review.model.dossier import Dossier, digest
 from crossguard.review.model.faults import NoAnswer
@@ -205,7 +205,7 @@ class Examination:
 
 
 def _may_outrank(old: Raised, new: Raised, finding: Finding) -> bool:
-    is_graver = list(Severity).index(old.claim.severity) < list(Severity).index(new.claim.severity)
+    is_graver = old.claim.severity.rank < new.claim.severity.rank
     return old.claim != new.claim and (is_graver or finding.reliability is Reliability.UNSUPPORTED)
 
 

@@ -1,17 +1,14 @@
-"""Tells when two reports are of one defect: across rolls, across reviews, and between a model and a check."""
+"""Tells when two claims of a model are of one defect: across rolls, and across reviews."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from typing import TypeVar
+from collections.abc import Sequence
 
 import msgspec
 
-from crossguard.review.findings import DefectClass, Finding, Place, Severity
+from crossguard.review.findings import DefectClass
+from crossguard.review.merging import best_pairs
 from crossguard.review.model.raised import Raised
 
-_A = TypeVar("_A")
-_B = TypeVar("_B")
 _OFTEN_CONFUSED = {DefectClass.AUTHZ, DefectClass.TENANT}
 
 
@@ -19,7 +16,7 @@ def merge_rolls(rolls: Sequence[Sequence[Raised]], of: int) -> list[Raised]:
     """The union. What one roll reports twice in other words stays apart: it has said that these are two."""
     clusters: list[list[Raised]] = []
     for roll in rolls:
-        pairs = _pair(roll, clusters, lambda one, cluster: max(_sameness(one, each) for each in cluster))
+        pairs = best_pairs(roll, clusters, lambda one, cluster: max(_sameness(one, each) for each in cluster))
         for index, raised in enumerate(roll):
             if index in pairs:
                 clusters[pairs[index]].append(raised)
@@ -41,29 +38,7 @@ def repetitions(earlier: Sequence[Raised], current: Sequence[Raised]) -> dict[in
         is_alike = old.claim.defect_class is new.claim.defect_class and _share_code(old, new)
         return _sameness(old, new) + is_alike
 
-    return _pair(earlier, current, sameness)
-
-
-def merge_with_checks(checks: Sequence[Finding], model: Sequence[Finding]) -> tuple[Finding, ...]:
-    """One row for a defect that both report: the one at the higher level, and the check's if they are equal.
-
-    It has the check's id, and its `reliability_reason` keeps the other's words.
-    """
-    pairs = _pair(checks, model, _repetition)
-    merged = [
-        _fold(check, model[pairs[index]]) if index in pairs else check for index, check in enumerate(checks)
-    ]
-    return (*merged, *(finding for index, finding in enumerate(model) if index not in pairs.values()))
-
-
-def _pair(left: Sequence[_A], right: Sequence[_B], score: Callable[[_A, _B], int]) -> dict[int, int]:
-    """Indices, one to one and the best first. A score of 0 rules a pair out."""
-    scored = ((-score(a, b), i, j) for i, a in enumerate(left) for j, b in enumerate(right))
-    pairs: dict[int, int] = {}
-    for _, i, j in sorted(each for each in scored if each[0]):
-        if i not in pairs and j not in pairs.values():
-            pairs[i] = j
-    return pairs
+    return best_pairs(earlier, current, sameness)
 
 
 def _sameness(one: Raised, other: Raised) -> int:
@@ -97,38 +72,4 @@ def _last_word(symbol: str) -> str:
 
 
 def _gravity(raised: Raised) -> tuple[int, bool]:
-    return list(Severity).index(raised.claim.severity), not raised.is_found
-
-
-def _repetition(check: Finding, model: Finding) -> int:
-    if check.defect_class is not model.defect_class:
-        return 0
-    if _meets(model.location, [check.location]):
-        return 2
-    # A model often flags where a query is built, and a check where it is run.
-    if (model.location.path, model.symbol) != (check.location.path, check.symbol):
-        return 0
-    quoted = (quote.place for quote in model.evidence if not quote.is_removed)
-    return int(_meets(model.location, check.trace) or _meets(check.location, quoted))
-
-
-def _meets(place: Place, others: Iterable[Place]) -> bool:
-    return any(
-        other.path == place.path and other.line <= place.end_line and place.line <= other.end_line
-        for other in others
-    )
-
-
-def _fold(check: Finding, model: Finding) -> Finding:
-    kept, other, who = (
-        (model, check, "A check") if model.level.rank < check.level.rank else (check, model, "The model")
-    )
-    words = f"{other.title.rstrip('.')}. {other.explanation}"
-    echo = f"{who} reports it too ({other.severity}, {other.reliability}): {words}"
-    return replace(
-        kept,
-        id=check.id,
-        reliability_reason=f"{kept.reliability_reason} {echo}".strip(),
-        guard=kept.guard or other.guard,
-        evidence=(*kept.evidence, *other.evidence),
-    )
+    return raised.claim.severity.rank, not raised.is_found

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from crossguard.review.findings import Level, Origin, Reliability
-from crossguard.review.model.merging import merge_with_checks
+from crossguard.review.merging import merge_with_checks
 from crossguard.review.report import Stage, Status
 from tests.model.desk import GUARD, LEAK, LOOKUP, ORDERS
 from tests.scripted_model import Reply, finding, reports, says

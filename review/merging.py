@@ -1,0 +1,66 @@
+"""Joins the findings of the checks with those of a model."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from crossguard.review.findings import Finding, Place
+
+_A = TypeVar("_A")
+_B = TypeVar("_B")
+
+
+def merge_with_checks(checks: Sequence[Finding], model: Sequence[Finding]) -> tuple[Finding, ...]:
+    """One row for a defect that both report: the one at the higher level, and the check's if they are equal.
+
+    It has the check's id, and its `reliability_reason` keeps the other's words.
+    """
+    pairs = best_pairs(checks, model, _repetition)
+    merged = [
+        _fold(check, model[pairs[index]]) if index in pairs else check for index, check in enumerate(checks)
+    ]
+    return (*merged, *(finding for index, finding in enumerate(model) if index not in pairs.values()))
+
+
+def best_pairs(left: Sequence[_A], right: Sequence[_B], score: Callable[[_A, _B], int]) -> dict[int, int]:
+    """Indices, one to one and the best first. A score of 0 rules a pair out."""
+    scored = ((-score(a, b), i, j) for i, a in enumerate(left) for j, b in enumerate(right))
+    pairs: dict[int, int] = {}
+    for _, i, j in sorted(each for each in scored if each[0]):
+        if i not in pairs and j not in pairs.values():
+            pairs[i] = j
+    return pairs
+
+
+def _repetition(check: Finding, model: Finding) -> int:
+    if check.defect_class is not model.defect_class:
+        return 0
+    if _meets(model.location, [check.location]):
+        return 2
+    # A model often flags where a query is built, and a check where it is run.
+    if (model.location.path, model.symbol) != (check.location.path, check.symbol):
+        return 0
+    quoted = (quote.place for quote in model.evidence if not quote.is_removed)
+    return int(_meets(model.location, check.trace) or _meets(check.location, quoted))
+
+
+def _meets(place: Place, others: Iterable[Place]) -> bool:
+    return any(
+        other.path == place.path and other.line <= place.end_line and place.line <= other.end_line
+        for other in others
+    )
+
+
+def _fold(check: Finding, model: Finding) -> Finding:
+    kept, other, who = (
+        (model, check, "A check") if model.level.rank < check.level.rank else (check, model, "The model")
+    )
+    words = f"{other.title.rstrip('.')}. {other.explanation}"
+    echo = f"{who} reports it too ({other.severity}, {other.reliability}): {words}"
+    return replace(
+        kept,
+        id=check.id,
+        reliability_reason=f"{kept.reliability_reason} {echo}".strip(),
+        guard=kept.guard or other.guard,
+        evidence=(*kept.evidence, *other.evidence),
+    )
