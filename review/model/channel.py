@@ -128,8 +128,7 @@ class Conversation:
             usage = _billable(exchange, question)
         finally:
             self._budget.settle(self._purse, self._budget.amount(usage), keep=share or self._purse.held)
-            dollars = usage.microdollars(self._budget.price) / 1e6 if self._budget.price else 0.0
-            self.spending += Spending(requests=1, tokens=usage.total, dollars=dollars)
+            self.spending += usage.as_request(self._budget.price)
         return exchange
 
 

@@ -1,6 +1,5 @@
 """One request to a Messages API endpoint, through the SDK. Importing this takes a second or two."""
 
-import ipaddress
 import logging
 import ssl
 import threading
@@ -157,7 +156,7 @@ def _client(settings: ModelSettings, abort: threading.Event) -> anthropic.Anthro
             # Consent was given for this endpoint, not for where it points.
             follow_redirects=False,
             verify=_certificates(),
-            trust_env=not _is_loopback(settings.base_url),
+            trust_env=not settings.is_on_this_machine,
             event_hooks={"request": [set_headers], "response": [bound]},
         ),
     )
@@ -287,11 +286,3 @@ def _not_the_api(settings: ModelSettings) -> Halt:
 
 def _host(settings: ModelSettings) -> str:
     return urlsplit(settings.base_url).netloc.rpartition("@")[2]
-
-
-def _is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False

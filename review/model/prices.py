@@ -5,13 +5,15 @@ import re
 from dataclasses import dataclass
 
 from crossguard.review.model.settings import ModelSettings, Price
+from crossguard.review.report import Spending
 
-PRICES_AS_OF = "2026-12"
 PRICES = {
     "claude-haiku-5-5": Price(0.10, 0.50),
     "claude-sonnet-5-6": Price(2, 10),
     "claude-opus-5-6": Price(4, 20),
 }
+"""The list prices of December 2026."""
+
 _CACHE_WRITE = 1.25
 _CACHE_READ = 0.1
 
@@ -36,6 +38,10 @@ class Usage:
     def microdollars(self, price: Price) -> int:
         prompt = self.input + self.cache_written * _CACHE_WRITE + self.cache_read * _CACHE_READ
         return math.ceil(prompt * price.input + self.output * price.output)
+
+    def as_request(self, price: Price | None) -> Spending:
+        dollars = self.microdollars(price) / 1e6 if price else 0.0
+        return Spending(requests=1, tokens=self.total, dollars=dollars)
 
 
 def price_of(settings: ModelSettings) -> Price | None:

@@ -75,9 +75,8 @@ class ModelReviewer:
         """The stored review of exactly this code, if any; a deep one serves too. Never makes a request."""
         parts = fit(scope, self._settings, options)
         for is_deep in dict.fromkeys((options.is_deep, True)):
-            outcome = Examination(self._settings, replace(options, is_deep=is_deep), self._records, None).run(
-                parts
-            )
+            examination = Examination(self._settings, replace(options, is_deep=is_deep), self._records, None)
+            outcome = examination.run(parts)
             if not outcome.has_failed:
                 return _with_gaps(outcome, scope, parts)
         return None
@@ -113,11 +112,11 @@ def estimate(scope: Scope, settings: ModelSettings, options: ReviewOptions) -> S
             tokens, output = question.likely_tokens, min(question.max_tokens, _LIKELY_OUTPUT_TOKENS)
             if not question.is_repeated:
                 usage = Usage(tokens, output)
+            elif number:
+                usage = Usage(output=output, cache_read=tokens)
             else:
-                usage = (
-                    Usage(0, output, cache_read=tokens) if number else Usage(0, output, cache_written=tokens)
-                )
-            total += Spending(1, 0, usage.total, usage.microdollars(price) / 1e6 if price else 0.0)
+                usage = Usage(output=output, cache_written=tokens)
+            total += usage.as_request(price)
     return total
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 
 @dataclass(frozen=True)
@@ -28,3 +30,11 @@ class ModelSettings:
     max_output_tokens: int = 16_000
     timeout: float = 300.0
     """Seconds for one request: enough for the longest reply, since one that is cut off is still paid for."""
+
+    @property
+    def is_on_this_machine(self) -> bool:
+        host = urlsplit(self.base_url).hostname or ""
+        try:
+            return host == "localhost" or ip_address(host).is_loopback
+        except ValueError:
+            return False

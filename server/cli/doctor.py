@@ -1,6 +1,5 @@
 """`crossguard doctor`: looks at each thing that a review depends on, and gives each fault its remedy."""
 
-import ipaddress
 import json
 import os
 import platform
@@ -11,7 +10,6 @@ from dataclasses import dataclass
 from enum import Enum
 from importlib.metadata import version
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import click
 
@@ -192,19 +190,9 @@ def _model(settings: Settings) -> Iterator[Observation]:
         yield Observation(Grade.FAULT, "Model", halt.message, halt.remedy)
     else:
         yield Observation(Grade.OK, "Model", f"{model.model} answers at {model.base_url}")
-    if _travels_in_the_clear(model.base_url):
+    if not (model.base_url.startswith("https:") or model.is_on_this_machine):
         text = "the key and the code leave this machine unencrypted"
         yield Observation(Grade.NOTE, "Model", text, "Use an https address for base_url.")
-
-
-def _travels_in_the_clear(base_url: str) -> bool:
-    address = urlsplit(base_url)
-    if address.scheme == "https" or address.hostname == "localhost":
-        return False
-    try:
-        return not ipaddress.ip_address(address.hostname or "").is_loopback
-    except ValueError:
-        return True
 
 
 def _budget(model: ModelSettings) -> Observation:
