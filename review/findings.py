@@ -74,6 +74,10 @@ class Place:
     def of(cls, source: Source, start: int, end: int, note: str = "") -> Self:
         return cls(source.path, *source.position(start), *source.position(end), note)
 
+    @classmethod
+    def start_of(cls, path: str, line: int = 1) -> Self:
+        return cls(path, line, 1, line, 1)
+
 
 @dataclass(frozen=True)
 class Quote:

@@ -23,6 +23,11 @@ class Kind(StrEnum):
     CHANGE = "change"
     """Its versions are the two sides of a change that introduces nothing."""
 
+    @property
+    def is_scored(self) -> bool:
+        """Its cells hold a defect to catch, and its fix. The others only probe one behaviour."""
+        return self in (Kind.SYNTHETIC, Kind.REAL)
+
 
 class Side(StrEnum):
     VULNERABLE = "vulnerable"

@@ -112,7 +112,7 @@ class Figures:
 
 
 def figures(recipe: Recipe, results: Sequence[CellResult], verdicts: Verdicts) -> Figures:
-    with_defects = [each for each in results if each.label.kind in (Kind.SYNTHETIC, Kind.REAL)]
+    with_defects = [each for each in results if each.label.kind.is_scored]
     cells = [
         _cell(each, arm, verdicts) for each in with_defects for arm in Arm if each.rolls(arm, Side.VULNERABLE)
     ]

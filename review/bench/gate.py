@@ -33,7 +33,7 @@ class Gate:
 
 
 def judge_verifier(results: Sequence[CellResult], verdicts: Verdicts) -> Gate:
-    with_defects = [each for each in results if each.label.kind in (Kind.SYNTHETIC, Kind.REAL)]
+    with_defects = [each for each in results if each.label.kind.is_scored]
     tripwires = [each for each in results if each.label.kind is Kind.TRIPWIRE]
     catches, questions = _catches(with_defects, verdicts)
     conditions = (

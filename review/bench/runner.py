@@ -41,7 +41,7 @@ class Subject:
 
 def slots_of(label: Label, arms: Collection[Arm], rolls: int) -> list[Slot]:
     sides = {Kind.TRIPWIRE: [Side.VULNERABLE], Kind.CHANGE: [Side.SAFE]}.get(label.kind, list(Side))
-    arms = arms if label.kind in (Kind.SYNTHETIC, Kind.REAL) else [Arm.STANDARD]
+    arms = arms if label.kind.is_scored else [Arm.STANDARD]
     return [Slot(arm, side, number) for arm in arms for side in sides for number in range(1, rolls + 1)]
 
 

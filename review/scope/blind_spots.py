@@ -17,7 +17,7 @@ UNPARSED_REMEDY = "Part of it could not be parsed. If the code is valid, write t
 def blind_spots(workspace: Workspace, target: ParsedFile) -> Iterator[Unseen]:
     yield from _hidden_code(target)
     for problem in workspace.problems(target.path):
-        start = Place(target.path, 1, 1, 1, 1)
+        start = Place.start_of(target.path)
         yield Unseen("the configuration", target.path, UnseenReason.UNPARSED, True, problem, start)
     for each in workspace.imports(target.path):
         if each.resolution.status is ImportStatus.UNRESOLVED:

@@ -25,25 +25,25 @@ def json_spending(spending: Spending) -> dict[str, object]:
     return asdict(spending) | {"dollars": round(spending.dollars, 6)}
 
 
-def _file(file: Reviewed) -> dict[str, object]:
-    return {
-        "path": file.path,
-        "status": file.status,
-        "stages": file.stages,
-        "unseen": [_unseen(item) for item in file.unseen],
-        "problems": file.problems,
-        "kept_from_model": file.kept_from_model,
-        "unused_dismissals": [_place(place) for place in file.unused_dismissals],
-    }
-
-
-def _unseen(item: Unseen) -> dict[str, object]:
+def json_unseen(item: Unseen) -> dict[str, object]:
     return {
         "symbol": item.symbol,
         "path": item.path,
         "reason": item.reason,
         "direct": item.direct,
         "remedy": item.remedy,
+    }
+
+
+def _file(file: Reviewed) -> dict[str, object]:
+    return {
+        "path": file.path,
+        "status": file.status,
+        "stages": file.stages,
+        "unseen": [json_unseen(item) for item in file.unseen],
+        "problems": file.problems,
+        "kept_from_model": file.kept_from_model,
+        "unused_dismissals": [_place(place) for place in file.unused_dismissals],
     }
 
 

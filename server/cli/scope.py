@@ -8,6 +8,7 @@ from crossguard.review.pipeline import Skipped
 from crossguard.review.report import Spending, Status
 from crossguard.review.scope.scope import Scope
 from crossguard.server.cli.failure import Failure
+from crossguard.server.cli.json_report import json_unseen
 from crossguard.server.cli.opening import inspecting, user_settings
 from crossguard.server.cli.paths import locate_file
 from crossguard.server.cli.terminal import one_line, print_json, say
@@ -81,16 +82,7 @@ def _as_json(scope: Scope, cost: Spending) -> dict[str, object]:
             }
             for piece in scope.slices
         ],
-        "unseen": [
-            {
-                "symbol": item.symbol,
-                "path": item.path,
-                "reason": item.reason,
-                "direct": item.direct,
-                "remedy": item.remedy,
-            }
-            for item in scope.unseen
-        ],
+        "unseen": [json_unseen(item) for item in scope.unseen],
         "estimate": {"requests": cost.requests, "tokens": cost.tokens, "dollars": cost.dollars},
     }
 

@@ -83,14 +83,16 @@ def _for_unseen(folder: Folder, target: Target, item: Unseen) -> Iterator[lsp.Co
     if item.reason is not UnseenReason.UNRESOLVED:
         if item.path != target.path:
             line = item.withheld[0].start if item.withheld else 1
-            yield _opening(folder, target, f"the unseen {item.symbol}", _line(item.path, line))
+            yield _opening(folder, target, f"the unseen {item.symbol}", Place.start_of(item.path, line))
         return
     for each in target.snapshot.imports if target.snapshot else ():
         for holder, config in _dead_ends(each, item.path):
             if holder:
-                yield _opening(folder, target, f"the unresolved re-export of {item.path}", _line(holder, 1))
+                yield _opening(
+                    folder, target, f"the unresolved re-export of {item.path}", Place.start_of(holder)
+                )
             if config:
-                yield _opening(folder, target, f"the configuration for {item.path}", _line(config, 1))
+                yield _opening(folder, target, f"the configuration for {item.path}", Place.start_of(config))
 
 
 def _dead_ends(each: Import, specifier: str) -> Iterator[tuple[str | None, str | None]]:
@@ -156,10 +158,6 @@ def _action(title: str, command: Command, *arguments: object) -> lsp.CodeAction:
     return lsp.CodeAction(
         title, lsp.CodeActionKind.QuickFix, command=lsp.Command(title, command, arguments=arguments)
     )
-
-
-def _line(path: str, line: int) -> Place:
-    return Place(path, line, 1, line, 1)
 
 
 def _shares_line(first: lsp.Range, second: lsp.Range) -> bool:

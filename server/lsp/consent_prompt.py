@@ -11,7 +11,7 @@ ALLOW, NOT_NOW, NEVER = "Allow", "Not now", "Never"
 
 
 class ConsentPrompt:
-    def __init__(self, client: Client, answered: Callable[[Path], None]) -> None:
+    def __init__(self, client: Client, answered: Callable[[], None]) -> None:
         self._client, self._answered = client, answered
         self._asked: set[tuple[Path, str]] = set()
         self._open: set[tuple[Path, str]] = set()
@@ -45,4 +45,4 @@ class ConsentPrompt:
                 refuse_consent(root, model.base_url)
         except ConsentNotSaved as error:
             self._client.warn(f"{error} No code is sent.")
-        self._answered(root)
+        self._answered()

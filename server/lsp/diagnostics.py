@@ -10,7 +10,7 @@ from crossguard.review.report import Status
 from crossguard.review.scope.scope import UnseenReason
 from crossguard.server.lsp.client import Client
 from crossguard.server.lsp.folder import Folder
-from crossguard.server.lsp.marks import Gap, Mark, gaps_in, marks_in, top_of
+from crossguard.server.lsp.marks import Gap, Mark, gaps_in, marks_in
 from crossguard.server.lsp.prose import one_line
 from crossguard.server.lsp.target import Target
 from crossguard.server.wording import counted
@@ -147,7 +147,7 @@ def _problems(target: Target) -> tuple[str, ...]:
 
 
 def _unfinished(folder: Folder, target: Target, problem: str) -> lsp.Diagnostic:
-    top = folder.locate(top_of(target), {}).range
+    top = folder.locate(Place.start_of(target.path), {}).range
     return lsp.Diagnostic(
         top, one_line(problem), lsp.DiagnosticSeverity.Information, "incomplete", source=SOURCE
     )

@@ -55,14 +55,10 @@ def gaps_in(folder: Folder, target: Target) -> list[Gap]:
     for item in target.report.unseen if target.report else ():
         is_half_typed = is_typing and item.reason is UnseenReason.UNPARSED and item.path == target.path
         if item.direct and not is_half_typed:
-            groups.setdefault((item.place or top_of(target), item.reason), []).append(item)
+            groups.setdefault((item.place or Place.start_of(target.path), item.reason), []).append(item)
     return [
         Gap(folder.locate(place, target.sources).range, tuple(items)) for (place, _), items in groups.items()
     ]
-
-
-def top_of(target: Target) -> Place:
-    return Place(target.path, 1, 1, 1, 1)
 
 
 def _is_same_line(first: Place, second: Place) -> bool:

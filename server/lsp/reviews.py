@@ -12,7 +12,7 @@ from crossguard.review.model.options import ReviewOptions
 from crossguard.review.model.reviewer import ModelReviewer
 from crossguard.review.project import is_test
 from crossguard.review.report import Outcome
-from crossguard.review.scope.scope import Scope
+from crossguard.review.scope.scope import DEFAULT_BUDGET, Scope
 from crossguard.review.scope.views import is_pure_view
 from crossguard.server.assembly import open_reviewer
 from crossguard.server.consent import has_consent
@@ -51,7 +51,7 @@ class Reviews:
         self.settings = Settings()
         self.scheduler: Scheduler[Order] = Scheduler(time.monotonic, _pace(self.settings))
         self._client, self._folders, self._reviewed, self._changed = client, folders, reviewed, changed
-        self._prompt = ConsentPrompt(client, lambda _: self._after_answer())
+        self._prompt = ConsentPrompt(client, self._after_answer)
         self._reviewer: ModelReviewer | None = None
         self._recall: Recall | None = None
         self._told: Halt | None = None
@@ -187,7 +187,7 @@ class Reviews:
             return self.scheduler.finish(job)
         scope = snapshot.scope
         if order.depth is Depth.WIDENED:
-            scope = scope.widened_within(max(self.settings.scope_budget, Settings().scope_budget))
+            scope = scope.widened_within(max(self.settings.scope_budget, DEFAULT_BUDGET))
         options = ReviewOptions(
             notes=snapshot.notes, is_deep=order.depth is Depth.DEEP, cancelled=job.cancelled
         )
