@@ -2,15 +2,14 @@
 
 import re
 
-_NODE = frozenset(
-    """
+_NODE_MODULES = """
     assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns
     domain events fs http http2 https inspector module net os path perf_hooks process punycode querystring
     readline repl stream string_decoder sys timers tls trace_events tty url util v8 vm wasi worker_threads
     zlib assert/strict dns/promises fs/promises inspector/promises path/posix path/win32 readline/promises
     stream/consumers stream/promises stream/web timers/promises util/types _http_agent _http_common _tls_wrap
-    """.split()  # noqa: SIM905
-)
+"""
+_NODE = frozenset(_NODE_MODULES.split())
 _VIRTUAL = re.compile(
     r"(node|bun|deno|npm|jsr|https?|data|virtual|astro|cloudflare|workerd|fastly|ext|wasi|uno):"
     r"|(bun|k6|vscode|electron|pnpapi|meteor|server-only|client-only|__STATIC_CONTENT_MANIFEST)(/|$)"

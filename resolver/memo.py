@@ -103,6 +103,7 @@ def remembered(method: Callable[[_Owner, *_Arguments], _Value]) -> Callable[[_Ow
         question = (name, *arguments)
         answer = memo.answers.get(question) or memo.work_out(question, method, owner)
         memo.reading.append(answer)
-        return answer.value  # type: ignore[no-any-return]
+        value: _Value = answer.value
+        return value
 
     return ask

@@ -187,12 +187,13 @@ class ParsedFile:
 
     def _look_up(self, name: Name) -> Binding | None:
         declared, parents = self._outline.declared, self._outline.parents
-        scope: Node | None = name
-        while (scope := parents.get(scope)) is not None:  # type: ignore[arg-type]
+        scope = parents.get(name)
+        while scope is not None:
             if type(scope) in _SCOPES and (candidates := declared.get((scope, name.name))):
                 return (
                     candidates[0] if len(candidates) == 1 else self._choose(candidates, self.names_type(name))
                 )
+            scope = parents.get(scope)
         return None
 
     def _choose(self, candidates: list[Binding], wants_type: bool) -> Binding:

@@ -1,6 +1,7 @@
 """Follows names, members and calls to the code behind them."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 from crossguard.resolver.body import (
@@ -110,7 +111,7 @@ class Linker:
             if isinstance(owner, External):
                 found.append(owner if name == "default" and not owner.path else owner.then(name))
             else:
-                found += self._members.get((owner, name), lambda: _distinct(members.find(self, owner, name)))  # noqa: B023
+                found += self._members.get((owner, name), partial(self._find_member, owner, name))
         return _distinct(found)
 
     def subtypes(self, base: Code, member: str) -> Values:
@@ -146,6 +147,9 @@ class Linker:
         old = [self._files.pop(path, None) for path in edited]
         self._superseded_bytes += sum(len(each.source.data) for each in old if isinstance(each, ParsedFile))
         return self._superseded_bytes <= _SUPERSEDED_BYTES
+
+    def _find_member(self, owner: Value, name: str) -> Values:
+        return _distinct(members.find(self, owner, name))
 
     def _evaluate(self, file: ParsedFile, node: Node) -> Iterable[Value]:
         match node:

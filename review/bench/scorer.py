@@ -13,15 +13,14 @@ Verdicts = Mapping[str, Verdict]
 _SLACK_LINES = 2
 _FAMILY = {DefectClass.TENANT: DefectClass.AUTHZ, DefectClass.WEBHOOK: DefectClass.AUTHN}
 
-# The classes under all their names, and the words that fit any title.
-_COMMONPLACE = frozenset(DefectClass) | frozenset(
-    """
+_FILLERS = """
     a an and any are as at be by can for from has in into is it its no not of on or that the to via with
     without access auth authentication authorization bypass check code condition control cross csrf data
     defect flaw forgery html idor injection insecure isolation issue missing open raw request scripting
     security server side site sql traversal unsafe user vulnerability vulnerable
-    """.split()  # noqa: SIM905
-)
+"""
+_COMMONPLACE = frozenset((*DefectClass, *_FILLERS.split()))
+"""The classes under all their names, and the words that fit any title."""
 
 
 class Score(StrEnum):
