@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -40,6 +41,7 @@ _MOST_OVERRIDES = 8
 _MOST_HEIRS = 40
 """The same holds for a class that this many files extend, which would all have to be read."""
 
+_POSITION = re.compile(r"[0-9]{1,9}")
 _INSERTIONS = ("push", "unshift", "add", "set")
 
 
@@ -126,7 +128,7 @@ def _of_code(linker: Linker, owner: Code, name: str) -> Iterator[Value]:
     if isinstance(node, Literal):
         return
     if isinstance(node, Array):
-        is_position = name.isdigit() and int(name) < len(node.items)
+        is_position = _POSITION.fullmatch(name) and int(name) < len(node.items)
         yield from linker.values(file, node.items[int(name)]) if is_position else ()
     elif isinstance(node, Object):
         yield from _of_object(linker, file, node, name)
