@@ -22,13 +22,13 @@ def shipped_cells() -> list[Cell]:
     folder = files("crossguard.review.bench") / "cells"
     common = (folder / "common.files").read_text(encoding="utf-8")
     return [
-        parse_cell(file.name.removesuffix(".cell"), file.read_text(encoding="utf-8") + common)
+        _parse_cell(file.name.removesuffix(".cell"), file.read_text(encoding="utf-8") + common)
         for file in sorted(folder.iterdir(), key=lambda file: file.name)
         if file.name.endswith(".cell")
     ]
 
 
-def parse_cell(name: str, text: str) -> Cell:
+def _parse_cell(name: str, text: str) -> Cell:
     header, *parts = _FILE_START.split(text)
     digest = hashlib.sha256(text.encode()).hexdigest()[:16]
 

@@ -63,7 +63,7 @@ class Downward:
     def of_target(self, target: ParsedFile) -> list[Lead]:
         whole = self._units.at(target, target.body.module)
         leads = [
-            lead for each in whole.reading.references for lead in self.follow(whole, each, weight_of(each))
+            lead for each in whole.reading.references for lead in self._follow(whole, each, weight_of(each))
         ]
         return [*_unread(whole), *leads]
 
@@ -73,14 +73,16 @@ class Downward:
         references = distinct(
             target, [each for each in whole.reading.references if each.role is not Role.TYPES]
         )
-        leads = (lead for each in references for lead in self.follow(whole, each, 1.0, may_guess=False))
+        leads = (lead for each in references for lead in self._follow(whole, each, 1.0, may_guess=False))
         return [*_unread(whole), *(lead for lead in leads if lead.is_use)]
 
     def follow_all(self, user: Unit, weights: Iterable[tuple[Reference, float]]) -> list[Lead]:
         if user.reading.is_too_deep:
             return [too_deep(Code(user.file, user.node))]
         groups = [
-            (each, leads) for each, weight in weights if weight and (leads := self.follow(user, each, weight))
+            (each, leads)
+            for each, weight in weights
+            if weight and (leads := self._follow(user, each, weight))
         ]
         strongest: dict[object, float] = {}
         for _, (first, *_rest) in groups:
@@ -121,7 +123,7 @@ class Downward:
                 is_header=True,
             )
 
-    def follow(
+    def _follow(
         self, user: Unit, reference: Reference, weight: float, *, may_guess: bool = True
     ) -> list[Lead]:
         try:
@@ -158,7 +160,7 @@ class Downward:
             while isinstance(node, Cast):
                 node = node.value
 
-    def parts(self, unit: Unit, role: Role, call: Call | None) -> Iterator[tuple[Unit, float]]:
+    def _parts(self, unit: Unit, role: Role, call: Call | None) -> Iterator[tuple[Unit, float]]:
         """The members that come into play when a class, object or factory is used as a whole."""
         if isinstance(unit.value, Class):
             yield from self._class_parts(Code(unit.file, unit.value), role, call, ())
@@ -182,7 +184,7 @@ class Downward:
             unit = (
                 self._units.declaring(file, node) if isinstance(node, Class) else self._units.at(file, node)
             )
-            parts = [part for part, _ in self.parts(unit, Role.WRAPS, None)] if unit else []
+            parts = [part for part, _ in self._parts(unit, Role.WRAPS, None)] if unit else []
             for each in parts or filter(None, [unit]):
                 why = f"{verb} in {_label(user, site)}"
                 yield Lead(each, weight * ranking.NAMESAKE, site, why, self.onward(each))
@@ -260,7 +262,7 @@ class Downward:
             yield Lead(shown, strength, site, why, onward, is_wanted=is_wanted, is_use=is_use, rivals=rivals)
             if is_receiver or is_report:
                 continue
-            for part, share in self.parts(each, role, reference.call):
+            for part, share in self._parts(each, role, reference.call):
                 is_sure = share == ranking.PART and is_use
                 note = f"part of {each.symbol}, {why}"
                 yield Lead(part, strength * share, site, note, self.onward(part), is_use, is_sure)
@@ -279,7 +281,9 @@ class Downward:
         return [
             lead
             for each in alias.reading.references
-            for lead in self.follow(alias, each, weight_of(each) if alias.file.names_type(each.node) else 1.0)
+            for lead in self._follow(
+                alias, each, weight_of(each) if alias.file.names_type(each.node) else 1.0
+            )
         ]
 
     def _class_parts(

@@ -63,7 +63,7 @@ class Unit:
             owner = self.file.symbol(self.node).removesuffix("constructor")
             return owner + self.node.bindings[0].name
         if isinstance(self.node, Call):
-            return call_symbol(self.node)
+            return _call_symbol(self.node)
         if isinstance(self.node, Assign) and isinstance(self.node.target, Member):
             return dotted(self.node.target)
         symbol = self.file.symbol(self.node)
@@ -74,7 +74,7 @@ class Unit:
     def members(self) -> Sequence[Node]:
         value = self.value
         if isinstance(value, Class):
-            return () if is_data_class(value) else value.members
+            return () if _is_data_class(value) else value.members
         if isinstance(self.node, Declare) and self.node.kind is DeclareKind.NAMESPACE:
             return value.statements if isinstance(value, Block) else ()
         if isinstance(value, Object):
@@ -163,12 +163,6 @@ def value_of(node: Node) -> Node:
     return node
 
 
-def is_data_class(owner: Class) -> bool:
-    """It has fields and no methods, as a DTO does, and is small enough to show whole."""
-    has_methods = any(isinstance(value_of(member), Function) for member in owner.members)
-    return not has_methods and not _is_large(owner)
-
-
 def dotted(node: Node) -> str:
     """`a.b.c` for a chain of members, without the calls in it."""
     words = []
@@ -180,7 +174,7 @@ def dotted(node: Node) -> str:
     return ".".join([*root, *reversed(words)])
 
 
-def call_symbol(call: Call) -> str:
+def _call_symbol(call: Call) -> str:
     """`router.get("/orders")` or `app.use(session)`."""
     callee = dotted(call.callee)
     *owners, method = [callee] if "/" in callee else callee.split(".")
@@ -188,6 +182,12 @@ def call_symbol(call: Call) -> str:
     text = getattr(first, "text", None)
     label = f'"{text}"' if text is not None else dotted(first) if first is not None else ""
     return f"{'.'.join([*owners[:1], method])}({label[:80]})"
+
+
+def _is_data_class(owner: Class) -> bool:
+    """It has fields and no methods, as a DTO does, and is small enough to show whole."""
+    has_methods = any(isinstance(value_of(member), Function) for member in owner.members)
+    return not has_methods and not _is_large(owner)
 
 
 def _own_name(node: Node) -> str | None:
@@ -217,7 +217,7 @@ def _declaration(file: ParsedFile, node: Node) -> Node | None:
 
 def _stands_alone(entry: Property, owner: Node) -> bool:
     if isinstance(owner, Class):
-        return not is_data_class(owner)
+        return not _is_data_class(owner)
     return isinstance(owner, Object) and (_holds_method(entry) or _is_large(owner))
 
 
