@@ -56,6 +56,7 @@ class ParsedFile:
         self.body = body
         self.path = source.path
         self._bindings: dict[Name, Binding | None] = {}
+        self._nodes_at: dict[int, Node] = {}
 
     def __repr__(self) -> str:
         return f"ParsedFile({self.path!r})"
@@ -85,10 +86,12 @@ class ParsedFile:
 
     def node_at(self, offset: int) -> Node:
         """The innermost node that covers `offset`."""
-        node: Node = self.body.module
-        while inner := [child for child in children(node) if child.start <= offset < child.end]:
-            node = inner[-1]
-        return node
+        if offset not in self._nodes_at:
+            node: Node = self.body.module
+            while inner := [child for child in children(node) if child.start <= offset < child.end]:
+                node = inner[-1]
+            self._nodes_at[offset] = node
+        return self._nodes_at[offset]
 
     def binding(self, name: Name) -> Binding | None:
         """The declaration that `name` refers to; None for a global, `this` and `super`."""

@@ -59,6 +59,7 @@ class Linker:
         self._values: Memo[Node, Value] = Memo()
         self._members: Memo[tuple[Value, str], Value] = Memo(self._values)
         self._subtypes: Memo[tuple[Code, str], Value] = Memo(self._values)
+        self._imports: Memo[Imported, Value] = Memo(self._values)
         self._files: dict[str, ParsedFile | Gap] = {}
 
     def values(self, file: ParsedFile, node: Node | None) -> Values:
@@ -96,7 +97,7 @@ class Linker:
         elif (binding := file.binding(reference)) is None:
             return ()
         elif source := file.import_of(binding):
-            found = tuple(modules.imported(self, file, source))
+            found = self._imports.get(source, lambda: tuple(modules.imported(self, file, source)))
             for step in binding.path:
                 found = self.members(self.evaluate(found), step)
         else:

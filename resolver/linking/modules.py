@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from crossguard.resolver.body import (
@@ -29,6 +30,7 @@ from crossguard.resolver.workspace import Workspace
 if TYPE_CHECKING:
     from crossguard.resolver.linking.linker import Linker
 
+_DECLARATIONS = (Declare, Parameter, Property, Assign)
 _PACKAGE = re.compile(r"@?[a-z0-9]")
 
 
@@ -76,10 +78,8 @@ def sibling(value: Value, *, as_type: bool) -> Value:
 
 def declaration_around(code: Code) -> Code:
     file, node = code
-    kinds = (Declare, Parameter, Property, Assign)
-    return Code(
-        file, next((outer for outer in (node, *file.ancestors(node)) if isinstance(outer, kinds)), node)
-    )
+    outward = chain([node], file.ancestors(node))
+    return Code(file, next((each for each in outward if isinstance(each, _DECLARATIONS)), node))
 
 
 def _outside(

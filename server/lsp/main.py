@@ -15,7 +15,7 @@ from crossguard.server.lsp.handlers import create_server
 
 _THREADS = 64
 """Room for the highest `concurrency` setting. A thread starts only when all others are busy."""
-_COLLECTIONS = (10_000, 10, 5)
+COLLECTOR_THRESHOLDS = (10_000, 10, 5)
 """A full collection stops every thread. With Python's own thresholds each large scope would cause one."""
 
 
@@ -28,7 +28,7 @@ def serve() -> NoReturn:
     # A request passes between threads several times, and each time waits this long for the analysis thread.
     sys.setswitchinterval(0.001)
     gc.freeze()
-    gc.set_threshold(*_COLLECTIONS)
+    gc.set_threshold(*COLLECTOR_THRESHOLDS)
     code = asyncio.new_event_loop().run_until_complete(_run(incoming, outgoing))
     # An orderly exit would wait for the threads that read stdin or a model's reply.
     os._exit(code)

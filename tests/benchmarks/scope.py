@@ -4,6 +4,7 @@ python -m tests.benchmarks.scope REPOSITORY [FOLDER...]
 """
 
 import argparse
+import gc
 import random
 import statistics
 import time
@@ -14,6 +15,7 @@ from crossguard.resolver.workspace import Workspace
 from crossguard.review.pipeline import Inspector, Skipped
 from crossguard.review.project import Project, is_auxiliary
 from crossguard.review.scope.views import is_pure_view
+from crossguard.server.lsp.main import COLLECTOR_THRESHOLDS
 
 TIMED_FILES = 200
 CAUSES_SHOWN = 12
@@ -65,6 +67,8 @@ def measure_time(root, paths, clock):
 
 
 def main(root, folders, clock):
+    gc.freeze()
+    gc.set_threshold(*COLLECTOR_THRESHOLDS)  # As the server runs.
     prefixes = tuple(f"{folder.rstrip('/')}/" for folder in folders) or ("",)
     with Workspace(root) as workspace:
         workspace.index()
