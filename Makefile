@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: test demo test-editors vsix
+.PHONY: test demo test-editors vsix soak
 
 test: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -17,6 +17,11 @@ demo: $(INSTALLED)
 
 test-editors: $(INSTALLED)
 	$(MAKE) -C editors test
+
+# What is too long for the tests: the seeded tests with many more seeds, and 5,000 saves.
+soak: $(INSTALLED)
+	PROPERTY_SEEDS=200 FUZZ_ROUNDS=2000 $(BIN)/pytest -q -n auto tests/resolver
+	$(BIN)/python -m tests.benchmarks.server_memory
 
 vsix:
 	$(MAKE) -C editors vsix

@@ -56,8 +56,8 @@ class Entry:
 
 
 def entries_in(linker: Linker, schemas: SchemaReader, file: ParsedFile) -> list[Entry]:
+    """The presumed ones come last."""
     found = list(_exported(file))
-    presumed = []
     for node in file.nodes:
         if type(node) is Call and (signature := _registered(linker, file, node)):
             schema = _validation(schemas, file, node)
@@ -66,27 +66,23 @@ def entries_in(linker: Linker, schemas: SchemaReader, file: ParsedFile) -> list[
         elif type(node) is Call:
             found += _hooked(linker, file, node)
         elif type(node) is Function and node.body and node.parameters:
-            if any(each.decorators for each in node.parameters) and node.name != "constructor":
-                decorated = tuple(_decorated(linker, schemas, file, each) for each in node.parameters)
-                is_entry = any(each and each.carrier is not sources.IDENTITY for each in decorated)
-                found += [Entry(file.parent(node) or node, (node,), decorated)] if is_entry else []
-            elif any(declared := _by_parameters(linker, file, node) or _of_procedure(schemas, file, node)):
-                presumed.append(Entry(node, (node,), declared, is_presumed=True))
-            elif _is_resolver(file, node):
-                found.append(
-                    Entry(
-                        node,
-                        (node,),
-                        (
-                            None,
-                            Argument(sources.INPUT, OPAQUE, node.parameters[1]),
-                            Argument(sources.IDENTITY),
-                        ),
-                    )
-                )
-            elif _is_server_action(file, node):
-                found.append(Entry(node, (node,), _all_input(node)))
-    return found + presumed
+            found += _declared(linker, schemas, file, node)
+    return sorted(found, key=lambda entry: entry.is_presumed)
+
+
+def _declared(linker: Linker, schemas: SchemaReader, file: ParsedFile, node: Function) -> Iterator[Entry]:
+    """A function whose own text, or place, shows it to be a handler."""
+    if any(each.decorators for each in node.parameters) and node.name != "constructor":
+        decorated = tuple(_decorated(linker, schemas, file, each) for each in node.parameters)
+        if any(each and each.carrier is not sources.IDENTITY for each in decorated):
+            yield Entry(file.parent(node) or node, (node,), decorated)
+    elif any(declared := _by_parameters(linker, file, node) or _of_procedure(schemas, file, node)):
+        yield Entry(node, (node,), declared, is_presumed=True)
+    elif _is_resolver(file, node):
+        arguments = None, Argument(sources.INPUT, OPAQUE, node.parameters[1]), Argument(sources.IDENTITY)
+        yield Entry(node, (node,), arguments)
+    elif _is_server_action(file, node):
+        yield Entry(node, (node,), _all_input(node))
 
 
 def _exported(file: ParsedFile) -> Iterator[Entry]:

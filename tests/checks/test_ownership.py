@@ -106,3 +106,18 @@ def test_a_handler_that_forgets_the_identity_which_its_neighbour_uses(found):
     """
     assert found(routes.replace("OWNER", "req.user.shelfId")) == ["tenant warning"]
     assert found(routes.replace("OWNER", "req.query.shelf")) == []
+
+
+def test_a_nest_guard_that_names_the_id(found):
+    controller = """
+        import { Param, UseGuards } from "@nestjs/common";
+        import { Caller } from "auth";
+        class Owns { canActivate(request) { return request.user.holds(request.params.NAME); } }
+        class Books {
+          list(@Param("q") q, @Caller() user) { return db.book.findMany({ where: { userId: user.id } }); }
+          @UseGuards(Owns) find(@Param("id") id, @Caller() user) { log(user); return load(id); }
+        }
+        const load = (id) => db.book.findUnique({ where: { id } });
+    """
+    assert found(controller.replace("NAME", "id")) == []
+    assert found(controller.replace("NAME", "other")) == ["tenant warning"]

@@ -1,14 +1,15 @@
 """Rows that a caller picks by id, where the code itself shows that they have an owner."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from crossguard.resolver.body import Call, Function
+from crossguard.resolver.body import Call, Function, Parameter
 from crossguard.resolver.linking.values import Code
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.checks.entries import Entry
 from crossguard.review.checks.flow.analysis import Analysis
+from crossguard.review.checks.flow.data import Taint
 from crossguard.review.checks.flow.events import Events, Selection
 from crossguard.review.checks.guards.upstream import Upstream
 from crossguard.review.checks.queries import Query
@@ -37,29 +38,14 @@ def unscoped_selections(
 ) -> Iterator[Unscoped]:
     identity = {_plain(name) for _, events in runs for name in events.identity}
     for entry, events in runs:
-        if events.identity or not entry.is_presumed:
-            signs_in = bool(identity or events.vouched)
-            unchecked = (each for each in events.selections.values() if not _is_vouched(events, each))
-            found = [
-                rule
-                for each in unchecked
-                if (rule := _against_rule(analysis, file, each, identity, signs_in))
-            ]
-            if found:
-                yield from _unguarded(found, file, Upstream(analysis.linker, file, entry))
-
-
-def _unguarded(found: list[Unscoped], file: ParsedFile, upstream: Upstream) -> Iterator[Unscoped]:
-    """Owners do not matter where only administrators get in, or where everyone is meant to."""
-    if _PRIVILEGED.search(file.path) or any(
-        _PRIVILEGED.search(name) or _OPEN.match(name) for name in upstream.names
-    ):
-        return
-    for unscoped in found:
-        # Middleware that names the id is taken to check it.
-        path = unscoped.selection.taint.path
-        if not path or not upstream.mentions(path[-1] if len(path[-1]) > 2 else ".".join(path[-2:])):
-            yield unscoped
+        if entry.is_presumed and not events.identity:
+            continue  # It may be a helper, whose caller does the checking.
+        signs_in = bool(identity or events.vouched)
+        for selection in (each for each in events.selections.values() if not _is_vouched(events, each)):
+            siblings = _siblings(analysis, file, selection.query)
+            found = _ignored_identity(selection) or _scoped_sibling(selection, siblings, identity, signs_in)
+            if found and not _is_guarded(selection, file, Upstream(analysis.linker, file, entry)):
+                yield found
 
 
 def _is_vouched(events: Events, selection: Selection) -> bool:
@@ -67,24 +53,45 @@ def _is_vouched(events: Events, selection: Selection) -> bool:
     return any((origin, path[:length]) in events.vouched for length in range(len(path) + 1))
 
 
-def _against_rule(
-    analysis: Analysis, target: ParsedFile, selection: Selection, identity: set[str], signs_in: bool
-) -> Unscoped | None:
-    """Where nothing asks who is calling, a second column is no sign of an owner."""
-    query = selection.query
-    (key, _), (file, node) = query.conditions[0], query.code
+def _is_guarded(selection: Selection, file: ParsedFile, upstream: Upstream) -> bool:
+    """Owners do not matter where only administrators get in, or where everyone is meant to."""
+    if any(_PRIVILEGED.search(name) for name in (file.path, *upstream.names)):
+        return True
+    # Middleware that names the id is taken to check it.
+    return any(map(_OPEN.match, upstream.names)) or any(map(upstream.mentions, _names_of(selection.taint)))
+
+
+def _names_of(taint: Taint) -> list[str]:
+    """How middleware would spell this part of the request. A bare `id` would match too much."""
+    source = taint.trace[0].node if taint.trace else None
+    decorated = [f"params.{each.name}" for each in source.bindings] if isinstance(source, Parameter) else []
+    if not taint.path:
+        return decorated
+    return [taint.path[-1] if len(taint.path[-1]) > 2 else ".".join(taint.path[-2:])]
+
+
+def _ignored_identity(selection: Selection) -> Unscoped | None:
+    (key, _), (file, node) = selection.query.conditions[0], selection.query.code
     function = file.enclosing(node, Function)
-    is_id = _KEY.fullmatch(key) is not None
-    for parameter in function.parameters if function and is_id else ():
+    for parameter in function.parameters if function and _KEY.fullmatch(key) else ():
         for binding in parameter.bindings:
             if _CALLER.fullmatch(binding.name.lstrip("_")) and not file.uses(binding):
                 return Unscoped(selection, Code(file, binding), binding.name)
-    for sibling in _siblings(analysis, target, query):
+    return None
+
+
+def _scoped_sibling(
+    selection: Selection, siblings: Iterable[Query], identity: set[str], signs_in: bool
+) -> Unscoped | None:
+    """Where nothing asks who is calling, a second column is no sign of an owner."""
+    (key, _), (file, node) = selection.query.conditions[0], selection.query.code
+    function = file.enclosing(node, Function)
+    for sibling in siblings:
         columns = dict(sibling.conditions)
         for owner in (column for column in columns if _REFERENCE.fullmatch(column) and column != key):
-            is_caller = not identity.isdisjoint((_plain(owner), _plain(owner)[:-2]))
+            is_caller = not identity.isdisjoint((_plain(owner), _plain(owner).removesuffix("id")))
             is_caller |= _OF_CALLER.search(sibling.code.file.text(columns[owner])) is not None
-            is_shown = is_id and (is_caller or (key in columns and signs_in))
+            is_shown = _KEY.fullmatch(key) and (is_caller or (key in columns and signs_in))
             if is_shown or (is_caller and function and _is_ignored(file, function, owner)):
                 return Unscoped(selection, sibling.code, owner)
     return None

@@ -51,33 +51,26 @@ def skipped_comparisons(file: ParsedFile, function: Function, nodes: Sequence[No
         if isinstance(node, If):
             yield from _skipped_by_branch(file, function, node, nodes)
         elif isinstance(node, Conditional) and file.text(node.otherwise) == "true":
-            for secret in _required_secrets(file, node.test):
-                yield from (
-                    [_skipped(file, node.test, secret, node.then)] if _uses(file, secret, node.then) else ()
-                )
-        elif (
-            isinstance(node, Return)
-            and isinstance(verdict := node.value, Binary)
-            and verdict.operator == "||"
-        ):
-            for secret in _unset_secrets(file, verdict.left):
-                if _is_verdict(file, secret, verdict.right):
-                    yield _skipped(file, verdict.left, secret, verdict.right)
+            compared = (each for each in _required_secrets(file, node.test) if _uses(file, each, node.then))
+            yield from (_skipped(file, node.test, secret, node.then) for secret in compared)
+        elif isinstance(node, Return) and isinstance(node.value, Binary) and node.value.operator == "||":
+            test, verdict = node.value.left, node.value.right
+            compared = (each for each in _unset_secrets(file, test) if _is_verdict(file, each, verdict))
+            yield from (_skipped(file, test, secret, verdict) for secret in compared)
 
 
 def _skipped_by_branch(
     file: ParsedFile, function: Function, statement: If, nodes: Sequence[Node]
 ) -> Iterator[Lapse]:
     if statement.otherwise is None or _only_logs(file, statement.otherwise):
-        inside = [statement, *walk_own(statement.then)]
         for secret in (*_required_secrets(file, statement.test), *_required_signatures(file, statement.test)):
-            if not _is_refused_when_unset(file, nodes, secret) and (
-                check := _refusal_using(file, secret, inside)
-            ):
+            check = _refusal_using(file, secret, [statement, *walk_own(statement.then)])
+            if check and not _is_refused_when_unset(file, nodes, secret):
                 yield _skipped(file, statement.test, secret, check)
-    for unset in _unset_secrets(file, statement.test) if _accepts(file, function, statement) else ():
+    for unset in _unset_secrets(file, statement.test):
         later = [node for node in nodes if node.start >= statement.end]
-        if check := _refusal_using(file, unset, later) or _verdict_using(file, unset, later):
+        check = _refusal_using(file, unset, later) or _verdict_using(file, unset, later)
+        if check and _accepts(file, function, statement):
             yield _skipped(file, statement.test, unset, check)
 
 
