@@ -52,6 +52,10 @@ class Source:
         line = self.line_of(offset)
         return line, len(self.text(self._line_starts[line - 1], offset)) + 1
 
+    def offset(self, line: int, column: int) -> int:
+        """The inverse of `position`."""
+        return self.span_of_lines(line, line)[0] + len(self.lines(line, line)[: column - 1].encode())
+
     def span_of_lines(self, first: int, last: int) -> Span:
         """Whole lines with their line ends, clamped to the file."""
         starts, size = self._line_starts, len(self.data)

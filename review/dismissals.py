@@ -144,10 +144,9 @@ def _unused_note(dismissal: Dismissal, has_model: bool) -> str:
 
 
 def _statement_at(file: ParsedFile, place: Place) -> Node:
-    start, _ = file.source.span_of_lines(place.line, place.line)
     text = file.source.lines(place.line, place.line)
-    column = max(place.column - 1, len(text) - len(text.lstrip()))
-    node = file.node_at(start + len(text[:column].encode()))
+    column = max(place.column, len(text) - len(text.lstrip()) + 1)
+    node = file.node_at(file.source.offset(place.line, column))
     return next((outer for outer in (node, *file.ancestors(node)) if type(file.parent(outer)) is Block), node)
 
 

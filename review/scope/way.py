@@ -184,12 +184,8 @@ def _is_broken_at(scope: Scope, item: Unseen, location: Place) -> bool:
     file = scope.files.get(location.path)
     if file is None or item.path != location.path:
         return False
-    return file.symbol(file.node_at(_span(file, location)[0])) == item.symbol
+    return file.symbol(file.node_at(file.source.offset(location.line, location.column))) == item.symbol
 
 
 def _span(file: ParsedFile, place: Place) -> tuple[int, int]:
-    def offset(line: int, column: int) -> int:
-        before = file.source.lines(line, line)[: column - 1]
-        return file.source.span_of_lines(line, line)[0] + len(before.encode())
-
-    return offset(place.line, place.column), offset(place.end_line, place.end_column)
+    return file.source.offset(place.line, place.column), file.source.offset(place.end_line, place.end_column)

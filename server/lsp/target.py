@@ -136,7 +136,6 @@ def _is_outdated(finding: Finding, review: Review, snapshot: Snapshot) -> bool:
 
 
 def _lines_around(file: ParsedFile, place: Place) -> tuple[int, int]:
-    start, _ = file.source.span_of_lines(place.line, place.line)
-    node = file.node_at(start + len(file.source.lines(place.line, place.line)[: place.column - 1].encode()))
+    node = file.node_at(file.source.offset(place.line, place.column))
     function = file.enclosing(node, Function)
     return file.lines(function) if function else (place.line, place.end_line)
