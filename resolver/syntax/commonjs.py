@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from crossguard.resolver.facts import Forwarded, ImportFact
-from crossguard.resolver.syntax.module_parts import ModuleParts, code_children, unwrapped
+from crossguard.resolver.syntax.children import code_children
+from crossguard.resolver.syntax.module_parts import ModuleParts, unwrapped
 from crossguard.resolver.syntax.repairs import TYPE_IMPORT
 
 # One pattern for each word, because a search that starts with a literal is many times faster.

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from crossguard.resolver.facts import LOCAL, Declared, FileFacts, Forwarded, Heritage, words_of
+from crossguard.resolver.syntax.children import code_children
 from crossguard.resolver.syntax.commonjs import (
     export_whole,
     read_assigned_exports,
     read_loads,
     read_type_imports,
 )
-from crossguard.resolver.syntax.module_parts import ModuleParts, bound_identifiers, code_children
+from crossguard.resolver.syntax.module_parts import ModuleParts, bound_identifiers
 
 _TYPES = frozenset({"interface_declaration", "type_alias_declaration"})
 _NAMESPACES = frozenset({"internal_module", "module"})

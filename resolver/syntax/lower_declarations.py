@@ -23,8 +23,8 @@ from crossguard.resolver.body import (
     Return,
     Type,
 )
+from crossguard.resolver.syntax.children import code_children
 from crossguard.resolver.syntax.lower_expressions import ExpressionLowering, Rule
-from crossguard.resolver.syntax.lower_types import parts
 
 _NAMED = {
     "function_declaration": DeclareKind.FUNCTION,
@@ -90,7 +90,9 @@ class DeclarationLowering(ExpressionLowering):
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
         if holder := node.child_by_field_name("parameters"):
             declared = [
-                child for child in parts(holder) if not self.data.startswith(b"this:", child.start_byte)
+                child
+                for child in code_children(holder)
+                if not self.data.startswith(b"this:", child.start_byte)
             ]
             parameters = [self._parameter(child) for child in declared]
         elif holder := node.child_by_field_name("parameter"):
@@ -115,7 +117,7 @@ class DeclarationLowering(ExpressionLowering):
 
     def _pattern_steps(self, pattern: Syntax) -> Iterator[tuple[tuple[str, ...], Syntax]]:
         if pattern.type == "rest_pattern":
-            yield from (((), inner) for inner in parts(pattern))
+            yield from (((), inner) for inner in code_children(pattern))
         elif pattern.type == "array_pattern":
             position = 0
             for child in pattern.children:
@@ -123,7 +125,7 @@ class DeclarationLowering(ExpressionLowering):
                 if child.is_named and child.type != "comment":
                     yield (REST if child.type == "rest_pattern" else str(position),), child
         elif pattern.type == "object_pattern":
-            for child in parts(pattern):
+            for child in code_children(pattern):
                 if value := child.child_by_field_name("value"):
                     yield (self.member_name(child.child_by_field_name("key"))[0] or ELEMENT,), value
                 else:
@@ -182,7 +184,7 @@ class DeclarationLowering(ExpressionLowering):
 
     def _enum(self, body: Syntax) -> Object:
         members = []
-        for member in parts(body):
+        for member in code_children(body):
             name, key = self.member_name(member.child_by_field_name("name") or member)
             members.append(
                 Property(*member.byte_range, name, [], key, None, self.optional_field(member, "value"))
@@ -194,11 +196,11 @@ class DeclarationLowering(ExpressionLowering):
         extends: AnyNode | None = None
         implements: list[Type] = []
         for heritage in node.named_children:
-            for clause in parts(heritage) if heritage.type == "class_heritage" else ():
+            for clause in code_children(heritage) if heritage.type == "class_heritage" else ():
                 if clause.type == "extends_clause":
                     extends = self.field(clause, "value")
                 else:
-                    implements += map(self.type, parts(clause))
+                    implements += map(self.type, code_children(clause))
         return Class(
             *node.byte_range,
             self.text(name) if name else None,
@@ -213,7 +215,7 @@ class DeclarationLowering(ExpressionLowering):
     def _class_members(self, body: Syntax) -> Iterator[Property]:
         """The decorators of a method stand before it, while those of a field are inside it."""
         decorators: list[Syntax] = []
-        for node in parts(body):
+        for node in code_children(body):
             if node.type == "decorator":
                 decorators.append(node)
                 continue
@@ -250,7 +252,7 @@ class DeclarationLowering(ExpressionLowering):
             if child.type == "identifier":
                 yield child, "default" if clause.type == "import_clause" else None
             elif child.type == "namespace_import":
-                yield from ((local, None) for local in parts(child))
+                yield from ((local, None) for local in code_children(child))
             elif child.type == "named_imports":
                 for entry in child.named_children:
                     if name := entry.child_by_field_name("name"):
@@ -270,7 +272,7 @@ class DeclarationLowering(ExpressionLowering):
                 for declare in lowered
                 if isinstance(declare, Declare)
             ]
-        inner = [child for child in parts(node) if child.type != "decorator"]
+        inner = [child for child in code_children(node) if child.type != "decorator"]
         specifier = self.member_name(node.child_by_field_name("source"))[0]
         if inner and inner[0].type == "export_clause":
             return list(self._export_clause(node, inner[0], specifier))

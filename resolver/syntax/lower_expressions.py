@@ -28,7 +28,8 @@ from crossguard.resolver.body import (
     Template,
     Unary,
 )
-from crossguard.resolver.syntax.lower_types import TypeLowering, parts
+from crossguard.resolver.syntax.children import code_children
+from crossguard.resolver.syntax.lower_types import TypeLowering
 
 Rule = Callable[[Syntax], AnyNode]
 
@@ -74,10 +75,10 @@ class ExpressionLowering(TypeLowering):
         return None if child is None else self.lower(child)
 
     def unmodelled(self, node: Syntax) -> AnyNode:
-        return Block(*node.byte_range, [self.lower(child) for child in parts(node)])
+        return Block(*node.byte_range, [self.lower(child) for child in code_children(node)])
 
     def unwrapped(self, node: Syntax) -> AnyNode:
-        inner = parts(node)
+        inner = code_children(node)
         is_plain = len(inner) == 1 or (inner and inner[-1].type in ("type_arguments", "type_annotation"))
         return self.lower(inner[0]) if is_plain else self.unmodelled(node)
 
@@ -167,7 +168,7 @@ class ExpressionLowering(TypeLowering):
         callee = self.lower(function)
         if holder.type == "template_string":
             return _applied(callee, [self._template(holder)], CallKind.TAG, start, end)
-        arguments = [self.lower(argument) for argument in parts(holder)]
+        arguments = [self.lower(argument) for argument in code_children(holder)]
         is_loader = function.type == "import" or (isinstance(callee, Name) and callee.name == "require")
         if is_loader and arguments and (specifier := _constant_text(arguments[0])) is not None:
             return Imported(start, end, specifier, None)
@@ -175,7 +176,7 @@ class ExpressionLowering(TypeLowering):
 
     def _new(self, node: Syntax) -> AnyNode:
         holder = node.child_by_field_name("arguments")
-        arguments = [self.lower(argument) for argument in parts(holder)] if holder else []
+        arguments = [self.lower(argument) for argument in code_children(holder)] if holder else []
         return Call(*node.byte_range, self.field(node, "constructor"), arguments, CallKind.NEW)
 
     def _binary(self, node: Syntax) -> AnyNode:
@@ -217,17 +218,17 @@ class ExpressionLowering(TypeLowering):
         )
 
     def _cast(self, node: Syntax) -> AnyNode:
-        inner = parts(node)
+        inner = code_children(node)
         if len(inner) != 2:
             return self.unwrapped(node)
         value, asserted = reversed(inner) if node.type == "type_assertion" else inner
         return Cast(*node.byte_range, self.lower(value), self.type(asserted))
 
     def _array(self, node: Syntax) -> AnyNode:
-        return Array(*node.byte_range, [self.lower(item) for item in parts(node)])
+        return Array(*node.byte_range, [self.lower(item) for item in code_children(node)])
 
     def _object(self, node: Syntax) -> AnyNode:
-        return Object(*node.byte_range, [self._property(member) for member in parts(node)])
+        return Object(*node.byte_range, [self._property(member) for member in code_children(node)])
 
     def _property(self, node: Syntax) -> Property:
         kind, (start, end) = node.type, node.byte_range
@@ -255,7 +256,7 @@ class ExpressionLowering(TypeLowering):
     def _attribute(self, node: Syntax) -> Property:
         if node.type != "jsx_attribute":
             return _shorthand(self.lower(node))
-        name, *value = parts(node)
+        name, *value = code_children(node)
         return Property(
             *node.byte_range, self.text(name), [], None, None, self.lower(value[0]) if value else None
         )

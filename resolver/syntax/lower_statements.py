@@ -17,9 +17,9 @@ from crossguard.resolver.body import (
     Throw,
     Try,
 )
+from crossguard.resolver.syntax.children import code_children
 from crossguard.resolver.syntax.lower_declarations import DeclarationLowering
 from crossguard.resolver.syntax.lower_expressions import Rule
-from crossguard.resolver.syntax.lower_types import parts
 
 
 class StatementLowering(DeclarationLowering):
@@ -47,7 +47,7 @@ class StatementLowering(DeclarationLowering):
         return Block(*node.byte_range, self.statements([node]))
 
     def _return(self, node: Syntax) -> AnyNode:
-        return Return(*node.byte_range, self.unwrapped(node) if parts(node) else None)
+        return Return(*node.byte_range, self.unwrapped(node) if code_children(node) else None)
 
     def _if(self, node: Syntax) -> AnyNode:
         test, then = self.field(node, "condition"), self.field(node, "consequence")
@@ -55,7 +55,7 @@ class StatementLowering(DeclarationLowering):
 
     def _switch(self, node: Syntax) -> AnyNode:
         cases = []
-        for case in parts(node.child_by_field_name("body") or node):
+        for case in code_children(node.child_by_field_name("body") or node):
             test = self.optional_field(case, "value")
             inner = case.named_children if case.is_error else case.children_by_field_name("body")
             body = Block(test.end if test else case.start_byte, case.end_byte, self.statements(inner))

@@ -19,6 +19,7 @@ from crossguard.resolver.body import (
     Type,
 )
 from crossguard.resolver.source import Span
+from crossguard.resolver.syntax.children import code_children
 
 _WRAPPERS = frozenset(
     {"type_annotation", "parenthesized_type", "readonly_type", "optional_type", "rest_type", "constraint"}
@@ -31,10 +32,6 @@ _NAMES = frozenset(
 class TooDeep(Exception):
     def __init__(self) -> None:
         super().__init__(f"it is nested more than {MAX_NESTING} levels deep")
-
-
-def parts(node: Syntax) -> list[Syntax]:
-    return [child for child in node.named_children if child.type != "comment"]
 
 
 class TypeLowering(ABC):
@@ -61,7 +58,7 @@ class TypeLowering(ABC):
         """The name, or else the expression that computes it."""
         if key is None:
             return None, None
-        if key.type == "computed_property_name" and (inner := parts(key)):
+        if key.type == "computed_property_name" and (inner := code_children(key)):
             if inner[0].type != "string":
                 return None, self.lower(inner[0])
             key = inner[0]
@@ -108,7 +105,7 @@ class TypeLowering(ABC):
 
     def interface(self, node: Syntax) -> Type:
         clauses = [child for child in node.named_children if child.type == "extends_type_clause"]
-        bases = [self.type(base) for clause in clauses for base in parts(clause)]
+        bases = [self.type(base) for clause in clauses for base in code_children(clause)]
         body = node.child_by_field_name("body")
         start = (clauses[0] if clauses else body or node).start_byte
         return Type(start, node.end_byte, None, bases, self._fields(body) if body else [])
@@ -121,7 +118,7 @@ class TypeLowering(ABC):
             return Type(start, end, None, [], self._fields(node))
         if kind in ("function_type", "constructor_type"):
             return Type(start, end, self.function(node), [], [])
-        inner = _alternatives(node) if kind in ("union_type", "intersection_type") else parts(node)
+        inner = _alternatives(node) if kind in ("union_type", "intersection_type") else code_children(node)
         if not inner:
             return Type(start, end, None, [], [])
         if kind in _WRAPPERS:
@@ -129,7 +126,9 @@ class TypeLowering(ABC):
         if kind in ("literal_type", "type_query"):
             return Type(start, end, self.lower(inner[0]), [], [], is_query=kind == "type_query")
         if kind == "generic_type":
-            return Type(start, end, self.dotted_name(inner[0]), list(map(self.type, parts(inner[-1]))), [])
+            return Type(
+                start, end, self.dotted_name(inner[0]), list(map(self.type, code_children(inner[-1]))), []
+            )
         if kind == "lookup_type":
             owner, key = self.type(inner[0]), self.type(inner[-1])
             if isinstance(key.name, Literal):
@@ -140,7 +139,7 @@ class TypeLowering(ABC):
 
     def _fields(self, node: Syntax) -> list[Property]:
         fields = []
-        for member in parts(node):
+        for member in code_children(node):
             is_indexed = member.type == "index_signature"
             name, key = self.member_name(None if is_indexed else member.child_by_field_name("name"))
             if member.type == "method_signature":
@@ -155,8 +154,8 @@ class TypeLowering(ABC):
 def _alternatives(node: Syntax) -> list[Syntax]:
     """The members of a union, which the grammar nests one level for each."""
     found: list[Syntax] = []
-    kind, inner = node.type, parts(node)
+    kind, inner = node.type, code_children(node)
     while inner and inner[0].type == kind:
         found += reversed(inner[1:])
-        inner = parts(inner[0])
+        inner = code_children(inner[0])
     return inner + found[::-1]

@@ -8,9 +8,6 @@ from tree_sitter import Node as Syntax
 from crossguard.resolver.body import Block, Body
 from crossguard.resolver.source import Span
 from crossguard.resolver.syntax.lower_statements import StatementLowering
-from crossguard.resolver.syntax.lower_types import TooDeep
-
-__all__ = ["TooDeep", "lower"]
 
 _COMMENT_START = re.compile(rb"//|/\*")
 _TYPE_CONTEXTS = frozenset(

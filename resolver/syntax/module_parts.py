@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from crossguard.resolver.facts import Declared, Forwarded, ImportFact
+from crossguard.resolver.syntax.children import code_children
 
 _WRAPPERS = frozenset(
     {"parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression"}
@@ -111,10 +112,6 @@ def unwrapped(node: Node) -> Node:
     while node.type in _WRAPPERS and (inner := code_children(node)):
         node = inner[0]
     return node
-
-
-def code_children(node: Node) -> list[Node]:
-    return [inner for inner in node.named_children if inner.type != "comment"]
 
 
 def bound_identifiers(pattern: Node) -> Iterator[Node]:

@@ -17,7 +17,8 @@ from crossguard.resolver.jobs import Job, Outcome, read_frame, write_frame
 from crossguard.resolver.limits import FACT_SECONDS, PARSE_SECONDS, WORKER_BYTES
 from crossguard.resolver.source import Obstacle, Source, Unreadable
 from crossguard.resolver.syntax.extraction import extract
-from crossguard.resolver.syntax.lowering import TooDeep, lower
+from crossguard.resolver.syntax.lower_types import TooDeep
+from crossguard.resolver.syntax.lowering import lower
 from crossguard.resolver.syntax.parsing import parse, parse_outline
 
 
