@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.scripted_model import ScriptedModel
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -15,3 +17,9 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("CROSSGUARD_HOME", str(folder))
     return folder
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel() as scripted:
+        yield scripted

@@ -3,7 +3,6 @@ import os
 import pytest
 
 from tests.cli.driver import Checkout
-from tests.scripted_model import ScriptedModel
 
 
 @pytest.fixture
@@ -21,8 +20,8 @@ def checkout(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def model(home, monkeypatch):
-    with ScriptedModel() as server:
-        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
-        monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
-        yield server
+def model(model, home, monkeypatch):
+    """The command line finds it in the environment."""
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", model.url)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
+    return model

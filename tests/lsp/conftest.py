@@ -3,7 +3,6 @@ import pytest
 from crossguard.server.consent import grant_consent
 from tests.fixture import write_files
 from tests.lsp.editor import Editor
-from tests.scripted_model import ScriptedModel
 
 
 @pytest.fixture
@@ -11,12 +10,6 @@ def root(tmp_path):
     folder = tmp_path.resolve() / "shop"
     folder.mkdir()
     return folder
-
-
-@pytest.fixture
-def model():
-    with ScriptedModel() as scripted:
-        yield scripted
 
 
 @pytest.fixture

@@ -1,13 +1,6 @@
 import pytest
 
 from tests.model.desk import Desk
-from tests.scripted_model import ScriptedModel
-
-
-@pytest.fixture
-def model():
-    with ScriptedModel() as scripted:
-        yield scripted
 
 
 @pytest.fixture
