@@ -112,3 +112,7 @@ def test_a_koa_body(found):
 
 def test_a_first_party_function_with_a_sink_s_name_is_read(found):
     assert found(in_handler("exec(given);", "function exec(pattern) { return /a/.test(pattern); }")) == []
+
+
+def test_a_parameter_of_the_type_function_evaluates_nothing(found):
+    assert found(in_handler("apply(given);", "const apply = (text, hash: Function) => hash(text);")) == []

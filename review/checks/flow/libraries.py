@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from crossguard.resolver.body import ELEMENT, Block, Call, CallKind, Member, Name, Return, bare
-from crossguard.resolver.linking.values import External, Gap
+from crossguard.resolver.linking.values import CALLED, External, Gap
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.checks.catalogue.sanitisers import COPIERS, NEVER_RETURN, TRANSFORMS, VALIDATORS
 from crossguard.review.checks.catalogue.sinks import MAIL, SINKS, UNTYPED_SINKS
@@ -51,6 +51,8 @@ _QUESTION = re.compile(r"(can|has|is|may|allows?|enforce)([A-Z_]|$)")
 
 def call_known(run: Interpreter, call: Call, api: External, arguments: Sequence[Value]) -> Value | None:
     """None if the catalogue does not know the API."""
+    if not api.package and api.path[-1:] == (CALLED,):
+        return None  # Calling something of the type `Function` is not calling `Function`.
     first = arguments[0] if arguments else PLAIN
     sink = SINKS.find(api) if call.kind is not CallKind.TAG else None
     if sink is not None:
