@@ -32,16 +32,14 @@ class Checker:
             return Outcome()
         try:
             return self._check(target)
-        except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
-            # One file must not end a whole run. What was under way is lost, so nothing of it is kept.
+        except RecursionError:
+            cause = "its code is nested too deep"
+        except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError):
             _log.exception("The checks failed on %s", target.path)
-            self._analysis = Analysis(self._analysis.linker)
-            cause = (
-                "its code is nested too deep"
-                if isinstance(error, RecursionError)
-                else "a fault in Crossguard"
-            )
-            return Outcome(problems=(f"The checks did not finish: {cause}.",))
+            cause = "a fault in Crossguard"
+        # One file must not end a whole run. What was under way is lost, so nothing of it is kept.
+        self._analysis = Analysis(self._analysis.linker)
+        return Outcome(problems=(f"The checks did not finish: {cause}.",))
 
     def _check(self, target: ParsedFile) -> Outcome:
         self._analysis.summaries.begin_target()

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Callable
 from functools import lru_cache
+from math import prod
 
 from crossguard.resolver.body import Literal, LiteralKind
 from crossguard.review.checks.marks import FIXED_HOST, NO_MARKS, VETTED, Hazard, Marks
@@ -21,7 +22,10 @@ _NEEDED_BY_ATTACK = {
 
 _ATOM = re.compile(r"\(\?<?[:=!]|\(\?<\w+>|\{[\d,]*\}|[(){}|*+?^$]|(\[(?:\\.|[^\]\\])*\]|\\.|.)")
 _BARE_SCHEME = re.compile(r"\^?[(?:]*(https?|https\?|http\|https)\)?:?(\\?/)*(\.[*+]\$?)?")
+_REPEATED_GROUP = re.compile(r"\)(?:[*+?]|\{([0-9]*))")
 _LONGEST_PATTERN = 500
+_MOST_GROUPS = 12
+_MOST_ROUNDS = 128
 
 
 def when_absent(pattern: Literal) -> Marks:
@@ -82,11 +86,17 @@ def _compile(source: str) -> re.Pattern[str] | None:
         return None
     try:
         with warnings.catch_warnings(action="ignore"):
-            return re.compile(re.sub(r"\\p\{[LN]\w*\}", r"\\w", source))
+            return re.compile(_ATOM.sub(_atomic, re.sub(r"\\p\{[LN]\w*\}", r"\\w", source)))
     except (re.error, OverflowError):
         return None
 
 
+def _atomic(token: re.Match[str]) -> str:
+    """A group that is never tried a second way cannot multiply the ways of its neighbours."""
+    return "))" if token[0] == ")" else f"(?>{token[0]}" if token[0].startswith("(") else token[0]
+
+
 def _can_stall(source: str) -> bool:
     """Repeated groups that match nothing can keep the engine busy even on one character."""
-    return source.count("(") > 12 or re.search(r"\)\{\d{2}", source) is not None or source.count("){") > 2
+    rounds = prod(int(least or 1) + 1 for least in _REPEATED_GROUP.findall(source))
+    return source.count("(") > _MOST_GROUPS or rounds > _MOST_ROUNDS

@@ -174,8 +174,12 @@ def _raw(file: ParsedFile, call: Call) -> Query | None:
     return _query(file, call, statement[2], action, conditions)
 
 
-def _conditions(file: ParsedFile, where: Node) -> Iterator[tuple[str, Node]]:
-    where = _written(file, where)
+def _conditions(file: ParsedFile, where: Node, seen: set[Node] | None = None) -> Iterator[tuple[str, Node]]:
+    """A constant is read once, however often it is named, and also if it names itself."""
+    where, seen = _written(file, where), seen or set()
+    if where in seen:
+        return
+    seen.add(where)
     if isinstance(where, Object):
         for each in where.properties:
             value = each.value and bare(each.value)
@@ -184,19 +188,19 @@ def _conditions(file: ParsedFile, where: Node) -> Iterator[tuple[str, Node]]:
                     "in",
                     "equals",
                 }
-                inner = _conditions(file, value)
+                inner = _conditions(file, value, seen)
                 yield from ((each.name or OTHER, node) for _, node in inner) if is_operator else inner
             elif value:
                 yield OTHER if each.name in (None, REST) else each.name or OTHER, value
     elif isinstance(where, Array):
         for item in where.items:
-            yield from _conditions(file, item)
+            yield from _conditions(file, item, seen)
     elif isinstance(where, Call) and isinstance(where.callee, Name):
         if where.callee.name in ("eq", "inArray") and len(where.arguments) == 2:
             yield _label(where.arguments[0]), where.arguments[1]
         elif where.callee.name in ("and", "or"):
             for argument in where.arguments:
-                yield from _conditions(file, argument)
+                yield from _conditions(file, argument, seen)
         elif not where.callee.name.startswith("is"):
             yield OTHER, where
     else:

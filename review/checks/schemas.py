@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from crossguard.resolver.body import (
     ELEMENT,
@@ -229,6 +230,12 @@ def merged(schemas: list[Schema]) -> Schema:
 
 
 def _any_of(schemas: list[Schema]) -> Schema:
+    return _union(tuple(dict.fromkeys(schemas)))
+
+
+@lru_cache(maxsize=1024)
+def _union(schemas: tuple[Schema, ...]) -> Schema:
+    """Schemas share their parts, so without the cache the work could double with each level."""
     if len(schemas) <= 1:
         return schemas[0] if schemas else OPAQUE
     names = dict.fromkeys(name for schema in schemas for name in schema.fields)

@@ -78,6 +78,7 @@ class Interpreter:
         """Whether to follow calls that are given nothing untrusted, as those that build a handler are not."""
         self.handed_on: list[Proof | None] = []
         """What was proved each time that a middleware called the next handler."""
+        self.is_in_conditions = False
         self._running: list[Function] = []
         self._results: list[tuple[Value, State]] = []
         self._jumps: list[State] = []

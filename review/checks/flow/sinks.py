@@ -74,7 +74,10 @@ def at_response(run: Interpreter, node: Node, receiver: Value, name: str, argume
 
 def at_query(run: Interpreter, query: Query) -> Value:
     """Returns the rows, which remember the caller's values that selected them."""
-    values = [(column, run.evaluate(node)) for column, node in query.conditions]
+    # The conditions are run a second time here, and may hold further queries or even this one.
+    is_nested, run.is_in_conditions = run.is_in_conditions, True
+    values = [] if is_nested else [(column, run.evaluate(node)) for column, node in query.conditions]
+    run.is_in_conditions = is_nested
     keys = [taint for _, value in values for taint in all_taints(value) if conditions.is_chosen(taint)]
     run.events.vouched.update(conditions.held_against_others([value for _, value in values]))
     if len(values) == 1:
