@@ -31,8 +31,8 @@ from crossguard.resolver.body import (
     Unary,
 )
 from crossguard.resolver.linking import calls, members, modules, types
-from crossguard.resolver.linking.memo import Memo
-from crossguard.resolver.linking.values import Code, External, Gap, Instance, Value, Values
+from crossguard.resolver.linking.memo import MAX_DEPTH, Memo
+from crossguard.resolver.linking.values import Code, External, Gap, GapKind, Instance, Value, Values
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.paths import SOURCE_SUFFIXES
 from crossguard.resolver.workspace import Workspace
@@ -74,7 +74,9 @@ class Linker:
             return known
         if type(node) in _THEMSELVES:
             return (Code(file, node),)
-        return self._values.get(node, lambda: _distinct(self._evaluate(file, node)))
+        return self._values.get(
+            node, lambda: _distinct(self._evaluate(file, node)), lambda: _too_deep(file, node)
+        )
 
     def declarations(self, file: ParsedFile, reference: Name | Member) -> Sequence[Code | Gap]:
         """Where a name or member is declared, through imports and barrels, inheritance and dispatch.
@@ -112,7 +114,8 @@ class Linker:
             if isinstance(owner, External):
                 found.append(owner if name == "default" and not owner.path else owner.then(name))
             else:
-                found += self._members.get((owner, name), partial(self._find_member, owner, name))
+                find = partial(self._find_member, owner, name)
+                found += self._members.get((owner, name), find, partial(_too_deep_within, owner))
         return _distinct(found)
 
     def subtypes(self, base: Code, member: str) -> Values:
@@ -246,6 +249,17 @@ def _passed_on(node: Node) -> Sequence[Node]:
     if isinstance(node, Unary) and node.operator == "await":
         return (node.operand,)
     return (node.value,) if isinstance(node, Assign) else ()
+
+
+def _too_deep(file: ParsedFile, node: Node) -> Values:
+    detail = f"it lies behind more than {MAX_DEPTH} steps of aliases, calls or types"
+    remedy = "It is nested too deeply to be followed. Split it up, or exclude it if it is generated."
+    return (Gap(GapKind.UNPARSED, file.symbol(node), file.path, None, detail, remedy),)
+
+
+def _too_deep_within(owner: Value) -> Values:
+    code = owner.of if isinstance(owner, Instance) else owner
+    return _too_deep(*code) if isinstance(code, Code) else (code,) if isinstance(code, Gap) else ()
 
 
 def _distinct(values: Iterable[Value]) -> Values:

@@ -31,7 +31,12 @@ class Memo(Generic[_Key, _Item]):
         self.settled: dict[_Key, tuple[_Item, ...]] = {}
         self._stack: _Stack = shares_with._stack if shares_with else _Stack()
 
-    def get(self, key: _Key, compute: Callable[[], tuple[_Item, ...]]) -> tuple[_Item, ...]:
+    def get(
+        self,
+        key: _Key,
+        compute: Callable[[], tuple[_Item, ...]],
+        if_too_deep: Callable[[], tuple[_Item, ...]] = tuple,
+    ) -> tuple[_Item, ...]:
         answer = self.settled.get(key)
         if answer is not None:
             return answer
@@ -42,7 +47,7 @@ class Memo(Generic[_Key, _Item]):
             return stack.provisional[question]
         if question in stack.depths or depth >= MAX_DEPTH:
             stack.waits_on = min(stack.waits_on, stack.depths.get(question, 0))
-            return ()
+            return () if question in stack.depths else if_too_deep()
 
         stack.depths[question] = depth
         outer, stack.waits_on = stack.waits_on, MAX_DEPTH
