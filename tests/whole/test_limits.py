@@ -1,0 +1,80 @@
+"""Odd code where the checks run on it. A regression here tends to show as a test that never ends."""
+
+import json
+import os
+
+import pytest
+
+from tests.cli.driver import crossguard, review
+from tests.whole.odd_code import FOLLOWED, PAST_A_LIMIT, nested, repeated, route, workspace
+
+IMPORTER = route("const value = pass(given);", "import { pass } from './odd';")
+
+
+def reviewed(*paths):
+    """Each file's status and classes of findings, and all that was said of its coverage."""
+    report = review("--no-model", *paths)
+    outcomes = {
+        file["path"]: (
+            file["status"],
+            [each["class"] for each in report["findings"] if each["target"] == file["path"]],
+        )
+        for file in report["files"]
+    }
+    return outcomes, json.dumps(report["files"])
+
+
+@pytest.mark.parametrize("code", FOLLOWED.values(), ids=FOLLOWED)
+def test_a_flow_is_found_past_odd_code(checkout, code):
+    checkout.write(workspace(odd=route(code)))
+    assert reviewed("odd.ts")[0] == {"odd.ts": ("complete", ["sqli"])}
+
+
+@pytest.mark.parametrize(("code", "limit"), PAST_A_LIMIT.values(), ids=PAST_A_LIMIT)
+def test_a_limit_is_named_to_the_file_and_its_importer_and_others_are_served(checkout, code, limit):
+    helper = f"export function pass(given) {{ {code} return value; }}"
+    checkout.write(workspace(own=route(code), odd=helper, importer=IMPORTER, plain=route()))
+    for path in ("own.ts", "importer.ts"):
+        outcomes, said = reviewed(path, "plain.ts")
+        assert outcomes[path][0] in ("degraded", "skipped")
+        assert limit in said
+        assert outcomes["plain.ts"] == ("complete", ["sqli"])
+    assert crossguard("scope", "importer.ts").exit_code == 0
+    assert "odd.ts" in crossguard("graph").stdout
+
+
+@pytest.mark.parametrize(
+    "chain",
+    [
+        "const f0 = (x) => x;" + repeated("const f@ = f#;", 200) + "export const pass = f200;",
+        "class C0 { m(x) { return x; } }"
+        + repeated("class C@ extends C# {}", 200)
+        + "export const pass = (x) => new C200().m(x);",
+    ],
+    ids=["aliases", "classes"],
+)
+def test_a_chain_that_is_too_long_to_link_is_not_complete(checkout, chain):
+    checkout.write(workspace(odd=chain, importer=IMPORTER))
+    outcomes, said = reviewed("importer.ts")
+    assert outcomes == {"importer.ts": ("degraded", ["sqli"])}
+    assert "nested too deeply" in said
+
+
+@pytest.mark.parametrize("make", [os.mkfifo, lambda path: os.symlink(path, path)], ids=["a FIFO", "a loop"])
+def test_an_import_of_what_is_no_file(checkout, make):
+    checkout.write(workspace(importer=IMPORTER))
+    make("odd.ts")
+    outcomes, said = reviewed("importer.ts")
+    assert outcomes == {"importer.ts": ("degraded", ["sqli"])}
+    assert "regular, readable file" in said
+
+
+async def test_the_deepest_stack_does_not_end_the_server(start):
+    """The analysis has a thread of its own, whose stack must hold what the recursion limit allows."""
+    step = f"function f@(x) {{ return {nested('g ? ', 'f#(x)', ' : 1', 240)}; }}"
+    deep = route("const value = f24(given);", repeated(step, 24))
+    editor = await start(workspace(deep=deep, plain=route()))
+    editor.open("deep.ts")
+    assert any("nested too deep" in each.message for each in await editor.checked("deep.ts"))
+    editor.open("plain.ts")
+    assert [each.code for each in await editor.checked("plain.ts")] == ["sqli"]
