@@ -12,7 +12,7 @@ from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.paths import SOURCE_SUFFIXES
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.change.parts import Parts, altered_models, exports_of, statements_of
-from crossguard.review.project import is_test
+from crossguard.review.roles import is_test
 from crossguard.review.scope import frameworks
 from crossguard.review.scope.conventions import upstream_files
 from crossguard.review.scope.hooks import is_general_hook

@@ -14,8 +14,8 @@ from crossguard.review.checks.flow.handlers import run_entry
 from crossguard.review.checks.guards.lapses import lapses_in
 from crossguard.review.checks.guards.ownership import unscoped_selections
 from crossguard.review.findings import Finding
-from crossguard.review.project import is_auxiliary
 from crossguard.review.report import Outcome, Stage
+from crossguard.review.roles import is_auxiliary
 
 _log = logging.getLogger(__name__)
 

@@ -50,7 +50,7 @@ _CONDITIONS = frozenset({"where", "andWhere", "whereIn", "eq"})
 _STATEMENT = re.compile(
     r"\s*(select\b.*?\bfrom|update|delete\s+from)\s+[\"`]?([\w.]+).*?\bwhere\b(.*)", re.I | re.S
 )
-_PLACEHOLDER = re.compile(r"(\w+)[\"`]?\s*(?:=|\bin\b)\s*\(?(?:\$(\d+)|\?)", re.I)
+_PLACEHOLDER = re.compile(r"(\w+)[\"`]?\s*(?:=|\bin\b)\s*\(?(?:\$(\d{1,5})|\?)", re.I)
 _LONGEST_STATEMENT = 4000
 
 OTHER = "(other)"

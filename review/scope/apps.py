@@ -7,7 +7,7 @@ from crossguard.resolver.body import Node
 from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import CALLED, Code, External
 from crossguard.resolver.parsed import ParsedFile
-from crossguard.review.project import is_auxiliary
+from crossguard.review.roles import is_auxiliary
 from crossguard.review.scope.frameworks import APP_FACTORIES, SHARED_PLUGIN_PACKAGE
 from crossguard.review.scope.hooks import host_of, is_general_hook
 from crossguard.review.scope.routes import calls_of

@@ -25,7 +25,7 @@ from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import HANDED, Code, External, Namespace, Value
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.source import Source
-from crossguard.review.project import is_auxiliary
+from crossguard.review.roles import is_auxiliary
 from crossguard.review.scope.frameworks import DRIZZLE_PACKAGES, LIBRARY_METHODS
 from crossguard.review.scope.references import Heat, Reference, Role
 from crossguard.review.scope.routes import calls_of, path_of

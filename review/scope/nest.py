@@ -7,7 +7,7 @@ from crossguard.resolver.body import Array, Call, Class, Literal, Name, Node, Ob
 from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import Code
 from crossguard.resolver.parsed import ParsedFile
-from crossguard.review.project import is_auxiliary
+from crossguard.review.roles import is_auxiliary
 from crossguard.review.scope.frameworks import NEST_APP_HOOKS, NEST_CONTROLLERS, NEST_GLOBALS
 from crossguard.review.scope.routes import calls_of, path_of, paths_can_meet
 from crossguard.review.scope.units import dotted

@@ -22,7 +22,7 @@ from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import Code, Namespace
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.source import Source
-from crossguard.review.project import is_auxiliary
+from crossguard.review.roles import is_auxiliary
 from crossguard.review.scope.conventions import is_route_file
 from crossguard.review.scope.frameworks import SERVER_PACKAGES
 from crossguard.review.scope.references import import_behind

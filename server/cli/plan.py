@@ -13,7 +13,8 @@ from crossguard.review.change.change import Change
 from crossguard.review.change.impact import Impact, assess
 from crossguard.review.model.options import ReviewOptions
 from crossguard.review.pipeline import Inspection, Inspector, Skipped
-from crossguard.review.project import Project, is_test
+from crossguard.review.project import Project
+from crossguard.review.roles import is_test
 from crossguard.review.scope.scope import Scope
 from crossguard.review.scope.views import is_pure_view
 from crossguard.server.assembly import open_workspace

@@ -10,8 +10,8 @@ from functools import partial
 from crossguard.review.model.faults import Halt
 from crossguard.review.model.options import ReviewOptions
 from crossguard.review.model.reviewer import ModelReviewer
-from crossguard.review.project import is_test
 from crossguard.review.report import Outcome
+from crossguard.review.roles import is_test
 from crossguard.review.scope.scope import DEFAULT_BUDGET, Scope
 from crossguard.review.scope.views import is_pure_view
 from crossguard.server.assembly import open_reviewer

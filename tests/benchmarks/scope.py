@@ -13,7 +13,8 @@ from pathlib import Path
 
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.pipeline import Inspector, Skipped
-from crossguard.review.project import Project, is_auxiliary
+from crossguard.review.project import Project
+from crossguard.review.roles import is_auxiliary
 from crossguard.review.scope.views import is_pure_view
 from crossguard.server.lsp.main import COLLECTOR_THRESHOLDS
 

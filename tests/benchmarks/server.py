@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crossguard.resolver.workspace import Workspace
-from crossguard.review.project import is_auxiliary
+from crossguard.review.roles import is_auxiliary
 from tests.lsp.editor import SERVER, Editor
 from tests.lsp.processes import cpu_seconds, megabytes
 

@@ -152,7 +152,7 @@ def _dispatch(
         return joined(_enter(run, call, closure, arguments, this) for closure in function.closures)
     if all(map(is_inert, (receiver, *arguments))) and not run.is_eager and name not in _WORTH_ASKING:
         return PLAIN
-    if name in libraries.PARSERS and arguments and (parsed := _parsed(run, call, name, receiver, arguments)):
+    if name in libraries.PARSERS and arguments and (parsed := _parsed(run, name, receiver, arguments)):
         return parsed
     is_list = bool(receiver.fields) and all(key == ELEMENT or key.isdigit() for key in receiver.fields)
     is_data = is_list or any(taint.kind in (Kind.INPUT, Kind.STORED) for taint in receiver.taints)
@@ -168,7 +168,7 @@ def _dispatch(
     return _call_linked(run, call, targets, receiver, arguments)
 
 
-def _parsed(run: Interpreter, call: Call, name: str, receiver: Value, arguments: list[Value]) -> Value | None:
+def _parsed(run: Interpreter, name: str, receiver: Value, arguments: list[Value]) -> Value | None:
     """`schema.parse(value)`, or `parse(schema, value)`."""
     schemas = run.analysis.schemas
     holder, value = (
