@@ -66,6 +66,8 @@ class Files:
         self.overlays: dict[str, Source | None] = {}
         self.being_read: set[str] = set()
         """Files with a worker. Which version it reads is not known, so a report counts as a change."""
+        self.closed_folders: set[str] = set()
+        """Those that may not be listed."""
         self._overlaid_names: dict[str, set[str]] = {}
         self._listings: dict[str, dict[str, Entry]] = {}
         self._versions: dict[str, tuple[Stamp | None, str]] = {}
@@ -228,6 +230,8 @@ class Files:
         real, kind = self.locate(path)
         if is_outside(real):
             return "it lies outside the workspace"
+        if real in self.closed_folders:
+            return "it is a folder that may not be listed"
         return "it is a folder" if kind is Kind.FOLDER else self.fault_at(path) or "it does not exist"
 
     def _read(self, path: str) -> tuple[Source | Unreadable, Stamp | None]:
@@ -251,6 +255,7 @@ class Files:
 
     def _scan(self, folder: str) -> dict[str, Entry]:
         listing: dict[str, Entry] = {}
+        self.closed_folders.discard(folder)
         try:
             with os.scandir(f"{self.root}/{folder}") as entries:
                 for entry in entries:
@@ -260,6 +265,8 @@ class Files:
                         listing[entry.name] = Kind.FOLDER
                     else:
                         listing[entry.name] = _link_target(entry.path)
+        except PermissionError:
+            self.closed_folders.add(folder)
         except (OSError, ValueError):
             pass
         for name in self._overlaid_names.get(folder, ()):

@@ -128,6 +128,10 @@ class Workspace:
         """Every TypeScript and JavaScript file that is not ignored, sorted."""
         return self._discovery.sources()
 
+    def closed_folders(self) -> Sequence[str]:
+        """Those that are not ignored and may not be listed, so that `paths` lacks their files."""
+        return [folder for folder in self._discovery.folders() if folder in self._files.closed_folders]
+
     def other_paths(self, suffix: str) -> Sequence[str]:
         """Files of another kind that are not ignored, sorted: `.prisma`, `package.json`."""
         return self._discovery.ending_with(suffix)

@@ -18,8 +18,12 @@ def locate(arguments: Sequence[str | Path]) -> tuple[Path, list[str]]:
     except FileNotFoundError:
         raise Failure("The current folder has been deleted.") from None
     for argument, place in zip(arguments, places, strict=False):
-        if not os.path.exists(place):
-            raise Failure(f"There is no file or folder {argument}.")
+        try:
+            place.stat()
+        except (FileNotFoundError, NotADirectoryError):
+            raise Failure(f"There is no file or folder {argument}.") from None
+        except OSError as error:
+            raise Failure(f"{argument} cannot be read ({error.strerror}).") from None
     root = _root_of(places)
     return root, [_inside(root, place) for place in places]
 
@@ -34,7 +38,10 @@ def locate_file(argument: str | Path) -> tuple[Path, str]:
 
 
 def source_files(workspace: Workspace, paths: Sequence[str]) -> list[str]:
-    """The files that are named, and those in the folders that are not ignored."""
+    """The files that are named, and those in the folders that are not ignored.
+
+    A folder that may not be listed stands in for its files, so that it is reported as not read.
+    """
     folders = [path for path in paths if (workspace.root / path).is_dir()]
     named = sorted(set(paths).difference(folders))
     files = {path for path in named if path.endswith(SOURCE_SUFFIXES)}
@@ -44,7 +51,8 @@ def source_files(workspace: Workspace, paths: Sequence[str]) -> list[str]:
     if others := [path for path in named if path not in files]:
         warn(f"Not TypeScript or JavaScript, and so passed over: {one_line(', '.join(others))}.")
     for folder in folders:
-        files.update(path for path in workspace.paths() if is_within(path, folder))
+        found = (*workspace.paths(), *workspace.closed_folders())
+        files.update(path for path in found if is_within(path, folder))
     return sorted(files)
 
 

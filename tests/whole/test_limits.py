@@ -69,10 +69,26 @@ def test_an_import_of_what_is_no_file(checkout, make):
     assert "regular, readable file" in said
 
 
+def test_a_folder_that_may_not_be_listed_is_named(checkout, monkeypatch):
+    """The refusal is staged, since permissions do not bind a test that runs as root."""
+    checkout.write(workspace(**{"plain": "", "closed/route": route()}))
+    scan = os.scandir
+    monkeypatch.setattr(
+        os, "scandir", lambda path: _refuse() if str(path).endswith("/closed") else scan(path)
+    )
+    assert "closed was not read: it is a folder that may not be listed" in crossguard("graph").stderr
+    report = review("--no-model", "--strict", exits=3)
+    assert {file["path"]: file["status"] for file in report["files"]}["closed"] == "skipped"
+
+
+def _refuse():
+    raise PermissionError
+
+
 async def test_the_deepest_stack_does_not_end_the_server(start):
     """The analysis has a thread of its own, whose stack must hold what the recursion limit allows."""
     step = f"function f@(x) {{ return {nested('g ? ', 'f#(x)', ' : 1', 240)}; }}"
-    deep = route("const value = f24(given);", repeated(step, 24))
+    deep = route("const value = f38(given);", repeated(step, 38))
     editor = await start(workspace(deep=deep, plain=route()))
     editor.open("deep.ts")
     assert any("nested too deep" in each.message for each in await editor.checked("deep.ts"))
