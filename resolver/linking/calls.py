@@ -22,7 +22,17 @@ from crossguard.resolver.body import (
     Type,
     bare,
 )
-from crossguard.resolver.linking.values import CALLED, HANDED, Code, External, Gap, Instance, Namespace, Value
+from crossguard.resolver.linking.values import (
+    CALLED,
+    HANDED,
+    Code,
+    External,
+    Gap,
+    GapKind,
+    Instance,
+    Namespace,
+    Value,
+)
 from crossguard.resolver.parsed import ParsedFile
 
 if TYPE_CHECKING:
@@ -154,7 +164,7 @@ def _function_results(
             if _generic_name(function, declared.name.returns) == generic:
                 yield from returned(linker, linker.values(file, argument))
         elif is_wrapper and isinstance(bare(argument), Function | Name):
-            yield from (each for each in linker.values(file, argument) if _is(each, Function))
+            yield from filter(_may_be_wrapped, linker.values(file, argument))
 
 
 def _passed_back(result: Node) -> Iterator[Name]:
@@ -181,6 +191,10 @@ def _generic_name(function: Function, declared: Type | None) -> str | None:
 
 def _is(value: Value, kind: type[Node]) -> bool:
     return isinstance(value, Code) and isinstance(value.node, kind)
+
+
+def _may_be_wrapped(value: Value) -> bool:
+    return _is(value, Function) or (isinstance(value, Gap) and value.kind is GapKind.UNPARSED)
 
 
 def _is_made_here(value: Value) -> bool:

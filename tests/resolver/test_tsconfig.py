@@ -168,12 +168,12 @@ def test_options_start_at_the_real_path_of_a_linked_base(root):
         root,
         """
         //- tooling/preset/tsconfig.json
-        { "compilerOptions": { "baseUrl": "../shared" } }
-        //- tooling/shared/b.ts
+        { "compilerOptions": { "baseUrl": "../common" } }
+        //- tooling/common/b.ts
         //- tsconfig.json
         { "extends": "preset" }
         //- a.ts
-        import "b"; // -> tooling/shared/b.ts
+        import "b"; // -> tooling/common/b.ts
         """,
     )
 

@@ -94,3 +94,10 @@ async def test_the_deepest_stack_does_not_end_the_server(start):
     assert any("nested too deep" in each.message for each in await editor.checked("deep.ts"))
     editor.open("plain.ts")
     assert [each.code for each in await editor.checked("plain.ts")] == ["sqli"]
+
+
+def test_a_chain_of_too_many_wrappers_is_not_complete(checkout):
+    chain = "const wrap = (f) => (x) => f(x); const f0 = (x) => x;" + repeated("const f@ = wrap(f#);", 100)
+    checkout.write(workspace(odd=chain + "export const pass = f100;", importer=IMPORTER))
+    outcomes, said = reviewed("importer.ts")
+    assert outcomes["importer.ts"][0] == "degraded" and "a call may run" in said

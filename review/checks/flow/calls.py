@@ -22,7 +22,7 @@ from crossguard.resolver.body import (
     Unary,
 )
 from crossguard.resolver.linking import calls as linking
-from crossguard.resolver.linking.values import Code, External, Gap, Instance, Namespace
+from crossguard.resolver.linking.values import Code, External, Gap, GapKind, Instance, Namespace
 from crossguard.resolver.linking.values import Value as Linked
 from crossguard.review.checks.flow import expressions, libraries, methods, sinks
 from crossguard.review.checks.flow.data import (
@@ -202,6 +202,9 @@ def _call_linked(
     if classes := [each for each in targets if isinstance(each, Code) and isinstance(each.node, Class)]:
         return _construct(run, call, classes[0], arguments)
     if (closures := _closures(targets)) and call.kind is not CallKind.TAG:
+        for each in targets:
+            if isinstance(each, Gap) and each.kind is GapKind.UNPARSED:
+                run.events.bounds.add(f"a call may run {each.symbol}, but {each.detail}")
         return _follow(run, call, closures, receiver, arguments)
     for api in (each for each in targets if isinstance(each, External)):
         if (known := libraries.call_known(run, call, api, arguments)) is not None:
