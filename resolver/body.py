@@ -375,3 +375,8 @@ def bare(node: Node) -> Node:
             node = node.operand
         else:
             return node
+
+
+def called_name(call: Call) -> str:
+    """The `f` of `f()` and of `a.f()`; empty for any other callee."""
+    return call.callee.name if isinstance(call.callee, Name | Member) else ""

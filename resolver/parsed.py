@@ -141,15 +141,6 @@ class ParsedFile:
         is_test = isinstance(user, If | Conditional) and user.test is node
         return is_test or (isinstance(user, Unary) and user.operator == "!")
 
-    def decides(self, node: Node) -> bool:
-        """Whether a branch turns on the value: as it is, awaited, returned or by way of a variable."""
-        user = self.parent(node)
-        if user is not None and bare(user) is bare(node):
-            return self.decides(user)
-        if isinstance(user, Declare):
-            return any(self.is_condition(use) for binding in user.bindings for use in self.uses(binding))
-        return isinstance(user, Return) or self.is_condition(node)
-
     def results(self, function: Function) -> Sequence[Node]:
         """The expressions that a function returns."""
         return self._results.get(function, ())

@@ -32,7 +32,7 @@ from crossguard.resolver.body import (
 )
 from crossguard.resolver.linking import calls, members, modules, types
 from crossguard.resolver.linking.memo import MAX_DEPTH, Memo
-from crossguard.resolver.linking.values import Code, External, Gap, GapKind, Instance, Value, Values
+from crossguard.resolver.linking.values import Code, External, Gap, Instance, Value, Values
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.paths import SOURCE_SUFFIXES
 from crossguard.resolver.workspace import Workspace
@@ -253,8 +253,7 @@ def _passed_on(node: Node) -> Sequence[Node]:
 
 def _too_deep(file: ParsedFile, node: Node) -> Values:
     detail = f"it lies behind more than {MAX_DEPTH} steps of aliases, calls or types"
-    remedy = "It is nested too deeply to be followed. Split it up, or exclude it if it is generated."
-    return (Gap(GapKind.UNPARSED, file.symbol(node), file.path, None, detail, remedy),)
+    return (Gap.too_deep(file, node, detail),)
 
 
 def _too_deep_within(owner: Value) -> Values:

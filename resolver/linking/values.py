@@ -82,6 +82,11 @@ class Gap:
     detail: str = ""
     remedy: str = ""
 
+    @classmethod
+    def too_deep(cls, file: ParsedFile, node: Node, detail: str = "") -> "Gap":
+        remedy = "It is nested too deeply to be followed. Split it up, or exclude it if it is generated."
+        return cls(GapKind.UNPARSED, file.symbol(node), file.path, None, detail, remedy)
+
 
 Value = Code | Instance | Namespace | External | Gap
 Values = tuple[Value, ...]

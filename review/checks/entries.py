@@ -18,6 +18,7 @@ from crossguard.resolver.body import (
     Parameter,
     Property,
     bare,
+    called_name,
     walk_own,
 )
 from crossguard.resolver.linking.linker import Linker
@@ -102,7 +103,7 @@ def _exported(file: ParsedFile) -> Iterator[Entry]:
 
 
 def _registered(linker: Linker, file: ParsedFile, call: Call) -> Signature | None:
-    name = call.callee.name if isinstance(call.callee, Member | Name) else None
+    name = called_name(call)
     if name not in _REGISTERING_NAMES or not call.arguments or isinstance(call.arguments[-1], Literal):
         return None
     for callee in linker.values(file, call.callee):

@@ -25,7 +25,7 @@ from crossguard.resolver.body import (
     walk,
 )
 from crossguard.resolver.linking.linker import Linker
-from crossguard.resolver.linking.values import Code, External, Instance
+from crossguard.resolver.linking.values import CALLED, Code, External, Instance
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.checks import patterns
 from crossguard.review.checks.catalogue.sanitisers import NARROW_DECORATORS, NARROW_SCHEMAS, SCHEMA_PACKAGES
@@ -183,7 +183,7 @@ class SchemaReader:
 
     def _is_built(self, file: ParsedFile, node: Node) -> bool:
         return any(
-            isinstance(each, External) and "()" in each.path for each in self.linker.values(file, node)
+            isinstance(each, External) and CALLED in each.path for each in self.linker.values(file, node)
         )
 
     def _parts(self, file: ParsedFile, arguments: Iterable[Node]) -> Iterator[Schema]:

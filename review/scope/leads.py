@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from crossguard.resolver.body import Call, Member
-from crossguard.resolver.linking.values import Code, Gap, GapKind
+from crossguard.resolver.linking.values import Code, Gap
 from crossguard.review.findings import Place
 from crossguard.review.scope.units import Unit
 
@@ -21,8 +21,7 @@ class Unread:
 def too_deep(site: Code, *, is_use: bool = False, is_upward: bool = False) -> "Lead":
     """In place of the leads from code that nests too deeply to be followed."""
     file, node = site
-    remedy = "It is nested too deeply to be followed. Split it up, or exclude it if it is generated."
-    gap = Gap(GapKind.UNPARSED, file.symbol(node), file.path, remedy=remedy)
+    gap = Gap.too_deep(file, node)
     return Lead(gap, 1.0, site, "", is_use=is_use, is_upward=is_upward)
 
 

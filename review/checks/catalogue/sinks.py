@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from crossguard.resolver.body import ELEMENT
 from crossguard.review.checks.catalogue.lookup import GLOBAL, ITSELF, Table
 from crossguard.review.checks.marks import Hazard, Trait
 
@@ -22,7 +23,7 @@ class Sink:
 _SQL = Sink(Hazard.SQL, fields=("text", "sql", "query"))
 _SQL_FRAGMENT = Sink(Hazard.SQL, fields=("text", "sql", "query"), needs=Trait.IN_SQL)
 _SHELL = Sink(Hazard.SHELL)
-_PROGRAM = Sink(Hazard.SHELL, (0, 1), ("[]",), needs_shell=True)
+_PROGRAM = Sink(Hazard.SHELL, (0, 1), (ELEMENT,), needs_shell=True)
 _FILE = Sink(Hazard.PATH)
 _TWO_FILES = Sink(Hazard.PATH, (0, 1))
 _URL_FIELDS = ("url", "baseURL", "uri", "host", "hostname")

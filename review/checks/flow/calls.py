@@ -20,9 +20,10 @@ from crossguard.resolver.body import (
     Name,
     Property,
     Unary,
+    called_name,
 )
 from crossguard.resolver.linking import calls as linking
-from crossguard.resolver.linking.values import Code, External, Gap, GapKind, Instance, Namespace
+from crossguard.resolver.linking.values import CALLED, Code, External, Gap, GapKind, Instance, Namespace
 from crossguard.resolver.linking.values import Value as Linked
 from crossguard.review.checks.flow import expressions, libraries, methods, sinks
 from crossguard.review.checks.flow.data import (
@@ -66,6 +67,7 @@ def evaluate(run: Interpreter, call: Call) -> Value:
         return PLAIN
     if (
         isinstance(callee, Member)
+        and not function.closures
         and (found := _on_carrier(run, call, callee, receiver, arguments)) is not None
     ):
         return found
@@ -126,7 +128,7 @@ def _on_carrier(
     run: Interpreter, call: Call, callee: Member, receiver: Value, arguments: list[Value]
 ) -> Value | None:
     carriers = [taint.carrier for taint in receiver.taints if taint.carrier]
-    if not carriers or member(receiver, callee.name).closures:
+    if not carriers:
         return None
     name = callee.name
     if name == "throw":
@@ -146,7 +148,7 @@ def _dispatch(
     run: Interpreter, call: Call, receiver: Value, function: Value, arguments: list[Value]
 ) -> Value:
     callee = call.callee
-    name = callee.name if isinstance(callee, Name | Member) else ""
+    name = called_name(call)
     if function.closures:
         this = receiver if isinstance(callee, Member) else None
         return joined(_enter(run, call, closure, arguments, this) for closure in function.closures)
@@ -161,7 +163,7 @@ def _dispatch(
         is_library = any(
             isinstance(each, Gap) or (isinstance(each, External) and each.package) for each in targets
         )
-        is_global = any(isinstance(each, External) and "()" not in each.path for each in targets)
+        is_global = any(isinstance(each, External) and CALLED not in each.path for each in targets)
         is_own = is_data or bool(receiver.fields and not targets) or name in methods.ONLY_OF_STRINGS
         if is_own or (name in methods.KNOWN and not is_library and not is_global):
             return methods.call_method(run, call, callee, receiver, arguments)

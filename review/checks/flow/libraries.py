@@ -8,7 +8,19 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from crossguard.resolver.body import ELEMENT, Block, Call, CallKind, Member, Name, Return, bare
+from crossguard.resolver.body import (
+    ELEMENT,
+    Block,
+    Call,
+    CallKind,
+    Declare,
+    Member,
+    Name,
+    Node,
+    Return,
+    bare,
+    called_name,
+)
 from crossguard.resolver.linking.values import CALLED, External, Gap
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.checks.catalogue.sanitisers import COPIERS, NEVER_RETURN, TRANSFORMS, VALIDATORS
@@ -79,7 +91,7 @@ def call_known(run: Interpreter, call: Call, api: External, arguments: Sequence[
 
 
 def call_unknown(run: Interpreter, call: Call, gap: Gap | None, arguments: Sequence[Value]) -> Value:
-    name = call.callee.name if isinstance(call.callee, Name | Member) else ""
+    name = called_name(call)
     if call.kind is CallKind.TAG:
         return PLAIN
     owner = call.callee.owner if isinstance(call.callee, Member) else None
@@ -125,10 +137,15 @@ def _note_decision(run: Interpreter, call: Call, arguments: Sequence[Value], *, 
 
 
 def _decides(file: ParsedFile, call: Call) -> bool:
-    """What is returned is mostly a response. It is a verdict only if its name asks a question."""
-    user = next((outer for outer in file.ancestors(call) if bare(outer) is not call), None)
-    name = call.callee.name if isinstance(call.callee, Name | Member) else ""
-    return _QUESTION.match(name) is not None if isinstance(user, Return) else file.decides(call)
+    """Whether a branch turns on the result. One that is returned counts only if its name asks a question."""
+    value: Node = call
+    while (user := file.parent(value)) is not None and bare(user) is call:
+        value = user
+    if isinstance(user, Return):
+        return _QUESTION.match(called_name(call)) is not None
+    if isinstance(user, Declare):
+        return any(file.is_condition(use) for binding in user.bindings for use in file.uses(binding))
+    return file.is_condition(value)
 
 
 def _decoded(taint: Taint) -> Taint:

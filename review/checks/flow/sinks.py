@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from crossguard.resolver.body import REST, Call, Function, Node, Object, bare
+from crossguard.resolver.body import ELEMENT, REST, Call, Function, Node, Object, bare
 from crossguard.resolver.linking.values import Code
 from crossguard.review.checks.catalogue.sinks import AGENT_OPTIONS, MAIL, NO_REDIRECTS, SHELLS, Sink
 from crossguard.review.checks.flow import conditions
@@ -99,7 +99,7 @@ def _arriving(run: Interpreter, sink: Sink, arguments: Sequence[Value]) -> Itera
         if not argument.fields:
             yield from given(argument, run.proof).taints
         for name, field in argument.fields.items():
-            if name in sink.fields or (name.isdigit() and "[]" in sink.fields):
+            if name in sink.fields or (name.isdigit() and ELEMENT in sink.fields):
                 yield from given(field, run.proof).taints
 
 

@@ -13,6 +13,7 @@ from crossguard.resolver.body import (
     Return,
     Throw,
     bare,
+    called_name,
 )
 from crossguard.resolver.parsed import ParsedFile
 
@@ -54,5 +55,4 @@ def calls_next(node: Node) -> bool:
 
 
 def is_verification(node: Node) -> bool:
-    callee = node.callee if isinstance(node, Call) else None
-    return isinstance(callee, Name | Member) and _VERIFICATION.search(callee.name) is not None
+    return isinstance(node, Call) and _VERIFICATION.search(called_name(node)) is not None

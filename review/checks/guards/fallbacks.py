@@ -16,6 +16,7 @@ from crossguard.resolver.body import (
     Node,
     Property,
     bare,
+    called_name,
     walk_own,
 )
 from crossguard.resolver.linking.linker import Linker
@@ -88,7 +89,7 @@ def _fallbacks(linker: Linker, code: Code, depth: int = 8) -> Iterator[Code]:
 
 def _has_default(linker: Linker, file: ParsedFile, call: Call) -> bool:
     """`config.get("KEY", "text")`, or a schema's `.default("text")`."""
-    name = call.callee.name if isinstance(call.callee, Name | Member) else ""
+    name = called_name(call)
     is_lookup = len(call.arguments) == 2 and _LOOKUP.search(name) is not None
     return (is_lookup or (name == "default" and bool(call.arguments))) and _is_text(
         linker, file, call.arguments[-1]
@@ -127,7 +128,7 @@ def _sources(linker: Linker, file: ParsedFile, node: Node) -> Iterator[Code]:
         yield Code(file, node.value)
     elif isinstance(node, Binary):
         yield Code(file, node.right)
-    elif isinstance(node, Call) and isinstance(node.callee, Name | Member) and node.callee.name in _ENCODERS:
+    elif isinstance(node, Call) and called_name(node) in _ENCODERS:
         yield from (Code(file, argument) for argument in node.arguments[:1])
     elif isinstance(node, Call):
         for each in linker.values(file, node.callee):

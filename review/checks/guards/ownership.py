@@ -41,10 +41,11 @@ def unscoped_selections(
         if entry.is_presumed and not events.identity:
             continue  # It may be a helper, whose caller does the checking.
         signs_in = bool(identity or events.vouched)
+        upstream = Upstream(analysis.linker, file, entry)
         for selection in (each for each in events.selections.values() if not _is_vouched(events, each)):
             siblings = _siblings(analysis, file, selection.query)
             found = _ignored_identity(selection) or _scoped_sibling(selection, siblings, identity, signs_in)
-            if found and not _is_guarded(selection, file, Upstream(analysis.linker, file, entry)):
+            if found and not _is_guarded(selection, file, upstream):
                 yield found
 
 

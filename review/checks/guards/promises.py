@@ -10,9 +10,9 @@ from crossguard.resolver.body import (
     DeclareKind,
     Function,
     Member,
-    Name,
     Node,
     Throw,
+    called_name,
     walk_own,
 )
 from crossguard.resolver.linking.linker import Linker
@@ -32,9 +32,8 @@ _ASSERTS = re.compile(r"(assert|ensure|require|check|verify|validate|authorize|t
 
 def unawaited_checks(linker: Linker, file: ParsedFile, nodes: Sequence[Node]) -> Iterator[Lapse]:
     for call in nodes:
-        if not isinstance(call, Call) or not isinstance(call.callee, Name | Member):
+        if not isinstance(call, Call) or not (name := called_name(call)):
             continue
-        name = call.callee.name
         if name in _PREDICATE_TAKERS and isinstance(call.callee, Member) and call.arguments:
             predicate = call.arguments[0]
             if _is_async(linker, file, predicate) and (kind := _concern(file.text(predicate))):

@@ -30,13 +30,14 @@ _WIDEST = 64
 
 
 class Upstream:
+    """Reads nothing until it is asked."""
+
     def __init__(self, linker: Linker, file: ParsedFile, entry: Entry) -> None:
         self._linker = linker
-        self._wrappers = [*_own_wrappers(file, entry.node)]
-        if isinstance(entry.node, Call) and is_registration(entry.node):
-            self._wrappers += self._hooks(file, entry.node, _DEEPEST)
+        self._file = file
+        self._node = entry.node
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """Those by which the middleware is attached, and the segments of the route's path."""
         nodes = [each for _, node in self._wrappers for each in walk_own(node)]
@@ -45,6 +46,13 @@ class Upstream:
 
     def mentions(self, word: str) -> bool:
         return re.search(rf"\b{re.escape(word)}\b", self._text) is not None
+
+    @cached_property
+    def _wrappers(self) -> list[Code]:
+        wrappers = list(_own_wrappers(self._file, self._node))
+        if isinstance(self._node, Call) and is_registration(self._node):
+            wrappers += self._hooks(self._file, self._node, _DEEPEST)
+        return wrappers
 
     @cached_property
     def _text(self) -> str:
