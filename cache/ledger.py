@@ -97,7 +97,7 @@ class Ledger:
         try:
             if not file.exists():
                 _create(file)
-            with closing(sqlite3.connect(file, self._lock_timeout, isolation_level=None)) as database:
+            with closing(sqlite3.connect(file, timeout=self._lock_timeout, isolation_level=None)) as database:
                 database.execute(f"BEGIN {mode}")
                 (version,) = database.execute("PRAGMA user_version").fetchone()
                 if version != _VERSION:

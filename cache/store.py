@@ -104,7 +104,9 @@ class Store:
         self.close()
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         # diskcache would wait a minute for a locked database, whatever its time-out.
-        with closing(sqlite3.connect(self._database, self._lock_timeout, isolation_level=None)) as probe:
+        with closing(
+            sqlite3.connect(self._database, timeout=self._lock_timeout, isolation_level=None)
+        ) as probe:
             self._inode = _inode_of(self._database)
             probe.execute("PRAGMA auto_vacuum = FULL")
             probe.execute("BEGIN IMMEDIATE")
@@ -144,7 +146,7 @@ class Store:
         """diskcache writes in order to open, but a locked, full or read-only store still has its entries."""
         for access in ("mode=ro", "immutable=1"):
             address = f"{self._database.absolute().as_uri()}?{access}"
-            with suppress(sqlite3.Error), closing(sqlite3.connect(address, 0, uri=True)) as database:
+            with suppress(sqlite3.Error), closing(sqlite3.connect(address, timeout=0, uri=True)) as database:
                 row = database.execute("SELECT value FROM Cache WHERE key = ?", (key,)).fetchone()
                 return row and row[0]
         return None

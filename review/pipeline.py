@@ -4,13 +4,14 @@
 its time over the inspection's scope, on any thread, and `conclude` puts the two together.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import Gap
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.workspace import Workspace
+from crossguard.review.change.reach import dependents
 from crossguard.review.checks.checker import Checker
 from crossguard.review.dismissals import apply_dismissals
 from crossguard.review.merging import merge_with_checks
@@ -94,6 +95,16 @@ class Inspector:
         self._catch_up()
         file = self._linker.target(path)
         return isinstance(file, ParsedFile) and bool(self._checker.entries(file))
+
+    def reaching(self, path: str) -> Sequence[str]:
+        """The other files whose entry points may reach code in this one, sorted. It answers from the index.
+
+        Their findings are the ones that can lie in `path`. Files that are not reviewed are left out.
+        """
+        self._catch_up()
+        # A linker of its own: the shared one would be dropped at the next edit of any file that this reads.
+        users = dependents(Linker(self.workspace, self._checkpoint), path)
+        return sorted(user for user in users if not self.project.excludes(user) and self.is_entry(user))
 
     def _target(self, path: str) -> ParsedFile | Skipped:
         self._catch_up()

@@ -30,7 +30,7 @@ def within_reach(workspace: Workspace, edited: Mapping[str, Parts]) -> set[str]:
 
     `edited` holds each file's parts on the other side of the change: those are the same on both.
     """
-    spread = _Spread(workspace)
+    spread = _Spread(Linker(workspace))
     schemas = [path for path in edited if path.endswith(".prisma")]
     for path in edited:
         if path not in schemas and not is_test(path):
@@ -50,6 +50,14 @@ def within_reach(workspace: Workspace, edited: Mapping[str, Parts]) -> set[str]:
     return {*spread.depths, *mounted, *behind}
 
 
+def dependents(linker: Linker, path: str) -> set[str]:
+    """The other files that use something of this one, at any remove."""
+    spread = _Spread(linker)
+    spread.start(path, frozenset())
+    spread.run()
+    return spread.depths.keys() - {path}
+
+
 def wiring(workspace: Workspace) -> dict[str, Hashable]:
     """Where each file's imports lead. An edited config alters that for files that nobody touched."""
     return {
@@ -60,14 +68,14 @@ def wiring(workspace: Workspace) -> dict[str, Hashable]:
 class _Spread:
     """Breadth first, so that a file's depth is its least number of imports from an edit."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, linker: Linker) -> None:
         self.depths: dict[str, int] = {}
         self.apps: set[str] = set()
         """Files whose routes, or the guards before them, may have been altered."""
         self.installers: set[str] = set()
         """Those of them that may act on another file's app."""
-        self._workspace = workspace
-        self._linker = Linker(workspace)
+        self._workspace = linker.workspace
+        self._linker = linker
         self._altered: set[Node] = set()
         self._exports: deque[tuple[str, str | None, int]] = deque()
         self._seen: set[tuple[str, str | None]] = set()
