@@ -14,6 +14,7 @@ from crossguard.resolver.paths import child, folder_of, is_unicode
 
 _QUIET_MILLISECONDS = 250
 _CLOCK_MARGIN_SECONDS = 2
+_ATTEMPTS = 4
 # Elsewhere the system watches a whole tree at no cost. Linux pays for each folder, ignored or not.
 _IS_BY_FOLDER = sys.platform == "linux"
 
@@ -35,6 +36,8 @@ class Watcher:
         self._root = root.resolve()
         self._on_change = on_change
         self._on_failure = on_failure
+        self._identity = _identity_of(self._root)
+        self._failed_starts = 0
         self._is_closed = threading.Event()
         self._thread = threading.Thread(
             target=self._run, args=[since or time.time()], name="watcher", daemon=True
@@ -46,28 +49,39 @@ class Watcher:
         self._thread.join()
 
     def _run(self, unwatched_since: float) -> None:
-        while not self._is_closed.is_set() and self._root.is_dir():
+        while not self._is_closed.is_set():
             try:
                 unwatched_since = self._watch(unwatched_since)
+                continue
             except FileNotFoundError:
-                # A folder went between the listing and the watching.
-                self._is_closed.wait(_QUIET_MILLISECONDS / 1000)
+                # The root is away, or a folder went between the listing and the watching.
+                pass
             except (OSError, RuntimeError, UnicodeError) as error:
-                # The library gives up on a name that is not UTF-8. A new watch catches up on it.
-                if "Unable to decode path" in str(error):
-                    self._is_closed.wait(_QUIET_MILLISECONDS / 1000)
-                    continue
-                self._on_failure(f"Changes made outside the editor to {self._root} go unnoticed: {error}")
-                return
+                # The library also ends a watch on a name that is not UTF-8. A new one catches up on it.
+                self._failed_starts += 1
+                if self._failed_starts == _ATTEMPTS:
+                    self._on_failure(f"Changes made outside the editor to {self._root} go unnoticed: {error}")
+                    return
+            self._is_closed.wait(_QUIET_MILLISECONDS / 1000)
+
+    def _was_root_replaced(self) -> bool:
+        """Reports all of it then. A watch follows a moved folder, and a moved file keeps its times."""
+        before, self._identity = self._identity, _identity_of(self._root)
+        if self._identity != before:
+            self._on_change([""])
+        return self._identity != before
 
     def _watch(self, unwatched_since: float) -> float:
         """Returns, with the time, once other folders must be watched."""
+        self._was_root_replaced()
         files = Files(self._root, Memo())
         discovery = Discovery(files)
         folders = discovery.folders()
         is_first = True
         for changed in self._events([folder for folder in folders if is_unicode(folder)]):
-            received = time.time()
+            received, self._failed_starts = time.time(), 0
+            if self._was_root_replaced():
+                return received
             paths = {path for path in changed if not discovery.is_ignored(folder_of(path))}
             if is_first:
                 paths.update(_changed_since(files, folders, unwatched_since - _CLOCK_MARGIN_SECONDS))
@@ -95,7 +109,6 @@ class Watcher:
             rust_timeout=4 * _QUIET_MILLISECONDS,
             yield_on_timeout=True,
             debug=False,
-            force_polling=False,
             recursive=not _IS_BY_FOLDER,
             ignore_permission_denied=True,
         ):
@@ -104,6 +117,14 @@ class Watcher:
                 path = "/".join(Path(os.path.relpath(location, self._root)).parts)
                 changed[path] = changed.get(path, False) or change is not Change.modified
             yield changed
+
+
+def _identity_of(folder: Path) -> tuple[int, int] | None:
+    try:
+        status = folder.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
 
 
 def _changed_since(files: Files, folders: Sequence[str], moment: float) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Config files as plain data. A broken one gives what can be had from it, and a sentence on the rest."""
 
+import io
 import json
 import re
 from collections.abc import Iterable
@@ -10,7 +11,6 @@ from typing import Any
 from crossguard.resolver.limits import CONFIG_DEPTH
 from crossguard.resolver.source import Source, Unreadable
 
-_POSITION = re.compile(r"near (\d+)")
 _MERGE_MARKER = re.compile(r"^<{7}(?: |$)", re.MULTILINE)
 
 
@@ -73,15 +73,17 @@ def _read_loose_json(source: Source) -> Document:
     import pyjson5
 
     text = source.text()
+    # The error has no position, but the stream stops just after the character at fault.
+    stream = io.StringIO(text + "\n")
     try:
-        return _checked(source, pyjson5.decode(text + "\n", maxdepth=CONFIG_DEPTH))
+        return _checked(source, pyjson5.decode_io(stream, maxdepth=CONFIG_DEPTH, some=False))
     except pyjson5.Json5Exception as error:
         partial = getattr(error, "result", None)
         if isinstance(error, pyjson5.Json5EOF) and partial is None and "{" not in text:
             return Document()
-        marker, position = _MERGE_MARKER.search(text), _POSITION.search(str(error))
-        offset = marker.start() if marker else int(position[1]) - 1 if position else len(text)
-        line = min(text.count("\n", 0, max(offset, 0)) + 1, source.line_count)
+        marker = _MERGE_MARKER.search(text)
+        offset = marker.start() if marker else stream.tell() - 1
+        line = min(text.count("\n", 0, offset) + 1, source.line_count)
         fault = "has a merge conflict" if marker else "is not valid JSON"
         return Document(
             table_in(partial), f"{source.path} {fault} at line {line}; the rest of it is ignored."

@@ -71,10 +71,12 @@ def test_goes_on_after_a_name_that_is_not_utf8(root, watching):
         until(lambda path=path: path in workspace.paths())
 
 
-def test_says_so_when_the_system_refuses(root, monkeypatch):
+@pytest.mark.parametrize("error", [OSError, RuntimeError])
+def test_says_so_when_the_system_refuses(root, monkeypatch, error):
     def refuse(*paths, **options):
-        raise OSError("OS file watch limit reached")
+        raise error("OS file watch limit reached")
 
+    monkeypatch.setattr(watcher, "_QUIET_MILLISECONDS", 20)
     monkeypatch.setattr(watchfiles, "watch", refuse)
     failures = queue.SimpleQueue()
     running = Watcher(root, pytest.fail, failures.put)
@@ -89,4 +91,47 @@ def test_catches_up_on_what_changed_before_it_started(root, monkeypatch):
     reports = queue.SimpleQueue()
     running = Watcher(root, reports.put, pytest.fail, since=1)
     assert "early.ts" in reports.get(timeout=PATIENCE)
+    running.close()
+
+
+@pytest.mark.parametrize("way", ["moved back", "made anew", "swapped"])
+def test_goes_on_after_the_root_was_away(root, watching, way):
+    workspace, until = watching
+    write_files(root, "//- src/seen.ts\n")
+    until(lambda: "src/seen.ts" in workspace.paths())
+    away = root.rename(root.with_name("away"))
+    if way != "swapped":
+        until(lambda: not workspace.paths())
+    if way == "moved back":
+        away.rename(root)
+    for name in ("first", "second"):
+        write_files(root, f"//- src/a.ts\nexport const {name} = 1;")
+        until(lambda name=name: workspace.exported_names("src/a.ts") == [name])
+
+
+@pytest.mark.parametrize("words", ["Unable to decode path", "any other words"])
+def test_a_watch_that_breaks_off_is_renewed(root, monkeypatch, words):
+    def break_off(*paths, **options):
+        monkeypatch.setattr(watchfiles, "watch", watch)
+        raise RuntimeError(words)
+
+    watch, reports = watchfiles.watch, queue.SimpleQueue()
+    monkeypatch.setattr(watcher, "_QUIET_MILLISECONDS", 20)
+    monkeypatch.setattr(watchfiles, "watch", break_off)
+    write_files(root, "//- a.ts\n")
+    running = Watcher(root, reports.put, reports.put)
+    assert "a.ts" in list(reports.get(timeout=PATIENCE))
+    running.close()
+
+
+def test_polls_where_the_library_chooses_to(root, monkeypatch):
+    def start(paths, is_debugging, is_polling, *others):
+        choices.put(is_polling)
+        return notifier(paths, is_debugging, is_polling, *others)
+
+    notifier, choices = watchfiles.main.RustNotify, queue.SimpleQueue()
+    monkeypatch.setenv("WATCHFILES_FORCE_POLLING", "true")
+    monkeypatch.setattr(watchfiles.main, "RustNotify", start)
+    running = Watcher(root, len, pytest.fail)
+    assert choices.get(timeout=PATIENCE) is True
     running.close()

@@ -9,8 +9,8 @@ return {
   root_markers = { ".git", "pnpm-workspace.yaml", "package.json" },
   capabilities = {
     workspace = {
-      -- Neovim turns this off on Linux, and the server would miss a change of branch.
-      didChangeWatchedFiles = { dynamicRegistration = true },
+      -- The server watches for itself. Neovim would walk node_modules, and freeze meanwhile.
+      didChangeWatchedFiles = { dynamicRegistration = false },
       codeLens = { refreshSupport = true },
     },
     experimental = { crossguard = true },

@@ -77,6 +77,10 @@ wait_for_lens("Checks only")
 wait_for_statusline("^Crossguard: checks only$")
 assert(#questions == 0)
 
+print("The watching of files is left to the server.\n")
+local client = vim.lsp.get_clients({ name = "crossguard" })[1]
+assert(not client.capabilities.workspace.didChangeWatchedFiles.dynamicRegistration)
+
 print("A hover says why the import is unresolved.\n")
 go_to(gap)
 expect(hover():lower(), "unresolved")
