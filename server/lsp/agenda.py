@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from crossguard.server.lsp.audit import Audit
+from crossguard.server.lsp.callers import CallerSearch
 from crossguard.server.lsp.snapshot import Snapshot
 
 AT_ONCE = 0.0
@@ -22,9 +23,14 @@ class Subject:
     inputs: object = None
     """What the snapshot was taken from."""
     audit: Audit | None = None
+    search: CallerSearch = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.search = CallerSearch(self.path)
 
     def depends_on(self, path: str) -> bool:
-        return path == self.path or (self.snapshot is not None and self.snapshot.depends_on(path))
+        is_used = self.snapshot is not None and self.snapshot.depends_on(path)
+        return path == self.path or is_used or self.search.depends_on(path)
 
     def make_due(self, moment: float) -> None:
         self.due, self.is_checked = moment, False
@@ -41,6 +47,12 @@ class Agenda:
         """Of files that are due together, all are checked before any gets its scope."""
         waiting = (each for each in self.subjects.values() if each.due is not None)
         return min(waiting, key=lambda each: (each.due, each.is_checked), default=None)
+
+    def next_search(self, edited: str | None) -> CallerSearch | None:
+        """A file's callers follow its own snapshot. Those of the file being edited go first."""
+        searches = (subject.search for subject in self.subjects.values() if subject.due is None)
+        due = (search for search in searches if search.is_due)
+        return min(due, key=lambda search: (not search.is_checking, search.path != edited), default=None)
 
     def after_edit(self, path: str, now: float) -> None:
         for subject in self.subjects.values():

@@ -1,7 +1,7 @@
 """The thread that owns one root's workspace.
 
-It takes changes in order, inspects the files that the editor shows, and indexes in short steps when there is
-nothing else to do. With nothing at all to do, it blocks.
+It takes changes in order, inspects the files that the editor shows and then their callers, and indexes in
+short steps when there is nothing else to do. With nothing at all to do, it blocks.
 """
 
 import logging
@@ -19,7 +19,16 @@ from crossguard.review.scope.scope import DEFAULT_BUDGET
 from crossguard.server.assembly import open_workspace
 from crossguard.server.lsp.agenda import Agenda, Subject
 from crossguard.server.lsp.audit import Audit, audit_dismissals
-from crossguard.server.lsp.events import Audited, Event, Indexing, IndexingEnded, Inspected, Troubled
+from crossguard.server.lsp.callers import Callers, CallerSearch
+from crossguard.server.lsp.events import (
+    Audited,
+    CallersChecked,
+    Event,
+    Indexing,
+    IndexingEnded,
+    Inspected,
+    Troubled,
+)
 from crossguard.server.lsp.examiner import Examiner, Interrupted
 from crossguard.server.lsp.snapshot import Recall, Snapshot
 from crossguard.server.project_file import PROJECT_FILE, load_project
@@ -48,6 +57,7 @@ class Analysis:
         self._edits_sent = self._edits_taken = self._closed_files = 0
         self._buffers: dict[str, Source] = {}
         self._agenda = Agenda()
+        self._last_edited: str | None = None
         self._is_stopped = False
         self._wants_index = may_index
         self._is_indexing = False
@@ -77,6 +87,10 @@ class Analysis:
 
     def untrack(self, path: str) -> None:
         self._inbox.put(lambda: self._untrack(path))
+
+    def keep_caller(self, path: str, caller: str) -> None:
+        """Goes on reporting a closed file whose findings show in the open file `path`."""
+        self._inbox.put(lambda: self._keep_caller(path, caller))
 
     def configure(self, options: Options) -> None:
         self._inbox.put(lambda: self._configure(options))
@@ -117,6 +131,8 @@ class Analysis:
             return self._complete(subject, self._is_overtaken) if subject.is_checked else self._check(subject)
         if self._agenda.subjects:
             self._watch()
+        if search := self._agenda.next_search(self._last_edited):
+            return self._search(search)
         if self._wants_index and (self._is_indexing or not self._workspace.is_indexed):
             return self._index()
         for each in () if subject else self._agenda.subjects.values():
@@ -149,20 +165,29 @@ class Analysis:
 
     def _open_workspace(self) -> None:
         self._workspace = open_workspace(self._root, self._project)
-        self._examiner = Examiner(self._workspace, self._project)
+        self._start_afresh()
         for path, source in self._buffers.items():
             self._workspace.overlay(path, source)
+
+    def _start_afresh(self) -> None:
+        self._examiner = Examiner(self._workspace, self._project)
+        self._callers = Callers(self._workspace, self._project, self._is_overtaken)
+
+    def _keep_caller(self, path: str, caller: str) -> None:
+        if subject := self._agenda.subjects.get(path):
+            subject.search.keep(caller)
 
     def _untrack(self, path: str) -> None:
         self._agenda.subjects.pop(path, None)
         self._closed_files += 1
         if self._closed_files % _REMEMBERED_CLOSED_FILES == 0:
             self._examiner.forget()
+            self._callers.forget()
 
     def _edit(self, source: Source) -> None:
         self._edits_taken += 1
         path, revision = source.path, self._workspace.revision
-        self._buffers[path] = source
+        self._buffers[path], self._last_edited = source, path
         self._workspace.overlay(path, source)
         if self._workspace.revision != revision:
             self._agenda.after_edit(path, time.monotonic())
@@ -185,6 +210,8 @@ class Analysis:
 
     def _drop_buffer(self, path: str) -> None:
         self._buffers.pop(path, None)
+        if subject := self._agenda.subjects.get(path):
+            subject.search = CallerSearch(path)
         self._workspace.remove_overlay(path)
         self._refresh([path])
         self._agenda.after_change(time.monotonic(), path)
@@ -209,7 +236,7 @@ class Analysis:
         if self._project.aliases != before.aliases:
             self._workspace.close()
             self._open_workspace()
-        self._examiner = Examiner(self._workspace, self._project)
+        self._start_afresh()
         self._agenda.after_change(time.monotonic())
 
     def _configure(self, options: Options) -> None:
@@ -248,8 +275,23 @@ class Analysis:
         saves = subject.saves if snapshot.is_indexed or not self._may_index else set()
         buffer = self._buffers.get(subject.path)
         self._emit(Inspected(snapshot, buffer, frozenset(subject.edits), frozenset(saves)))
+        if buffer:
+            subject.search.restart(subject.edits)
+        else:
+            self._emit(CallersChecked(subject.path, frozenset(), ()))
         subject.edits.clear()
         saves.clear()
+
+    def _search(self, search: CallerSearch) -> None:
+        revision, options = self._workspace.revision, self._options
+        with suppress(Interrupted):
+            if search.is_checking:
+                event = search.check_next(self._callers, self._examiner)
+            else:
+                event = search.recall_next(self._callers, self._examiner, options.budget, options.recall)
+            if event:
+                self._emit(event)
+        self._notice_drift(revision)
 
     def _notice_drift(self, revision: int) -> None:
         """A file that is read may turn out to have changed. The watcher's word of it then comes too late."""

@@ -19,6 +19,27 @@ class Inspected:
 
 
 @dataclass(frozen=True)
+class Reached:
+    """`caller` has findings that lie in the open file `path`."""
+
+    path: str
+    caller: str
+    snapshot: Snapshot | None
+    """Of the caller. None if it has none there any more."""
+
+
+@dataclass(frozen=True)
+class CallersChecked:
+    """It follows each whole snapshot of `path`."""
+
+    path: str
+    callers: frozenset[str]
+    """All that were reported and still stand."""
+    incomplete: tuple[str, ...] | None
+    """The callers whose check did not finish. None if they could not be searched for."""
+
+
+@dataclass(frozen=True)
 class Audited:
     path: str
     unused: frozenset[Wording]
@@ -42,4 +63,4 @@ class Troubled:
     problems: tuple[str, ...]
 
 
-Event = Inspected | Audited | Indexing | IndexingEnded | Troubled
+Event = Inspected | Reached | CallersChecked | Audited | Indexing | IndexingEnded | Troubled

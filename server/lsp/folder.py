@@ -45,6 +45,12 @@ class Folder:
     are_exclusions_known: bool = True
     problems: tuple[str, ...] = ()
 
+    def reporting_on(self, path: str) -> list[Target]:
+        """The targets whose findings may show in this file. One that has results of its own is the newer."""
+        callers = self.targets[path].callers if path in self.targets else {}
+        tracked = {name: target for name, target in self.targets.items() if target.report}
+        return [target for _, target in sorted((callers | tracked).items())]
+
     def uri_of(self, path: str) -> str:
         return self.buffers[path].uri if path in self.buffers else (self.shown_root / path).as_uri()
 

@@ -143,7 +143,7 @@ def _handle_questions(server: LanguageServer, session: Session) -> None:
         if place is None or (target := place[0].targets.get(place[1])) is None:
             return []
         # Not every editor asks again when told to.
-        await target.is_current.wait()
+        await target.settled()
         title = f"Crossguard · {file_summary(place[0], target, reviews)}"
         top = lsp.Range(lsp.Position(0, 0), lsp.Position(0, 0))
         return [lsp.CodeLens(top, lsp.Command(title, Command.SHOW_SCOPE, arguments=[uri]))]

@@ -33,7 +33,7 @@ def marks_in(folder: Folder, path: str) -> list[Mark]:
     """The file's own calls that lead to a defect, and each defect in it once, at its highest level."""
     calls: list[Mark] = []
     defects: dict[tuple[str, int], list[Mark]] = {}
-    for _, target in sorted(folder.targets.items()):
+    for target in folder.reporting_on(path):
         for finding in target.findings:
             if finding.location.path == path:
                 mark = Mark(folder.locate(finding.location, target.sources).range, finding, target, True)

@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,16 @@ from crossguard.resolver.source import Source
 from crossguard.server.lsp.analysis import Analysis
 from crossguard.server.lsp.client import Client
 from crossguard.server.lsp.diagnostics import Publisher
-from crossguard.server.lsp.events import Audited, Event, Indexing, IndexingEnded, Inspected, Troubled
+from crossguard.server.lsp.events import (
+    Audited,
+    CallersChecked,
+    Event,
+    Indexing,
+    IndexingEnded,
+    Inspected,
+    Reached,
+    Troubled,
+)
 from crossguard.server.lsp.folder import Buffer, Folder
 from crossguard.server.lsp.reviews import Reviews
 from crossguard.server.lsp.snapshot import Review
@@ -116,6 +126,8 @@ class Session:
             return
         with self._publishing(folder, path):
             del folder.buffers[path]
+            if target := folder.targets.get(path):
+                target.callers.clear()
         if path not in folder.changed:
             self.untrack(folder, path)
         folder.analysis.drop_buffer(path)
@@ -155,9 +167,11 @@ class Session:
     def untrack(self, folder: Folder, path: str) -> None:
         """The review of its last save still runs, and is found in the store when the file is opened again."""
         with self._publishing(folder, path):
-            target = folder.targets.pop(path, None)
+            if target := folder.targets.pop(path, None):
+                self._hand_over(folder, target)
         if target:
             target.is_current.set()
+            target.are_callers_checked.set()
             folder.analysis.untrack(path)
             self.reviews.scheduler.cancel(lambda job: job.work.target is target and not job.work.saved)
             self.reviews.start_due()
@@ -228,12 +242,29 @@ class Session:
         if folder.indexing:
             folder.indexing.end()
 
+    def _hand_over(self, folder: Folder, closed: Target) -> None:
+        """Its findings stay in the open files that hold their defects."""
+        closed.callers.clear()
+        defect_paths = {finding.location.path for finding in closed.findings}
+        for path in folder.buffers.keys() & folder.targets.keys():
+            callers = folder.targets[path].callers
+            if closed.report and (path in defect_paths or closed.path in callers):
+                callers[closed.path] = copy(closed)
+                folder.analysis.keep_caller(path, closed.path)
+
     def _receive(self, folder: Folder, event: Event) -> None:
         if folder not in self.folders:
             return
         match event:
             case Inspected():
                 self._take_snapshot(folder, event)
+            case Reached(path, caller, snapshot) if path in folder.buffers and path in folder.targets:
+                folder.targets[path].take_caller(caller, snapshot)
+                self._publisher.publish(folder.root / path, self.folders)
+            case CallersChecked(path, callers, incomplete) if target := folder.targets.get(path):
+                target.settle_callers(callers, incomplete)
+                self._publisher.publish(folder.root / path, self.folders)
+                self.show_states()
             case Audited(path, unused) if (
                 target := folder.targets.get(path)
             ) and unused != target.unneeded_dismissals:
@@ -255,6 +286,7 @@ class Session:
         snapshot, buffer = event.snapshot, folder.buffers.get(event.snapshot.path)
         # A file that was closed just after its save is still reviewed.
         target = folder.targets.get(snapshot.path) or Target(snapshot.path)
+        target.are_callers_checked.clear()
         if snapshot.is_draft or event.buffer != (buffer and buffer.source):
             target.is_current.clear()
         else:
@@ -280,6 +312,11 @@ class Session:
         if target := folder.targets.get(path):
             with self._publishing(folder, path):
                 target.take_review(review)
+        else:
+            for holder in {
+                finding.location.path for finding in review.outcome.findings
+            } & folder.buffers.keys():
+                folder.analysis.keep_caller(holder, path)
         self.status.read_spending()
 
     @contextmanager

@@ -107,13 +107,19 @@ def file_summary(folder: Folder, target: Target, reviews: Reviews) -> str:
         return "Not checked yet"
     if report.scope is None:
         return one_line(" ".join(report.problems).removesuffix("."))
-    parts = [_progress(folder, target, reviews) or _result(folder, target, snapshot, report.scope, reviews)]
-    if report.status is Status.DEGRADED and report.problems:
+    progress = _progress(folder, target, reviews)
+    parts = [progress or _result(folder, target, snapshot, report.scope, reviews)]
+    names_gaps = not progress and any(item.direct for item in report.unseen)
+    if report.status is Status.DEGRADED and (report.problems or not names_gaps):
         parts.append("incomplete")
+    if target.incomplete_callers is None:
+        parts.append("the search for callers failed")
+    elif target.incomplete_callers:
+        parts.append(f"{counted(len(target.incomplete_callers), 'caller')} not fully checked")
     if not snapshot.is_indexed:
         is_over = folder.is_stray or folder.is_index_cancelled
         parts.append("callers not searched" if is_over else "still indexing")
-    if dismissed := sum(each.dismissal is not None for each in report.findings):
+    if dismissed := _dismissed_count(folder, target.path):
         parts.append(f"{dismissed} dismissed")
     return one_line(" · ".join(parts))
 
@@ -123,12 +129,25 @@ def scope_text(folder: Folder, target: Target, report: FileReport, reviews: Revi
         f"{target.path} · {file_summary(folder, target, reviews)}.",
         f"Status: {report.status}. Stages: {', '.join(report.stages) or 'none'}.",
         *report.problems,
+        *(
+            f"The check of {caller}, which may reach this file, did not finish."
+            for caller in target.incomplete_callers or ()
+        ),
         *(target.snapshot.config_problems if target.snapshot else ()),
     ]
     if report.scope:
         # The tree's heading is the status of the scope alone.
         lines += ["", scope_tree(report.scope).partition("\n")[2]]
     return printable("\n".join(lines))
+
+
+def _dismissed_count(folder: Folder, path: str) -> int:
+    """The file's own findings, and those of its callers that lie in it."""
+    return sum(
+        finding.dismissal is not None and path in (target.path, finding.location.path)
+        for target in folder.reporting_on(path)
+        for finding in (target.report.findings if target.report else ())
+    )
 
 
 def _progress(folder: Folder, target: Target, reviews: Reviews) -> str | None:

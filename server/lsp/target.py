@@ -31,6 +31,11 @@ class Target:
         """Those that no other file needs."""
         self.is_current = asyncio.Event()
         """Set while `snapshot` is whole, and of the text that the editor has."""
+        self.callers: dict[str, Target] = {}
+        """While the file is open, the others whose findings lie in it."""
+        self.incomplete_callers: tuple[str, ...] | None = ()
+        """None if the search for callers failed."""
+        self.are_callers_checked = asyncio.Event()
         self._kept: tuple[Finding, ...] = ()
 
     @property
@@ -52,6 +57,23 @@ class Target:
             if each.flaw or (each.name, each.reason) in self.unneeded_dismissals
         }
         return [place for place in self.report.unused_dismissals if place.line in lines]
+
+    async def settled(self) -> None:
+        """Waits until the present text and its callers have been checked."""
+        while not (self.is_current.is_set() and self.are_callers_checked.is_set()):
+            await self.is_current.wait()
+            await self.are_callers_checked.wait()
+
+    def take_caller(self, path: str, snapshot: Snapshot | None) -> None:
+        if snapshot is None:
+            self.callers.pop(path, None)
+        else:
+            self.callers.setdefault(path, Target(path)).take_snapshot(snapshot, frozenset())
+
+    def settle_callers(self, standing: frozenset[str], incomplete: tuple[str, ...] | None) -> None:
+        self.callers = {path: caller for path, caller in self.callers.items() if path in standing}
+        self.incomplete_callers = incomplete
+        self.are_callers_checked.set()
 
     def take_snapshot(self, snapshot: Snapshot, edits: frozenset[str]) -> None:
         if self.snapshot and self.snapshot.fingerprint.context != snapshot.fingerprint.context:

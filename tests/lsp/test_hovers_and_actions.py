@@ -108,3 +108,17 @@ async def test_a_models_words_stay_text(start_with_model, model):
     hover = await editor.hover(ROUTE, "getOrder(req")
     assert hover.count("\\[fix\\](command:evil)") == hover.count("\\<img") == 3
     assert "\x1b" not in hover + shown.message
+
+
+async def test_the_lens_of_a_degraded_file_says_so_though_it_uses_nothing_unseen_itself(start):
+    cleaned = INJECTION.replace("'${name}'", "'${clean(name)}'")
+    editor = await checked(start, cleaned.replace("const pool", 'import { clean } from "./gone"; const pool'))
+    lens = await editor.lens_says(ROUTE, "Checks only")
+    assert "Status: degraded" in (await editor.run("showScope", editor.uri(ROUTE)))["text"]
+    assert lens == "Crossguard · Checks only: no model set up · incomplete"
+
+
+async def test_the_lens_of_a_degraded_file_says_so_while_its_review_is_queued(start_with_model):
+    editor = await checked(start_with_model, TENANCY.replace('"./lookup"', '"./gone"'), debounce=600)
+    editor.save(ROUTE)
+    assert (await editor.lens_says(ROUTE, "queued")).endswith("incomplete")
