@@ -1,6 +1,7 @@
 """Index facts: the little that is kept in memory for every file of the workspace."""
 
-from collections.abc import Hashable
+import zlib
+from collections.abc import Hashable, Iterable
 
 from msgspec import Struct
 
@@ -62,7 +63,7 @@ class FileFacts(Struct, array_like=True, gc=False):
     """The positions of the imports whose every name is exported again."""
     heritage: list[Heritage]
     words: bytes
-    """Each distinct word of the text, with a space on both sides."""
+    """The `word_hashes` of the text, each with a space on both sides."""
     is_commonjs: bool = False
     damaged_line: int | None = None
     """Where a syntax error may hide an export."""
@@ -84,3 +85,8 @@ class FileFacts(Struct, array_like=True, gc=False):
 
 def words_of(data: bytes) -> list[bytes]:
     return data.translate(_WORD_BYTES).split()
+
+
+def word_hashes(words: Iterable[bytes]) -> list[bytes]:
+    """Any word may be a secret, and facts are stored. 24 bits find a name, and cannot give a word back."""
+    return [b"%06x" % (checksum & 0xFFFFFF) for checksum in map(zlib.crc32, set(words))]

@@ -6,16 +6,30 @@ The usual translation takes exponential time on `*a*a*a*a*a*b`, and patterns com
 import re
 from collections.abc import Iterable
 
-_TOKEN = re.compile(r"\\(.)|\[([!^]?)(\]?[^\]/]{0,200})\]|(\*+)|(.)", re.DOTALL)
-_RANGE = re.compile(r"(.)-(.)|(.)", re.DOTALL)
+_TOKEN = re.compile(r"\\(.)|\[([!^]?)(\]?(?:\[:[a-z]+:\]|\\.|[^\]/]){0,200}+)\]|(\*+)|(.)", re.DOTALL)
+_MEMBER = re.compile(r"\[:([a-z]+):\]|\\?(.)(?:-\\?(.))?", re.DOTALL)
+_POSIX_CLASSES = {
+    "alnum": "0-9A-Za-z",
+    "alpha": "A-Za-z",
+    "blank": r" \t",
+    "cntrl": r"\x00-\x1f\x7f",
+    "digit": "0-9",
+    "graph": "!-~",
+    "lower": "a-z",
+    "print": " -~",
+    "punct": r"!-/:-@\[-`{-~",
+    "space": r" \t-\r",
+    "upper": "A-Z",
+    "xdigit": "0-9A-Fa-f",
+}
 _BRACES = re.compile(r"\{([^{},]*(?:,[^{},]*){1,30})\}")
 _MOST_GROUPS = 2
 _FOLDERS = "(?:[^/]+/)*"
 
 
-def compile_globs(globs: Iterable[str]) -> re.Pattern[str]:
+def compile_globs(globs: Iterable[str], flags: int = 0) -> re.Pattern[str]:
     """Matches a path, with a slash appended, that any of the globs describes."""
-    return re.compile("|".join(_translate(glob) for glob in globs) or "(?!)", re.DOTALL)
+    return re.compile("|".join(_translate(glob) for glob in globs) or "(?!)", re.DOTALL | flags)
 
 
 def expand_braces(glob: str) -> list[str]:
@@ -56,8 +70,10 @@ def _translate_segment(segment: str) -> str:
 
 
 def _character_class(members: str, is_negated: bool) -> str:
-    ranges = [(low or single, high or single) for low, high, single in _RANGE.findall(members)]
-    listed = "".join(f"{re.escape(low)}-{re.escape(max(low, high))}" for low, high in ranges)
+    listed = "".join(
+        _POSIX_CLASSES.get(name, "") if name else f"{re.escape(low)}-{re.escape(max(low, high))}"
+        for name, low, high in _MEMBER.findall(members)
+    )
     if is_negated:
         return f"[^/{listed}]"
     return f"(?!/)[{listed}]" if listed else "(?!)"

@@ -4,7 +4,16 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from crossguard.resolver.exports import Exports, source_path
-from crossguard.resolver.facts import LOCAL, Declared, FileFacts, Forwarded, Heritage, ImportFact, words_of
+from crossguard.resolver.facts import (
+    LOCAL,
+    Declared,
+    FileFacts,
+    Forwarded,
+    Heritage,
+    ImportFact,
+    word_hashes,
+    words_of,
+)
 from crossguard.resolver.imports import ImportStatus, Resolution
 from crossguard.resolver.limits import BARREL_DEPTH
 
@@ -87,7 +96,7 @@ class Graph:
         return sorted(found)
 
     def mentioning(self, member: str) -> Sequence[str]:
-        found = [self._holding(word) for word in words_of(member.encode("utf-8", "replace"))]
+        found = [self._holding(word) for word in word_hashes(words_of(member.encode("utf-8", "replace")))]
         return sorted(set.intersection(*found) if found else self.files)
 
     def asked_words(self, facts: FileFacts) -> set[bytes]:

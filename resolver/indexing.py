@@ -7,19 +7,19 @@ from crossguard.resolver.discovery import Discovery
 from crossguard.resolver.facts import FileFacts
 from crossguard.resolver.graph import Graph
 from crossguard.resolver.library import Library
-from crossguard.resolver.shelf import Shelf
+from crossguard.resolver.stored_facts import StoredFacts
 
 _STEP = 64
 """How many files make one step. A question catches up on as many by itself."""
 
 
 class Indexer:
-    def __init__(self, discovery: Discovery, library: Library, shelf: Shelf, graph: Graph) -> None:
+    def __init__(self, discovery: Discovery, library: Library, stored: StoredFacts, graph: Graph) -> None:
         self.is_complete = False
         """Whether the graph is up to date, or so nearly that a question can catch up at once."""
         self._discovery = discovery
         self._library = library
-        self._shelf = shelf
+        self._stored = stored
         self._graph = graph
         self._members: set[str] = set()
         self._listed: Sequence[str] | None = None
@@ -76,7 +76,7 @@ class Indexer:
         elif self._awaited:
             self._wait(deadline)
         elif not self.is_complete:
-            return self._shelf.save_some()
+            return self._stored.save_some()
         else:
             return False
         return True
@@ -100,7 +100,7 @@ class Indexer:
             del self._unread[path]
         self._unread.update(dict.fromkeys(sorted(members - self._members)))
         self._members = members
-        self._shelf.keep_only(members)
+        self._stored.keep_only(members)
 
     def _request(self, paths: list[str]) -> None:
         self._library.request(paths)

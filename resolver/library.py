@@ -1,4 +1,4 @@
-"""The facts of each file, at both depths: from memory, from the shelf or from a worker."""
+"""The facts of each file, at both depths: from memory, from the store or from a worker."""
 
 import os
 from collections import OrderedDict
@@ -12,8 +12,8 @@ from crossguard.resolver.jobs import Job, Outcome
 from crossguard.resolver.limits import PARSED_BYTES
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.paths import is_unicode, upward
-from crossguard.resolver.shelf import Shelf
 from crossguard.resolver.source import Obstacle, Source, Unreadable
+from crossguard.resolver.stored_facts import StoredFacts
 from crossguard.resolver.workers import Backlog, run_now
 
 _BODIES_PER_WORKER = 4
@@ -23,13 +23,13 @@ _SMALLEST_WEIGHT = 1_000
 class Library:
     """Takes real paths."""
 
-    def __init__(self, files: Files, shelf: Shelf) -> None:
+    def __init__(self, files: Files, stored: StoredFacts) -> None:
         self.parse_count = 0
         self.backlog = Backlog()
         self.known: dict[str, FileFacts | Unreadable] = {}
         self._files = files
         self._root = os.fsencode(files.root)
-        self._shelf = shelf
+        self._stored = stored
         self._requested: dict[str, Job] = {}
         self._bodies: OrderedDict[str, ParsedFile | Unreadable] = OrderedDict()
         self._weight = 0
@@ -121,16 +121,16 @@ class Library:
             if not is_unicode(path):
                 self._know(path, badly_named(path))
                 continue
-            shelved = self._shelf.get(path)
-            job = Job(self._root, path, known_digest=shelved.digest if shelved else "")
+            stored = self._stored.get(path)
+            job = Job(self._root, path, known_digest=stored.digest if stored else "")
             if path in files.overlays or not files.is_file(path):
                 content = files.read(path)
                 if isinstance(content, Unreadable):
                     self._know(path, content)
                     continue
                 job.data = content.data
-            elif shelved and shelved.stamp and shelved.stamp == stamp_of(files.root, path):
-                self._adopt(path, shelved)
+            elif stored and stored.stamp and stored.stamp == stamp_of(files.root, path):
+                self._adopt(path, stored)
                 continue
             jobs.append(job)
         return jobs
@@ -139,8 +139,8 @@ class Library:
         path = job.path
         if outcome.facts or outcome.unreadable:
             self.parse_count += 1
-        elif (shelved := self._shelf.get(path)) and shelved.digest == outcome.digest:
-            outcome.facts, outcome.unreadable = shelved.facts, shelved.unreadable
+        elif (stored := self._stored.get(path)) and stored.digest == outcome.digest:
+            outcome.facts, outcome.unreadable = stored.facts, stored.unreadable
         else:
             ((job, outcome),) = run_now([Job(job.root, path, job.data)])
             return self._accept(job, outcome)
@@ -149,7 +149,7 @@ class Library:
             content, outcome.stamp = job.read()
             outcome.digest = digest_of(content)
         if job.data is None and (outcome.unreadable is None or outcome.unreadable.obstacle is Obstacle.LIMIT):
-            self._shelf.put(path, outcome)
+            self._stored.put(path, outcome)
         return self._adopt(path, outcome)
 
     def _adopt(self, path: str, outcome: Outcome) -> None:

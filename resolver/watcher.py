@@ -9,6 +9,7 @@ from pathlib import Path
 
 from crossguard.resolver.discovery import Discovery
 from crossguard.resolver.files import Files
+from crossguard.resolver.ignoring import AskGit
 from crossguard.resolver.memo import Memo
 from crossguard.resolver.paths import child, folder_of, is_unicode
 
@@ -32,8 +33,10 @@ class Watcher:
         on_change: Callable[[Sequence[str]], object],
         on_failure: Callable[[str], object],
         since: float | None = None,
+        ask_git: AskGit = lambda _: None,
     ) -> None:
         self._root = root.resolve()
+        self._ask_git = ask_git
         self._on_change = on_change
         self._on_failure = on_failure
         self._identity = _identity_of(self._root)
@@ -75,7 +78,7 @@ class Watcher:
         """Returns, with the time, once other folders must be watched."""
         self._was_root_replaced()
         files = Files(self._root, Memo())
-        discovery = Discovery(files)
+        discovery = Discovery(files, self._ask_git)
         folders = discovery.folders()
         is_first = True
         for changed in self._events([folder for folder in folders if is_unicode(folder)]):
@@ -90,6 +93,8 @@ class Watcher:
                 continue
             self._on_change(sorted(paths))
             files.memo.forget(files.refresh(paths).inputs())
+            if discovery.ask_git_again():
+                discovery.forget_git()
             files.memo.sweep([Discovery.folders.__qualname__])
             # A folder that was replaced by one of the same name has lost its watch.
             was_replaced = any(changed.get(folder) for folder in folders)

@@ -14,15 +14,16 @@ from crossguard.resolver.exports import Exports, source_path
 from crossguard.resolver.facts import FileFacts
 from crossguard.resolver.files import Changes, Files, content_input
 from crossguard.resolver.graph import Graph
+from crossguard.resolver.ignoring import AskGit
 from crossguard.resolver.imports import Departure, Import, Lookup, Resolution
 from crossguard.resolver.indexing import Indexer
 from crossguard.resolver.library import Library
 from crossguard.resolver.memo import Memo
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.paths import SOURCE_SUFFIXES, child, folder_of, is_outside, join, upward
-from crossguard.resolver.shelf import FactStore, Shelf
 from crossguard.resolver.source import Source, Unreadable
 from crossguard.resolver.specifiers import Specifiers
+from crossguard.resolver.stored_facts import FactStore, StoredFacts
 
 _LINKS = Exports.links.__qualname__
 _LASTING_ANSWERS = (_LINKS, Discovery.sources.__qualname__, Discovery.ending_with.__qualname__)
@@ -48,23 +49,27 @@ class Workspace:
     """Rises whenever any answer may have changed."""
 
     def __init__(
-        self, root: Path, store: FactStore | None = None, aliases: Mapping[str, Sequence[str]] = {}
+        self,
+        root: Path,
+        store: FactStore | None = None,
+        aliases: Mapping[str, Sequence[str]] = {},
+        ask_git: AskGit = lambda _: None,
     ) -> None:
         """Reads nothing yet. `aliases` are extra `paths` entries whose targets start at `root`."""
         self.root = root.resolve()
         self.revision = 0
         self._memo = Memo()
         self._files = Files(self.root, self._memo)
-        self._discovery = Discovery(self._files)
+        self._discovery = Discovery(self._files, ask_git)
         self._catalog = Catalog(self._files)
         self._packages = Packages(self._files, self._discovery, self._catalog)
         self._tsconfigs = Tsconfigs(self._files, self._catalog, self._packages)
         self._specifiers = Specifiers(self._files, self._packages, self._tsconfigs, aliases)
-        self._shelf = Shelf(self._files.root, store)
-        self._library = Library(self._files, self._shelf)
+        self._stored = StoredFacts(self._files.root, store)
+        self._library = Library(self._files, self._stored)
         self._exports = Exports(self._files, self._library, self._specifiers)
         self._graph = Graph(self._exports)
-        self._indexer = Indexer(self._discovery, self._library, self._shelf, self._graph)
+        self._indexer = Indexer(self._discovery, self._library, self._stored, self._graph)
         self._edits: deque[_Edit] = deque()
         self._reshaped_at = 0
 
@@ -77,7 +82,7 @@ class Workspace:
     def close(self) -> None:
         """Ends the workers and saves the facts."""
         self._library.close()
-        while self._shelf.save_some():
+        while self._stored.save_some():
             pass
 
     def index(self, seconds: float | None = None, progress: Callable[[int, int], None] | None = None) -> bool:
@@ -116,6 +121,13 @@ class Workspace:
         # Now that each link on the way is current, what it leads to may have changed as well.
         entries = [child(self._real(folder_of(path)), path.rpartition("/")[2]) for path in spelled]
         self._take_in(self._files.refresh({*entries, *map(self._real, spelled)} - spelled))
+        if self._discovery.ask_git_again():
+            self._list_afresh()
+
+    def admit(self, paths: Iterable[str]) -> None:
+        """Counts these files as tracked, like those of another revision. Git never ignores a tracked file."""
+        if self._discovery.admit(paths):
+            self._list_afresh()
 
     def edited_since(self, revision: int) -> Collection[str] | None:
         """The files whose content changed. None if an import, export, heritage or mention may differ now."""
@@ -138,6 +150,10 @@ class Workspace:
 
     def is_ignored(self, path: str) -> bool:
         return self._discovery.is_ignored(join("", path))
+
+    def is_matched(self, path: str) -> bool:
+        """Whether it is ignored, or would be if it were not tracked."""
+        return self._discovery.is_matched(join("", path))
 
     def source(self, path: str) -> Source | Unreadable:
         """The text of any file inside the workspace."""
@@ -290,6 +306,12 @@ class Workspace:
         if isinstance(facts, Unreadable):
             return facts
         return facts.shape(), frozenset(self._graph.asked_words(facts))
+
+    def _list_afresh(self) -> None:
+        dropped = self._discovery.forget_git()
+        self.revision = self._reshaped_at = self.revision + 1
+        self._indexer.mark_stale(asked[1] for asked in dropped if asked[0] == _LINKS)
+        self._indexer.mark_listing_stale()
 
     def _take_in(self, changes: Changes) -> None:
         changes.entries.update(self._library.missing_within(changes.folders))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from crossguard.cache.ledger import Ledger
 from crossguard.cache.store import Store
 from crossguard.resolver.workspace import Workspace
 from crossguard.server import home
+from crossguard.server.git_ignores import GitIgnores
 
 if TYPE_CHECKING:
     from crossguard.review.model.reviewer import ModelReviewer
@@ -20,7 +22,7 @@ _FACTS_LIMIT = 512 * _MEGABYTE
 
 
 def open_workspace(root: Path, project: Project) -> Workspace:
-    return Workspace(root, open_facts(), project.aliases)
+    return Workspace(root, open_facts(), project.aliases, GitIgnores())
 
 
 def open_reviewer(settings: Settings, max_cost: float | None = None, cached: bool = True) -> ModelReviewer:
@@ -32,6 +34,7 @@ def open_reviewer(settings: Settings, max_cost: float | None = None, cached: boo
 
 def open_facts() -> Store:
     """Apart from the reviews, so that indexing can never push out what was paid for."""
+    shutil.rmtree(home.unsafe_facts_folder(), ignore_errors=True)
     return Store(home.facts_folder(), _FACTS_LIMIT)
 
 

@@ -49,14 +49,6 @@ def changed_paths(root: Path) -> list[str]:
     return sorted(path for path, (_, now) in repository.differences(committed, on_disk).items() if now)
 
 
-def tracked_paths(root: Path) -> list[str]:
-    """Empty where git cannot tell: only the review of a change needs it."""
-    try:
-        return Repository.at(root).tracked()
-    except GitError:
-        return []
-
-
 @dataclass(frozen=True)
 class _Entry:
     path: str
@@ -104,8 +96,18 @@ class Repository:
         listing = self._run("ls-tree", "-r", "-z", "--full-tree", commit) if commit else b""
         return {path: blob for (mode, _, blob), path in _records(listing) if _is_reviewed(mode, path)}
 
-    def tracked(self) -> list[str]:
-        return [entry.path for entry in self._entries]
+    def indexed_paths(self) -> list[str]:
+        """Of every kind, submodules too."""
+        return os.fsdecode(self._run("ls-files", "-z")).split("\0")[:-1]
+
+    def setting(self, name: str, kind: str) -> str | None:
+        value = self._run("config", "-z", f"--type={kind}", "--get", name, may_find_nothing=True)
+        return os.fsdecode(value[:-1]) if value else None
+
+    def own_files(self, *names: str) -> list[Path]:
+        """Where git keeps these. A linked worktree shares some of them with the main one."""
+        listing = self._run("rev-parse", *(word for name in names for word in ("--git-path", name)))
+        return [self._root / line for line in os.fsdecode(listing).split("\n")[: len(names)]]
 
     def index(self) -> Snapshot:
         if conflict := next((entry for entry in self._entries if entry.is_conflicted), None):

@@ -13,6 +13,11 @@ def settings_file() -> Path:
 
 
 def facts_folder() -> Path:
+    return _cache_folder() / "index"
+
+
+def unsafe_facts_folder() -> Path:
+    """Release 0.1 kept the words of every file here, secrets among them."""
     return _cache_folder() / "facts"
 
 

@@ -16,6 +16,8 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("CROSSGUARD_HOME", str(folder))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "configuration"))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     return folder
 
 

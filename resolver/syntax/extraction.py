@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from crossguard.resolver.facts import LOCAL, Declared, FileFacts, Forwarded, Heritage, words_of
+from crossguard.resolver.facts import LOCAL, Declared, FileFacts, Forwarded, Heritage, word_hashes, words_of
 from crossguard.resolver.syntax.children import code_children
 from crossguard.resolver.syntax.commonjs import (
     export_whole,
@@ -63,7 +63,7 @@ def extract(root: Node, data: bytes) -> FileFacts:
         parts.exports,
         parts.stars,
         list(dict.fromkeys(_heritage(parts))),
-        b" %b " % b" ".join(set(words)),
+        b" %b " % b" ".join(word_hashes(words)),
         parts.is_commonjs,
         damaged_line,
     )

@@ -1,7 +1,7 @@
 """Which files a run of `crossguard review` takes, and what of them may go to a model."""
 
 import gc
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -23,8 +23,6 @@ from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.opening import index, project_at
 from crossguard.server.cli.parallel import in_batches
 from crossguard.server.cli.paths import source_files
-from crossguard.server.cli.tracked import admit
-from crossguard.server.git import tracked_paths
 
 _PRELOAD_BATCH = 64
 _ALLOCATIONS_PER_COLLECTION = 200_000
@@ -78,10 +76,10 @@ class _Private(Project):
     """What is never sent: all that either side of a change excludes, and all that an ignore file matches."""
 
     sides: tuple[Project, ...]
-    ignored: frozenset[str]
+    is_matched: Callable[[str], bool]
 
     def excludes(self, path: str) -> bool:
-        return path in self.ignored or any(side.excludes(path) for side in self.sides)
+        return self.is_matched(path) or any(side.excludes(path) for side in self.sides)
 
 
 @contextmanager
@@ -93,8 +91,8 @@ def planned(
     options = ReviewOptions(notes=project.notes, is_deep=is_deep)
     with _collecting_rarely(), open_workspace(root, project) as workspace:
         inspector = Inspector(workspace, project)
-        ignored = admit(workspace, comparison.tracked if comparison else tracked_paths(root))
-        private = _Private(sides=(project, current), ignored=ignored)
+        workspace.admit(comparison.tracked if comparison else ())
+        private = _Private(sides=(project, current), is_matched=workspace.is_matched)
         if comparison is None:
             impact, targets = None, source_files(workspace, places)
             if not targets:

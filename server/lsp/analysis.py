@@ -17,6 +17,7 @@ from crossguard.resolver.source import Source
 from crossguard.resolver.watcher import Watcher
 from crossguard.review.scope.scope import DEFAULT_BUDGET
 from crossguard.server.assembly import open_workspace
+from crossguard.server.git_ignores import GitIgnores
 from crossguard.server.lsp.agenda import Agenda, Subject
 from crossguard.server.lsp.audit import Audit, audit_dismissals
 from crossguard.server.lsp.callers import Callers, CallerSearch
@@ -153,7 +154,9 @@ class Analysis:
     def _watch(self) -> None:
         """An editor may send no events, or watch only part of the root. The first answer goes first."""
         if self._may_index and self._watcher is None:
-            self._watcher = Watcher(self._root, self.refresh, self._watcher_failed, self._started_at)
+            self._watcher = Watcher(
+                self._root, self.refresh, self._watcher_failed, self._started_at, GitIgnores()
+            )
 
     def _watcher_failed(self, problem: str) -> None:
         self._inbox.put(lambda: self._report("watcher", problem))

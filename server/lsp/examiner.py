@@ -102,6 +102,7 @@ class Examiner:
             path=path,
             inspection=inspection,
             is_indexed=self.workspace.is_indexed,
+            is_private=any(map(self.workspace.is_matched, inspection.scope.files)),
             imports=tuple(imports),
             config_problems=tuple(self.workspace.problems(path)),
             notes=self._project.notes,

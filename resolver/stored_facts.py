@@ -1,6 +1,7 @@
 """Keeps index facts between runs, many files to an entry, since a write per file would be too slow."""
 
 import hashlib
+import re
 import zlib
 from collections.abc import Container
 from functools import cache
@@ -14,6 +15,7 @@ from crossguard.resolver.paths import folder_of
 
 _SHARDS = 64
 _SHARD = msgpack.Decoder(dict[str, Outcome])
+_ADDRESS_WITH_CREDENTIALS = re.compile(r"://.*[?@]")
 _RECIPE_FILES = ("facts.py", "jobs.py", "limits.py", "source.py", "syntax/*.py")
 
 
@@ -25,7 +27,7 @@ class FactStore(Protocol):
     def put(self, key: str, value: bytes) -> object: ...
 
 
-class Shelf:
+class StoredFacts:
     """The facts last read from each file on disk. Whether they still hold is for the caller to check."""
 
     def __init__(self, root: str, store: FactStore | None) -> None:
@@ -38,6 +40,10 @@ class Shelf:
         return self._shard(_shard_of(path)).get(path)
 
     def put(self, path: str, outcome: Outcome) -> None:
+        """Specifiers are the only literals in the facts, and an address among them can hold a password."""
+        imports = outcome.facts.imports if outcome.facts else ()
+        if any(_ADDRESS_WITH_CREDENTIALS.search(fact.specifier) for fact in imports):
+            return
         self._shard(number := _shard_of(path))[path] = outcome
         self._unsaved.add(number)
 
