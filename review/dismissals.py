@@ -1,12 +1,13 @@
 """Dismissals: comments of the form `// crossguard-ignore <class>: <reason>`.
 
 One at the end of a line covers that line. One on a line of its own covers the next line of code, and the rest
-of a statement that starts there. It may stand where a finding shows in the target, or at the defect itself.
+of a statement that starts there. It dismisses the flows whose trace passes through what it covers.
 """
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from crossguard.resolver.body import Block, Markup, Node
 from crossguard.resolver.parsed import ParsedFile
@@ -43,6 +44,14 @@ class Dismissal:
             return f"This dismissal needs a reason: {KEYWORD} {self.name}: <reason>."
         return None
 
+    def covers(self, defect_class: DefectClass, file: ParsedFile, place: Place) -> bool:
+        """`place` lies in `file`, as this comment does."""
+        if self.name != defect_class or self.flaw:
+            return False
+        if place.line <= self.line <= place.end_line:
+            return True
+        return file.source.line_of(_statement_at(file, place).start) == self.line
+
 
 def dismissals_in(file: ParsedFile) -> list[Dismissal]:
     source = file.source
@@ -66,39 +75,40 @@ def apply_dismissals(
 ) -> tuple[tuple[Finding, ...], tuple[Place, ...]]:
     """The findings, dismissed ones marked, and the target's comments that dismiss none, each noting why.
 
-    `files` holds the files of the findings' locations. `has_model` says whether a model review gave a result.
+    `files` holds the files that their traces pass. `has_model` says whether a model review gave a result.
     """
     files = {**files, target.path: target}
-    comments: dict[str, list[Dismissal]] = {target.path: dismissals_in(target)}
+    comments = cache(lambda path: dismissals_in(files[path]) if path in files else [])
     used: set[Dismissal] = set()
     marked = []
     for finding in findings:
-        matches = []
-        for place in (finding.anchor, finding.location):
-            if (file := files.get(place.path)) is None:
-                continue
-            if place.path not in comments:
-                comments[place.path] = dismissals_in(file)
-            matches += [each for each in comments[place.path] if _dismisses(each, finding, file, place)]
+        matches = [
+            comment
+            for place in _way(finding)
+            for comment in comments(place.path)
+            if comment.covers(finding.defect_class, files[place.path], place)
+        ]
         used.update(matches)
-        marked.append(replace(finding, dismissal=matches[0].reason if matches else None))
+        reason, place = (matches[0].reason, matches[0].place) if matches else (None, None)
+        marked.append(replace(finding, dismissal=reason, dismissed_at=place))
     unused = (
-        replace(each.place, note=each.flaw or _unused_note(each, has_model))
-        for each in comments[target.path]
-        if each not in used
+        replace(comment.place, note=comment.flaw or _unused_note(comment, has_model))
+        for comment in comments(target.path)
+        if comment not in used
     )
     return tuple(marked), tuple(unused)
 
 
 def still_unused(target: ParsedFile, unused: Sequence[Place], others: Iterable[Finding]) -> tuple[Place, ...]:
-    """Without the comments that dismiss a finding of another target, whose defect lies in this one."""
+    """Without the comments that dismiss a finding of another target, whose trace passes through this one."""
     comments = dismissals_in(target) if unused else []
     used = {
-        (each.place.line, each.place.column)
+        (comment.place.line, comment.place.column)
         for finding in others
-        if finding.location.path == target.path
-        for each in comments
-        if _dismisses(each, finding, target, finding.location)
+        for place in _way(finding)
+        if place.path == target.path
+        for comment in comments
+        if comment.covers(finding.defect_class, target, place)
     }
     return tuple(place for place in unused if (place.line, place.column) not in used)
 
@@ -129,12 +139,8 @@ def _covered_line(file: ParsedFile, span: Span) -> int:
     return source.line_of(end)
 
 
-def _dismisses(dismissal: Dismissal, finding: Finding, file: ParsedFile, place: Place) -> bool:
-    if dismissal.name != finding.defect_class or dismissal.flaw:
-        return False
-    if place.line <= dismissal.line <= place.end_line:
-        return True
-    return file.source.line_of(_statement_at(file, place).start) == dismissal.line
+def _way(finding: Finding) -> tuple[Place, ...]:
+    return finding.anchor, finding.location, *finding.trace
 
 
 def _unused_note(dismissal: Dismissal, has_model: bool) -> str:

@@ -91,9 +91,14 @@ class Quote:
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
-    """One defect as one target reaches it. Other targets have rows of their own with the same id."""
+    """One way to a defect. Other ways to it have rows of their own with the same id.
+
+    The checks give a row for each flow. A report has one for each call: see `grouped_by_call`.
+    """
 
     id: str
+    flow: str = ""
+    """Tells a check's rows of one target apart by entry point, source, call and sink. Lines play no part."""
     target: str
     title: str
     explanation: str
@@ -110,7 +115,7 @@ class Finding:
     """The declaration around the location."""
     location: Place
     anchor: Place
-    """Where it shows in the target: the location if that lies there, else the call that leads to it."""
+    """Where it shows in the target: the call that leads to the location, else the location itself."""
     trace: tuple[Place, ...] = ()
     guard: Place | None = None
     """The check that should have prevented it, or the code that shows the rule it breaks."""
@@ -120,6 +125,10 @@ class Finding:
     is_stale: bool = False
     dismissal: str | None = None
     """The reason given in a `crossguard-ignore` comment."""
+    dismissed_at: Place | None = None
+    """That comment."""
+    is_introduced: bool | None = None
+    """Whether it is the work of the change under review. None outside a change."""
 
     @property
     def level(self) -> Level:
@@ -135,5 +144,8 @@ class Finding:
 
 def finding_id(defect_class: DefectClass, path: str, symbol: str, flagged_code: str) -> str:
     """Stays the same when wording, layout or line numbers change."""
-    recipe = "\0".join((defect_class, path, symbol, "".join(flagged_code.split())))
-    return hashlib.sha256(recipe.encode("utf-8", "replace")).hexdigest()[:16]
+    return digest(defect_class, path, symbol, "".join(flagged_code.split()))
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode("utf-8", "replace")).hexdigest()[:16]

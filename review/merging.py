@@ -1,13 +1,25 @@
-"""Joins the findings of the checks with those of a model."""
+"""Joins the flows of the checks into rows, and those rows with the findings of a model."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from crossguard.review.findings import Finding, Place
+from crossguard.review.findings import Finding, Place, Reliability
 
 _A = TypeVar("_A")
 _B = TypeVar("_B")
+
+
+def grouped_by_call(flows: Iterable[Finding]) -> tuple[Finding, ...]:
+    """One row for each call that reaches a defect, told by its surest flow.
+
+    Flows that were judged differently stay apart: a dismissed or old one must not speak for a new one.
+    """
+    groups: dict[Hashable, list[Finding]] = {}
+    for flow in flows:
+        places = (replace(place, note="") for place in (flow.anchor, flow.location))
+        groups.setdefault((flow.id, *places, flow.dismissed_at, flow.is_introduced), []).append(flow)
+    return tuple(map(_row, groups.values()))
 
 
 def merge_with_checks(checks: Sequence[Finding], model: Sequence[Finding]) -> tuple[Finding, ...]:
@@ -15,7 +27,7 @@ def merge_with_checks(checks: Sequence[Finding], model: Sequence[Finding]) -> tu
 
     It has the check's id, and its `reliability_reason` keeps the other's words.
     """
-    pairs = best_pairs(checks, model, _repetition)
+    pairs = best_pairs(checks, model, _fit)
     merged = [
         _fold(check, model[pairs[index]]) if index in pairs else check for index, check in enumerate(checks)
     ]
@@ -30,6 +42,26 @@ def best_pairs(left: Sequence[_A], right: Sequence[_B], score: Callable[[_A, _B]
         if i not in pairs and j not in pairs.values():
             pairs[i] = j
     return pairs
+
+
+def _row(flows: list[Finding]) -> Finding:
+    """Its trace also shows where the other values enter the flawed code, as they need the same mending."""
+    surest = min(flows, key=lambda flow: (flow.level.rank, list(Reliability).index(flow.reliability)))
+    shown = {(place.path, place.line) for place in surest.trace}
+    others = {
+        (place.path, place.line): place
+        for flow in flows
+        if flow.reliability is surest.reliability
+        for place in flow.trace[-2:-1]
+        if place.path == surest.location.path and (place.path, place.line) not in shown
+    }
+    return replace(surest, trace=(*surest.trace[:-1], *others.values(), *surest.trace[-1:]))
+
+
+def _fit(check: Finding, model: Finding) -> int:
+    """Of several calls to one defect, the model's words go to the one that it names, else to a live one."""
+    repetition = _repetition(check, model)
+    return repetition and 4 * repetition + 2 * _meets(model.anchor, [check.anchor]) + (not check.dismissal)
 
 
 def _repetition(check: Finding, model: Finding) -> int:
@@ -60,6 +92,9 @@ def _fold(check: Finding, model: Finding) -> Finding:
     return replace(
         kept,
         id=check.id,
+        flow=check.flow,
+        dismissal=check.dismissal,
+        dismissed_at=check.dismissed_at,
         reliability_reason=f"{kept.reliability_reason} {echo}".strip(),
         guard=kept.guard or other.guard,
         evidence=(*kept.evidence, *other.evidence),

@@ -5,16 +5,17 @@ its time over the inspection's scope, on any thread, and `conclude` puts the two
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import Gap
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.workspace import Workspace
+from crossguard.review.change.attribution import Baseline
 from crossguard.review.change.reach import dependents
 from crossguard.review.checks.checker import Checker
 from crossguard.review.dismissals import apply_dismissals
-from crossguard.review.merging import merge_with_checks
+from crossguard.review.merging import grouped_by_call, merge_with_checks
 from crossguard.review.project import Project
 from crossguard.review.report import FileReport, Outcome, Stage, Status
 from crossguard.review.scope.builder import ScopeBuilder
@@ -128,17 +129,26 @@ class Inspector:
         self._checker = Checker(self._linker)
 
 
-def conclude(inspection: Inspection | Skipped, model: Outcome | None = None) -> FileReport:
-    """`model` is None if no model review was asked for."""
+def conclude(
+    inspection: Inspection | Skipped, model: Outcome | None = None, baseline: Baseline | None = None
+) -> FileReport:
+    """`model` is None if no model review was asked for, and `baseline` outside a change.
+
+    Each flow is held against the dismissals and the baseline before flows are grouped.
+    """
     if isinstance(inspection, Skipped):
         return FileReport(inspection.path, Status.SKIPPED, problems=(f"Not reviewed: {inspection.reason}.",))
     scope, checks, model = inspection.scope, inspection.checks, model or Outcome()
-    findings, unused = apply_dismissals(
-        merge_with_checks(checks.findings, model.findings),
+    judged, unused = apply_dismissals(
+        (*checks.findings, *model.findings),
         scope.target,
         inspection.files,
         has_model=Stage.MODEL in model.stages,
     )
+    if baseline:
+        judged = tuple(replace(row, is_introduced=baseline.is_introduced(row)) for row in judged)
+    flows = len(checks.findings)
+    findings = merge_with_checks(grouped_by_call(judged[:flows]), judged[flows:])
     problems = (*checks.problems, *model.problems)
     if model.has_failed:
         status = Status.ERROR

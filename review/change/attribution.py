@@ -1,14 +1,14 @@
 """Decides in code whether a change introduced a finding, and lists the dismissals that it added."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.source import Source
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.change.change import Change, squeezed
 from crossguard.review.dismissals import KEYWORD, Dismissal, dismissals_in
-from crossguard.review.findings import Finding, Origin, Quote, finding_id
+from crossguard.review.findings import Finding, Level, Origin, Quote, finding_id
 
 MINIMUM_MATCH = 8
 """Characters other than white space. A line such as `});` is in every change."""
@@ -17,26 +17,32 @@ MINIMUM_MATCH = 8
 class Baseline:
     """What there was before a change."""
 
-    def __init__(self, change: Change, findings: Iterable[Finding]) -> None:
-        """`findings` are those of the checks at the base."""
+    def __init__(self, change: Change, earlier: Iterable[Finding], later: Iterable[Finding]) -> None:
+        """`earlier` and `later` are the flows that the checks find on the two sides."""
         self._change = change
         moved_to = {old: new for new, old in change.renames.items()}
-        self._rows = {
-            (moved_to.get(each.target, each.target), self._earlier_identity(each, moved_to))
-            for each in findings
-        }
+        old = {(moved_to.get(flow.target, flow.target), flow.flow): flow for flow in earlier}
+        new = {(flow.target, flow.flow): flow for flow in later}
+        self._levels = {key: flow.level for key, flow in old.items()}
+        # The flow of a renamed route or file has a new key, and takes over from its like that is gone.
+        gone: defaultdict[Hashable, list[Level]] = defaultdict(list)
+        for key in sorted(old.keys() - new.keys()):
+            path = old[key].location.path
+            source = change.before[path] if path in moved_to else None
+            gone[key[0], _likeness(old[key], moved_to.get(path, path), source)].append(old[key].level)
+        for key in sorted(new.keys() - old.keys()):
+            path = new[key].location.path
+            source = change.after[path] if path in change.renames else None
+            if levels := gone[key[0], _likeness(new[key], path, source)]:
+                self._levels[key] = min(levels, key=lambda level: level is not new[key].level)
+                levels.remove(self._levels[key])
 
     def is_introduced(self, finding: Finding) -> bool:
+        """A flow is, if the base lacks it or has it at a lower level."""
         if finding.origin is Origin.MODEL:
             return any(_quotes_change(quote, self._change) for quote in finding.evidence)
-        path = finding.location.path
-        source = self._change.after[path] if path in self._change.renames else None
-        return (finding.target, _id_in(path, finding, source) if source else finding.id) not in self._rows
-
-    def _earlier_identity(self, finding: Finding, moved_to: Mapping[str, str]) -> str:
-        path = finding.location.path
-        source = self._change.before[path] if path in moved_to else None
-        return _id_in(moved_to[path], finding, source) if source else finding.id
+        level = self._levels.get((finding.target, finding.flow))
+        return level is None or finding.level.rank < level.rank
 
 
 class Dismissals:
@@ -65,10 +71,13 @@ class Dismissals:
                 yield each
 
 
-def _id_in(path: str, finding: Finding, source: Source) -> str:
-    """An id holds its file's path. This one is the same on both sides of a rename."""
-    code = source.lines(finding.location.line, finding.location.end_line)
-    return finding_id(finding.defect_class, path, finding.symbol, code)
+def _likeness(flow: Finding, path: str, moved: Source | None) -> Hashable:
+    """The defect and the steps to it. An id holds its file's path, so that of a `moved` file is made anew."""
+    steps = tuple(place.note for place in flow.trace)
+    if moved is None:
+        return flow.id, steps
+    code = moved.lines(flow.location.line, flow.location.end_line)
+    return finding_id(flow.defect_class, path, flow.symbol, code), steps
 
 
 def _quotes_change(quote: Quote, change: Change) -> bool:

@@ -52,7 +52,7 @@ def assess(
     """
     workspace = inspector.workspace
     if not change.after:
-        return Impact((), (), Baseline(change, ()), ())
+        return Impact((), (), Baseline(change, (), ()), ())
 
     def is_chosen(path: str) -> bool:
         return any(is_within(path, place) for place in places)
@@ -78,12 +78,14 @@ def assess(
 
     change.apply(workspace)
     workspace.index()
-    later = share(see, sorted(earlier.keys() - change.after.keys()))
+    later = list(share(see, sorted(earlier.keys() - change.after.keys())))
     affected = sorted(each.path for each in later if each.outline != earlier[each.path].outline)
+    flawed = [path for path in changed if (seen := earlier.get(change.earlier_path(path))) and seen.findings]
+    later += share(see, flawed)
     return Impact(
         tuple(changed),
         tuple(affected),
-        Baseline(change, (finding for each in earlier.values() for finding in each.findings)),
+        Baseline(change, _flows(earlier.values()), _flows(later)),
         tuple(Dismissals(workspace, change.after).added_since(earlier_dismissals, change)),
     )
 
@@ -118,6 +120,10 @@ def _reach(workspace: Workspace, change: Change, is_chosen: Callable[[str], bool
     return reached | reach(edited)
 
 
+def _flows(files: Iterable[_Seen]) -> list[Finding]:
+    return [flow for file in files for flow in file.findings]
+
+
 def _seen(path: str, inspection: Inspection | Skipped) -> _Seen:
     """Two outlines are equal if a review would see the same code, in whatever place and layout."""
     if isinstance(inspection, Skipped):
@@ -127,4 +133,6 @@ def _seen(path: str, inspection: Inspection | Skipped) -> _Seen:
         hash(squeezed(scope.files[piece.path].source.lines(piece.start, piece.end))) for piece in scope.slices
     )
     gaps = frozenset((item.symbol, item.reason) for item in scope.unseen if item.direct)
-    return _Seen(path, (code, gaps, frozenset((each.id, each.reliability) for each in findings)), findings)
+    return _Seen(
+        path, (code, gaps, frozenset((row.flow, row.level, row.reliability) for row in findings)), findings
+    )

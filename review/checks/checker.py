@@ -44,14 +44,13 @@ class Checker:
     def _check(self, target: ParsedFile) -> Outcome:
         self._analysis.summaries.begin_target()
         runs = list(self._runs(target))
-        findings: dict[str, Finding] = {}
-        for finding in self._findings(target, runs):
-            if not is_auxiliary(finding.location.path):
-                findings.setdefault(finding.id, finding)
+        findings = [
+            finding for finding in self._findings(target, runs) if not is_auxiliary(finding.location.path)
+        ]
         bounds = sorted({bound for _, events in runs for bound in events.bounds})
         return Outcome(
             (Stage.CHECKS,),
-            tuple(sorted(findings.values(), key=lambda each: (each.anchor, each.location, each.id))),
+            reporting.numbered(findings),
             tuple(f"The checks did not finish: {bound}." for bound in bounds),
         )
 
@@ -66,9 +65,8 @@ class Checker:
 
     def _findings(self, target: ParsedFile, runs: list[tuple[Entry, Events]]) -> Iterator[Finding]:
         analysis = self._analysis
-        yield from reporting.flow_findings(
-            target, (each for _, events in runs for each in events.reaches.values())
-        )
+        for entry, events in runs:
+            yield from reporting.flow_findings(target, entry, events.reaches.values())
         own = list(lapses_in(analysis.linker, target, target.body.module))
         own += [
             each for node in target.nodes if type(node) is Function for each in analysis.lapses(target, node)
@@ -77,8 +75,7 @@ class Checker:
         for _, events in runs:
             for (file, function), way in events.lapses.items():
                 if isinstance(function, Function):
-                    yield from (
-                        reporting.lapse_finding(target, each, way) for each in analysis.lapses(file, function)
-                    )
+                    lapses = (lapse for lapse in analysis.lapses(file, function) if lapse not in own)
+                    yield from (reporting.lapse_finding(target, lapse, way) for lapse in lapses)
         for unscoped in unscoped_selections(analysis, target, runs):
             yield reporting.ownership_finding(target, unscoped)

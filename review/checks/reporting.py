@@ -1,31 +1,55 @@
 """Turns what the analysis observed into findings."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
-from crossguard.resolver.body import Call, Literal, Member, Name, Node, walk
+from crossguard.resolver.body import Block, Call, Literal, Member, Name, Node, walk
 from crossguard.resolver.linking.values import Code, Gap
 from crossguard.resolver.parsed import ParsedFile
+from crossguard.review.checks.entries import Entry
 from crossguard.review.checks.flow.data import Kind, Move, Step
 from crossguard.review.checks.flow.events import Reach
 from crossguard.review.checks.guards.lapse import Lapse
 from crossguard.review.checks.guards.ownership import Unscoped
 from crossguard.review.checks.marks import Hazard, Trait
 from crossguard.review.checks.wording import MAIL_WORDING, SCREENED_WORDING, WORDINGS, Wording
-from crossguard.review.findings import DefectClass, Finding, Origin, Place, Reliability, Severity, finding_id
+from crossguard.review.findings import (
+    DefectClass,
+    Finding,
+    Origin,
+    Place,
+    Reliability,
+    Severity,
+    digest,
+    finding_id,
+)
 
 _LONGEST_EXCERPT = 60
 
 
-def flow_findings(target: ParsedFile, reaches: Iterable[Reach]) -> Iterator[Finding]:
-    """One finding for each place to mend, told by the surest flow that passes it."""
-    by_defect: dict[Hashable, list[Reach]] = {}
+def flow_findings(target: ParsedFile, entry: Entry, reaches: Iterable[Reach]) -> Iterator[Finding]:
+    """One for each flow. The values that one statement puts into a text share their place to mend."""
+    places: dict[Hashable, Code] = {}
+    seen: set[Hashable] = set()
     for reach in sorted(reaches, key=_doubt):
         defect = _defect(reach)
-        place = defect if defect == reach.sink else (defect.file, defect.file.symbol(defect.node))
-        by_defect.setdefault((reach.hazard, place), []).append(reach)
-    for alike in by_defect.values():
-        yield _flow_finding(target, _defect(alike[0]), alike)
+        place = defect if defect == reach.sink else _statement(defect)
+        defect = places.setdefault((reach.hazard, place), defect)
+        if (flow := (reach.hazard, defect, reach.sink, reach.way, reach.taint.subject)) not in seen:
+            seen.add(flow)
+            yield _flow_finding(target, entry, defect, reach)
+
+
+def numbered(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """In order of place, each with a key of its own: a copied line repeats all that a key is made of."""
+    copies: Counter[str] = Counter()
+    rows = []
+    for finding in sorted(dict.fromkeys(findings), key=lambda row: (row.anchor, row.location, row.id)):
+        copies[finding.flow] += 1
+        rows.append(replace(finding, flow=digest(finding.flow, str(copies[finding.flow]))))
+    return tuple(rows)
 
 
 def lapse_finding(target: ParsedFile, lapse: Lapse, way: Sequence[Step]) -> Finding:
@@ -34,6 +58,7 @@ def lapse_finding(target: ParsedFile, lapse: Lapse, way: Sequence[Step]) -> Find
     location = _place(*lapse.fault, lapse.title)
     return Finding(
         id=_id(lapse.defect_class, lapse.fault),
+        flow=_key(_id(lapse.defect_class, lapse.fault), way),
         target=target.path,
         title=lapse.title,
         explanation=lapse.explanation,
@@ -63,6 +88,7 @@ def ownership_finding(target: ParsedFile, unscoped: Unscoped) -> Finding:
     trace = _trace(taint.trace, is_stored=False)
     return Finding(
         id=_id(DefectClass.TENANT, query.code),
+        flow=_key(_id(DefectClass.TENANT, query.code), taint.trace, *taint.path),
         target=target.path,
         title=f"{file.symbol(node)} gives the caller any {query.table} row, whatever its {unscoped.owner}",
         explanation=f"A signed-in caller who knows another owner's {key} can {query.action} that row: "
@@ -82,16 +108,11 @@ def ownership_finding(target: ParsedFile, unscoped: Unscoped) -> Finding:
     )
 
 
-def _flow_finding(target: ParsedFile, defect: Code, alike: list[Reach]) -> Finding:
-    reach = alike[0]
+def _flow_finding(target: ParsedFile, entry: Entry, defect: Code, reach: Reach) -> Finding:
     wording = _wording(reach)
     is_stored, symbol = reach.taint.kind is not Kind.INPUT, defect.file.symbol(defect.node)
     sink = _place(*reach.sink, f"it reaches {wording.sink}")
-    # Other values that are put into the same text need the same mending.
-    others = [
-        step for each in alike[1:] if _doubt(each)[:3] == _doubt(reach)[:3] for step in _splices(each)[:1]
-    ]
-    trace = _trace([*reach.taint.trace, *others], is_stored=is_stored)
+    trace = _trace(reach.taint.trace, is_stored=is_stored)
     location = (
         sink if defect == reach.sink else _place(*defect, f"the value is put into {wording.sink} as it is")
     )
@@ -99,6 +120,7 @@ def _flow_finding(target: ParsedFile, defect: Code, alike: list[Reach]) -> Findi
     who = "Whoever can write this stored value" if is_stored else "Whoever can send this request"
     return Finding(
         id=_id(wording.defect_class, defect),
+        flow=_key(_id(wording.defect_class, _defect(reach)), reach.way, *_source(target, entry, reach)),
         target=target.path,
         title=f"{'Stored' if is_stored else 'Request'} data reaches {wording.sink} in {symbol}",
         explanation=f"{who} can {wording.consequence}.",
@@ -111,10 +133,50 @@ def _flow_finding(target: ParsedFile, defect: Code, alike: list[Reach]) -> Findi
         origin=Origin.CHECK,
         symbol=symbol,
         location=location,
-        anchor=_anchor(target, (*trace, sink), location),
+        anchor=_local_call(target, entry, defect, reach, trace) or _anchor(target, (*trace, sink), location),
         trace=(*trace, sink),
         hinges_on=gaps,
     )
+
+
+def _key(defect_id: str, way: Sequence[Step], *source: str) -> str:
+    call = (way[0].file.symbol(way[0].node), _callee(way[0].node)) if way else ()
+    return digest(defect_id, *call, *source)
+
+
+def _source(target: ParsedFile, entry: Entry, reach: Reach) -> tuple[str, ...]:
+    origin, path = reach.taint.subject
+    route = entry.node.arguments[:1] if isinstance(entry.node, Call) else []
+    names = (node.text for node in route if isinstance(node, Literal))
+    return (
+        target.symbol(entry.node),
+        *names,
+        _callee(origin) if isinstance(origin, Node) else str(origin),
+        *path,
+    )
+
+
+def _statement(code: Code) -> Node:
+    file, node = code
+    return next((outer for outer in file.ancestors(node) if type(file.parent(outer)) is Block), node)
+
+
+def _local_call(
+    target: ParsedFile, entry: Entry, defect: Code, reach: Reach, trace: Sequence[Place]
+) -> Place | None:
+    """The call by which the data enters the function with the defect, if both lie in the target."""
+    if defect.file is not target:
+        return None
+    symbol = target.symbol(defect.node)
+    before = takewhile(
+        lambda step: step.file is not target or target.symbol(step.node) != symbol, reach.taint.trace
+    )
+    lines = [
+        _place(file, node, "").line
+        for file, node, move in before
+        if file is target and move is Move.CALL and node not in entry.handlers
+    ]
+    return next((place for place in trace if place.path == target.path and place.line in lines[-1:]), None)
 
 
 def _wording(reach: Reach) -> Wording:

@@ -50,6 +50,7 @@ def _file(file: Reviewed) -> dict[str, object]:
 def _finding(run: Run, finding: Finding) -> dict[str, object]:
     return {
         "id": finding.id,
+        "flow": finding.flow or None,
         "target": finding.target,
         "title": finding.title,
         "explanation": finding.explanation,
@@ -75,7 +76,7 @@ def _finding(run: Run, finding: Finding) -> dict[str, object]:
         "hinges_on": finding.hinges_on,
         "stale": finding.is_stale,
         "dismissal": finding.dismissal,
-        "introduced": None if run.impact is None else not run.is_existing(finding),
+        "introduced": finding.is_introduced,
         "blocks": run.blocks(finding),
     }
 
@@ -93,8 +94,14 @@ def _change(run: Run) -> dict[str, object] | None:
         "changed": [path for path in run.impact.changed if path in reviewed],
         "affected": [path for path in run.impact.affected if path in reviewed],
         "new_dismissals": [
-            {"path": each.place.path, "line": each.place.line, "class": each.name, "reason": each.reason}
-            for each in run.impact.new_dismissals
+            {
+                "path": dismissal.comment.path,
+                "line": dismissal.comment.line,
+                "class": dismissal.defect_class,
+                "reason": dismissal.reason,
+                "new_flow": dismissal.new_flow and _place(dismissal.new_flow),
+            }
+            for dismissal in run.new_dismissals
         ],
     }
 

@@ -52,6 +52,17 @@ class Reviewed:
         return Stage.SCOPE in self.stages and Stage.CHECKS not in self.stages
 
 
+@dataclass(frozen=True)
+class NewDismissal:
+    """What a change has dismissed that was not dismissed before, for whoever approves it."""
+
+    comment: Place
+    defect_class: str
+    reason: str
+    new_flow: Place | None = None
+    """If the comment is old: the call that it now covers too."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Run:
     files: tuple[Reviewed, ...]
@@ -89,9 +100,23 @@ class Run:
             if self.model or item.direct or item.reason is not UnseenReason.OVER_BUDGET
         ]
 
+    @property
+    def new_dismissals(self) -> list[NewDismissal]:
+        """The comments that the change adds, then the flows that it adds under older ones."""
+        comments = self.impact.new_dismissals if self.impact else ()
+        new = {
+            comment.place: NewDismissal(comment.place, comment.name, comment.reason) for comment in comments
+        }
+        covered = (
+            NewDismissal(row.dismissed_at, row.defect_class, row.dismissal, row.anchor)
+            for row in self.findings
+            if row.is_introduced and row.dismissal and row.dismissed_at and row.dismissed_at not in new
+        )
+        return [*new.values(), *dict.fromkeys(covered)]
+
     def is_existing(self, finding: Finding) -> bool:
         """It is not the work of the change under review."""
-        return self.impact is not None and not self.impact.baseline.is_introduced(finding)
+        return finding.is_introduced is False
 
     def blocks(self, finding: Finding) -> bool:
         if finding.level is not Level.ERROR or finding.dismissal is not None or finding.is_stale:

@@ -56,7 +56,7 @@ def run_with_model(plan: Plan, reviewer: ModelReviewer, concurrency: int) -> tup
 
 
 def _reviewed(plan: Plan, inspection: Inspection | Skipped, model: Outcome | None) -> Reviewed:
-    report = conclude(inspection, model)
+    report = conclude(inspection, model, plan.impact.baseline if plan.impact else None)
     return Reviewed(
         path=report.path,
         status=report.status,

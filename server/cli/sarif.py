@@ -80,7 +80,10 @@ def _result(run: Run, finding: Finding) -> Json:
             )
             if place
         ],
-        "partialFingerprints": {"crossguard/v1": _fingerprint(finding)},
+        "partialFingerprints": {
+            "crossguard/v1": _fingerprint(finding.id, finding.target),
+            "crossguard/v2": _fingerprint(finding.id, finding.target, finding.flow),
+        },
         "suppressions": []
         if finding.dismissal is None
         else [{"kind": "inSource", "justification": _inert(finding.dismissal)}],
@@ -105,15 +108,17 @@ def _result(run: Run, finding: Finding) -> Json:
     return result
 
 
-def _fingerprint(finding: Finding) -> str:
-    return hashlib.sha256(finding.id.encode() + os.fsencode(finding.target)).hexdigest()[:32]
+def _fingerprint(*parts: str) -> str:
+    return hashlib.sha256(os.fsencode("".join(parts))).hexdigest()[:32]
 
 
 def _notifications(run: Run) -> Iterator[Json]:
     for note in run.notes:
         yield {"level": "note", "message": _message(note)}
-    for each in run.impact.new_dismissals if run.impact else ():
-        yield _notification("warning", f"New dismissal of {each.name}: {each.reason}", _physical(each.place))
+    for dismissal in run.new_dismissals:
+        lead = "New flow under an older dismissal" if dismissal.new_flow else "New dismissal"
+        text = f"{lead} of {dismissal.defect_class}: {dismissal.reason}"
+        yield _notification("warning", text, _physical(dismissal.new_flow or dismissal.comment))
     for file in run.files:
         yield from _coverage(run, file)
 

@@ -102,8 +102,10 @@ def _details(finding: Finding, *, is_repeat: bool) -> Iterator[str]:
 
 
 def _new_dismissals(run: Run) -> Iterator[str]:
-    for each in run.impact.new_dismissals if run.impact else ():
-        yield f"{_where(each.place)}  {one_line(each.name)}: {one_line(each.reason)}"
+    for dismissal in run.new_dismissals:
+        yield f"{_where(dismissal.comment)}  {one_line(dismissal.defect_class)}: {one_line(dismissal.reason)}"
+        if dismissal.new_flow:
+            yield f"  This older comment now also covers the new flow at {_where(dismissal.new_flow)}."
 
 
 def _summary(run: Run) -> Iterator[str]:

@@ -278,6 +278,7 @@ def test_new_dismissals_are_listed_and_old_ones_are_not(checkout, gate):
             "line": 5,
             "class": "sqli",
             "reason": "the gateway lets only numbers through",
+            "new_flow": None,
         }
     ]
     assert (

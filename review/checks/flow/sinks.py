@@ -51,7 +51,7 @@ def at_sink(run: Interpreter, node: Node, sink: Sink, arguments: Sequence[Value]
         if sink.needs is not None and sink.needs not in taint.marks:
             continue
         if sink.hazard is not Hazard.HTML or sink is MAIL or not _sends_other_content(run, node):
-            run.events.reach(Reach(sink.hazard, Code(run.file, node), taint, is_mail=sink is MAIL))
+            run.events.reach(Reach(sink.hazard, Code(run.file, node), taint, sink is MAIL, run.way))
 
 
 def at_response(run: Interpreter, node: Node, receiver: Value, name: str, arguments: Sequence[Value]) -> bool:
