@@ -19,7 +19,7 @@ from crossguard.server.lsp.positions import width
 from crossguard.server.lsp.prose import one_line
 from crossguard.server.lsp.target import Target
 
-_DRAFT_REASON = "false positive"
+REASON_PROMPT = "Write your reason in the comment. Until then it dismisses nothing."
 
 
 class Command(StrEnum):
@@ -32,18 +32,17 @@ class Command(StrEnum):
     PAUSE = "crossguard.pause"
     CANCEL = "crossguard.cancel"
     OPEN = "crossguard.open"
+    DISMISS = "crossguard.dismiss"
 
 
-def actions(
-    folder: Folder, path: str, selection: lsp.Range, *, has_model: bool, can_select: bool
-) -> list[lsp.CodeAction]:
+def actions(folder: Folder, path: str, selection: lsp.Range, *, has_model: bool) -> list[lsp.CodeAction]:
     """Those of every mark on the selected lines: a cursor is seldom exactly on one."""
     offers: list[tuple[lsp.CodeAction, lsp.Diagnostic]] = []
     for mark in marks_in(folder, path):
         if _shares_line(mark.range, selection):
             found = [*_for_finding(folder, mark)]
             found += _reviews(folder, mark.target, _hinges(mark)) if has_model else []
-            found += _dismissal(folder, path, mark, can_select)
+            found += _dismissal(folder, path, mark)
             offers += [(action, finding_diagnostic(folder, mark)) for action in found]
     if target := folder.targets.get(path):
         for gap in gaps_in(folder, target):
@@ -56,6 +55,19 @@ def actions(
         action.diagnostics = [diagnostic]
         by_title.setdefault(action.title, action)
     return list(by_title.values())
+
+
+def as_commands(offers: list[lsp.CodeAction], *, can_edit: bool) -> list[lsp.Command]:
+    """For a client that takes no code action literals. There the server must ask for the edit."""
+    commands = []
+    for offer in offers:
+        assert offer.command and offer.command.arguments
+        if not (offer.edit and offer.edit.changes):
+            commands.append(offer.command)
+        elif can_edit:
+            ((edit,),), cursor = offer.edit.changes.values(), offer.command.arguments[0]
+            commands.append(lsp.Command(offer.title, Command.DISMISS, arguments=[edit, cursor]))
+    return commands
 
 
 def _for_finding(folder: Folder, mark: Mark) -> Iterator[lsp.CodeAction]:
@@ -117,28 +129,20 @@ def _reviews(folder: Folder, target: Target, unseen: list[Unseen]) -> list[lsp.C
     return [_action(title, command, folder.uri_of(target.path)) for title, command in offers]
 
 
-def _dismissal(folder: Folder, path: str, mark: Mark, can_select: bool) -> Iterator[lsp.CodeAction]:
-    """LSP has no way to ask for text, so a draft reason is inserted and selected, to be typed over."""
+def _dismissal(folder: Folder, path: str, mark: Mark) -> Iterator[lsp.CodeAction]:
+    """LSP has no way to ask for text, so the cursor is put in a comment that holds once it has a reason."""
     finding, buffer = mark.finding, folder.buffers.get(path)
     file = _parsed(mark.target, path)
     if buffer is None or file is None or file.source != buffer.source:
         return
     place = finding.location if mark.is_at_defect else finding.anchor
-    offset, text = dismissal_insertion(file, place, finding.defect_class, _DRAFT_REASON)
+    offset, text = dismissal_insertion(file, place, finding.defect_class, "")
     point = folder.locate(Place.of(file.source, offset, offset), {}).range
-    action = lsp.CodeAction(
-        title=f"Dismiss this {finding.defect_class} finding with a reason",
-        kind=lsp.CodeActionKind.QuickFix,
-        edit=lsp.WorkspaceEdit({buffer.uri: [lsp.TextEdit(point, text)]}),
-    )
-    if can_select:
-        line, start = (
-            point.start.line,
-            point.start.character + width(text[: text.rindex(_DRAFT_REASON)], folder.encoding),
-        )
-        reason = lsp.Range(lsp.Position(line, start), lsp.Position(line, start + len(_DRAFT_REASON)))
-        arguments = [lsp.Location(buffer.uri, reason), "Write your reason in the comment."]
-        action.command = lsp.Command(action.title, Command.OPEN, arguments=arguments)
+    lead = "".join(text.partition(": ")[:2])
+    cursor = lsp.Position(point.start.line, point.start.character + width(lead, folder.encoding))
+    title = f"Dismiss this {finding.defect_class} finding with a reason"
+    action = _action(title, Command.OPEN, lsp.Location(buffer.uri, lsp.Range(cursor, cursor)), REASON_PROMPT)
+    action.edit = lsp.WorkspaceEdit({buffer.uri: [lsp.TextEdit(point, text)]})
     yield action
 
 

@@ -31,6 +31,7 @@ from crossguard.server.lsp.events import (
     Troubled,
 )
 from crossguard.server.lsp.examiner import Examiner, Interrupted
+from crossguard.server.lsp.file_events import FileEvents
 from crossguard.server.lsp.snapshot import Recall, Snapshot
 from crossguard.server.project_file import PROJECT_FILE, load_project
 
@@ -58,6 +59,7 @@ class Analysis:
         self._edits_sent = self._edits_taken = self._closed_files = 0
         self._buffers: dict[str, Source] = {}
         self._agenda = Agenda()
+        self._file_events = FileEvents(root)
         self._last_edited: str | None = None
         self._is_stopped = False
         self._wants_index = may_index
@@ -81,6 +83,11 @@ class Analysis:
 
     def refresh(self, paths: Collection[str]) -> None:
         self._inbox.put(lambda: self._refresh(paths))
+
+    def notice(self, uris: Collection[str]) -> None:
+        """Takes in the editor's file events, which may be of any root."""
+        if self._file_events.add(uris):
+            self._inbox.put(lambda: self._refresh(self._file_events.take()))
 
     def track(self, path: str) -> None:
         """Reports a snapshot of the file now, and again whenever it may have changed."""

@@ -72,6 +72,13 @@ class Client:
         params = lsp.ShowDocumentParams(location.uri, take_focus=True, selection=location.range)
         return self._request(lsp.WINDOW_SHOW_DOCUMENT, params, check)
 
+    def edit(self, uri: str, edit: lsp.TextEdit, then: Callable[[], None]) -> None:
+        """`then` is called if the editor has made the edit."""
+        params = lsp.ApplyWorkspaceEditParams(lsp.WorkspaceEdit({uri: [edit]}))
+        self._request(
+            lsp.WORKSPACE_APPLY_EDIT, params, lambda done: then() if done and done.applied else None
+        )
+
     def publish(self, uri: str, version: int | None, diagnostics: Sequence[lsp.Diagnostic]) -> None:
         params = lsp.PublishDiagnosticsParams(uri=uri, diagnostics=diagnostics, version=version)
         self._server.text_document_publish_diagnostics(params)

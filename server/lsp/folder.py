@@ -1,6 +1,6 @@
 """One root as the event loop knows it: its open buffers and the files that have results."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -38,6 +38,7 @@ class Folder:
     targets: dict[str, Target] = field(default_factory=dict)
     changed: set[str] = field(default_factory=set)
     """The files of the last "review changed files". They have results whether they are open or not."""
+    cancel_comparison: Callable[[], None] = lambda: None
     indexing: Progress | None = None
     is_indexed: bool = False
     is_index_cancelled: bool = False

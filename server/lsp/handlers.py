@@ -1,6 +1,6 @@
 """Builds the server: each LSP method, and what it does to the session."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -8,7 +8,7 @@ from lsprotocol import converters
 from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 
-from crossguard.server.lsp.actions import Command, actions
+from crossguard.server.lsp.actions import Command, actions, as_commands
 from crossguard.server.lsp.client import Client
 from crossguard.server.lsp.commands import run_command
 from crossguard.server.lsp.connection import Connection
@@ -98,7 +98,7 @@ def _handle_changes(server: LanguageServer, session: Session) -> None:
 
     @server.feature(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES)
     def change_files(params: lsp.DidChangeWatchedFilesParams) -> None:
-        session.refresh(change.uri for change in params.changes)
+        session.refresh([change.uri for change in params.changes])
 
     @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)
     def open_document(params: lsp.DidOpenTextDocumentParams) -> None:
@@ -129,12 +129,15 @@ def _handle_questions(server: LanguageServer, session: Session) -> None:
         return hover(*place, params.position, is_markdown=client.renders_markdown) if place else None
 
     @server.feature(lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix]))
-    def answer_actions(params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+    def answer_actions(params: lsp.CodeActionParams) -> Sequence[lsp.CodeAction | lsp.Command]:
         session.focus(params.text_document.uri)
         place, only = session.find(params.text_document.uri), params.context.only
         if place is None or (only and lsp.CodeActionKind.QuickFix not in only):
             return []
-        return actions(*place, params.range, has_model=reviews.has_model, can_select=client.shows_documents)
+        offers = actions(*place, params.range, has_model=reviews.has_model)
+        if client.capability("text_document.code_action.code_action_literal_support"):
+            return offers
+        return as_commands(offers, can_edit=bool(client.capability("workspace.apply_edit")))
 
     @server.feature(lsp.TEXT_DOCUMENT_CODE_LENS)
     async def answer_lenses(params: lsp.CodeLensParams) -> list[lsp.CodeLens]:

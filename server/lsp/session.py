@@ -3,7 +3,7 @@
 import asyncio
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
@@ -134,15 +134,9 @@ class Session:
         if folder.is_stray and not folder.buffers:
             self._remove_folder(folder)
 
-    def refresh(self, uris: Iterable[str]) -> None:
-        files = [
-            _real(os.path.dirname(path)) / os.path.basename(path) for path in filter(None, map(path_of, uris))
-        ]
+    def refresh(self, uris: Collection[str]) -> None:
         for folder in self.folders:
-            if paths := [
-                each.relative_to(folder.root).as_posix() for each in files if each.is_relative_to(folder.root)
-            ]:
-                folder.analysis.refresh(paths)
+            folder.analysis.notice(uris)
 
     def focus(self, uri: str) -> None:
         if uri in self._open:
@@ -191,6 +185,7 @@ class Session:
         self.reviews.scheduler.cancel(lambda _: True)
         folders, self.folders = self.folders, []
         for folder in folders:
+            folder.cancel_comparison()
             folder.analysis.stop()
         for folder in folders:
             folder.analysis.join(_CLOSING_TIME)
@@ -238,6 +233,7 @@ class Session:
         for path in list(folder.targets):
             self.untrack(folder, path)
         self.reviews.cancel(lambda order: order.folder is folder)
+        folder.cancel_comparison()
         folder.analysis.stop()
         if folder.indexing:
             folder.indexing.end()

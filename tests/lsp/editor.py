@@ -32,10 +32,13 @@ def full_capabilities():
 @cache
 def _converter():
     """lsprotocol takes every code action that has a command for a bare command."""
+
+    def structure(action, _):
+        is_bare = isinstance(action.get("command"), str)
+        return converter.structure(action, lsp.Command if is_bare else lsp.CodeAction)
+
     converter = converters.get_converter()
-    converter.register_structure_hook(
-        lsp.Command | lsp.CodeAction, lambda action, _: converter.structure(action, lsp.CodeAction)
-    )
+    converter.register_structure_hook(lsp.Command | lsp.CodeAction, structure)
     return converter
 
 
@@ -54,6 +57,7 @@ class Editor(LanguageClient):
             lsp.CLIENT_REGISTER_CAPABILITY: lambda params: self.registrations.extend(params.registrations),
             lsp.WORKSPACE_CODE_LENS_REFRESH: lambda _: None,
             lsp.WINDOW_SHOW_MESSAGE_REQUEST: lambda params: self._choose(params),
+            lsp.WORKSPACE_APPLY_EDIT: lambda params: self._apply(params.edit),
             "crossguard/status": lambda params: self.statuses.append(params),
         }
         register_lsp_features(self)
@@ -181,17 +185,23 @@ class Editor(LanguageClient):
 
     async def act(self, file, code, title):
         (action,) = [each for each in await self.actions(file, code) if each.title.startswith(title)]
-        for change in action.edit.changes[self.uri(file)] if action.edit else ():
-            lines = self.texts[file].split("\n")
-            line, column = change.range.start.line, change.range.start.character
-            lines[line] = lines[line][:column] + change.new_text + lines[line][column:]
-            self.edit(file, self.texts[file], "\n".join(lines))
-        if action.command:
-            await self.run(action.command.command.removeprefix("crossguard."), *action.command.arguments)
+        if isinstance(action, lsp.CodeAction) and action.edit:
+            self._apply(action.edit)
+        command = action.command if isinstance(action, lsp.CodeAction) else action
+        await self.run(command.command.removeprefix("crossguard."), *command.arguments)
 
     async def run(self, command, *arguments):
         params = lsp.ExecuteCommandParams(f"crossguard.{command}", list(arguments))
         return await self.workspace_execute_command_async(params)
+
+    def _apply(self, edit):
+        for file in self.texts:
+            for change in edit.changes.get(self.uri(file), ()):
+                lines = self.texts[file].split("\n")
+                line, column = change.range.start.line, change.range.start.character
+                lines[line] = lines[line][:column] + change.new_text + lines[line][column:]
+                self.edit(file, self.texts[file], "\n".join(lines))
+        return lsp.ApplyWorkspaceEditResult(applied=True)
 
     def _document(self, file):
         return lsp.TextDocumentIdentifier(self.uri(file))

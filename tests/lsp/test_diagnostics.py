@@ -151,8 +151,7 @@ async def test_a_lone_surrogate_does_no_harm(start):
 async def test_a_dismissal_hides_the_finding_is_counted_and_is_reported_once_it_matches_nothing(start):
     editor = await opened(start, ROUTE, BARREL)
     await editor.act(ROUTE, CALL, "Dismiss")
-    assert "  // crossguard-ignore sqli: false positive\n  res.json" in editor.texts[ROUTE]
-    assert editor.underlined(ROUTE, editor.shown_documents[0].selection) == "false positive"
+    editor.edit(ROUTE, "sqli: \n  res.json", "sqli: admins only\n  res.json")
     await editor.lens_says(ROUTE, "1 dismissed")
     assert editor.shown(ROUTE) == editor.shown(QUERIES) == []
 

@@ -1,5 +1,7 @@
+import pytest
 from lsprotocol import types as lsp
 
+from tests.lsp.editor import full_capabilities
 from tests.lsp.shop import BARREL, INJECTION, LOOKUP, QUERIES, ROUTE, TENANCY, UNSCOPED, unscoped_lookup
 from tests.scripted_model import finding, reports, verdict
 
@@ -122,3 +124,39 @@ async def test_the_lens_of_a_degraded_file_says_so_while_its_review_is_queued(st
     editor = await checked(start_with_model, TENANCY.replace('"./lookup"', '"./gone"'), debounce=600)
     editor.save(ROUTE)
     assert (await editor.lens_says(ROUTE, "queued")).endswith("incomplete")
+
+
+@pytest.mark.parametrize("takes_literals", [True, False])
+@pytest.mark.parametrize(
+    ("file", "code", "fixture"),
+    [
+        (ROUTE, CALL, INJECTION),
+        (QUERIES, "pool.query(`", INJECTION),
+        (ROUTE, CALL, INJECTION.replace("res.json(", "log(`\n    `); res.json(")),
+    ],
+    ids=["at the call", "at the defect", "within a line"],
+)
+async def test_a_dismissal_holds_only_once_its_reason_is_typed(start, takes_literals, file, code, fixture):
+    capabilities = full_capabilities()
+    if not takes_literals:
+        capabilities.text_document.code_action = None
+    editor = await start(fixture, capabilities=capabilities)
+    editor.open(file)
+    await editor.lens_says(file, "Checks only")
+    kinds = {type(action) for action in await editor.actions(file, code)}
+    assert kinds == {lsp.CodeAction if takes_literals else lsp.Command}
+    await editor.act(file, code, "Dismiss")
+    cursor = (await editor.until(lambda: editor.shown_documents))[0].selection.start
+    assert {diagnostic.code for diagnostic in await editor.checked(file)} == {"sqli", "unused-dismissal"}
+    assert "needs a reason" in editor.shown(file, "unused-dismissal")[0].message
+
+    before = editor.texts[file].split("\n")[cursor.line][: cursor.character]
+    assert before.endswith("crossguard-ignore sqli: ")
+    editor.edit(file, before, f"{before}admins only")
+    assert await editor.checked(file) == []
+
+
+async def test_a_client_that_can_make_no_edit_is_offered_none(start):
+    editor = await checked(start, capabilities=lsp.ClientCapabilities())
+    (offer,) = await editor.actions(ROUTE, CALL)
+    assert (type(offer), offer.command) == (lsp.Command, "crossguard.open")

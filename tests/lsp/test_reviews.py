@@ -99,6 +99,7 @@ async def test_a_switch_of_branch_makes_reviews_stale_and_starts_none(start_with
 async def test_a_dismissal_costs_no_review(start_with_model, model):
     editor = await reviewed(start_with_model, model)
     await editor.act(ROUTE, "getOrder(req", "Dismiss")
+    editor.edit(ROUTE, "tenant: ", "tenant: the policy checks the owner")
     editor.save(ROUTE)
     await editor.lens_says(ROUTE, "Reviewed with 1 definition · 1 dismissed")
     await settle(editor)
@@ -340,7 +341,7 @@ async def test_changed_files_are_reviewed_without_being_open(start_with_model, m
     subprocess.run(commit, cwd=root, check=True)
     await editor.run("reviewChanged")
     assert editor.shown(ROUTE) == []
-    assert "No TypeScript or JavaScript file has changed" in editor.told[-1]
+    assert "no changed or affected file" in editor.told[-1]
 
 
 async def test_two_editors_share_the_reviews_and_the_ledger(start_with_model, model):

@@ -1,7 +1,10 @@
 """Folders, files on disk, and buffers that belong to neither."""
 
+import os
 import subprocess
+from functools import partial
 
+import pytest
 from lsprotocol import types as lsp
 
 from tests.fixture import split_files, write_files
@@ -41,6 +44,29 @@ async def test_file_events_are_asked_for_and_taken_in(start, root):
     deleted = lsp.FileEvent(editor.uri(QUERIES), lsp.FileChangeType.Deleted)
     editor.workspace_did_change_watched_files(lsp.DidChangeWatchedFilesParams([deleted]))
     await editor.until(lambda: editor.shown(ROUTE, "unresolved") and not editor.shown(QUERIES))
+
+
+def note_resolved_paths(log):
+    def noting(path, **options):
+        with log.open("a") as file:
+            print(path, file=file)
+        return realpath(path, **options)
+
+    realpath, os.path.realpath = os.path.realpath, noting
+
+
+@pytest.mark.parametrize("folder", ["node_modules", "src/generated"])
+async def test_a_flood_of_file_events_is_not_gone_through_and_hides_no_change(start, root, tmp_path, folder):
+    log = tmp_path / "resolved"
+    editor = await start(INJECTION, folders=[], prepare=partial(note_resolved_paths, log))
+    editor.open(ROUTE)
+    await editor.until(lambda: editor.shown(ROUTE, "sqli"))
+    (root / BARREL).write_text('export { findBound as findOrders } from "./queries";')
+    paths = [*(f"{folder}/{number}/index.js" for number in range(20_000)), BARREL]
+    events = [lsp.FileEvent(editor.uri(path), lsp.FileChangeType.Changed) for path in paths]
+    editor.workspace_did_change_watched_files(lsp.DidChangeWatchedFilesParams(events))
+    await editor.until(lambda: not editor.shown(ROUTE))
+    assert log.read_text().count(folder) == 0
 
 
 async def test_folders_come_and_go_while_their_files_stay_open(start, root):

@@ -121,7 +121,10 @@ async function keepsTheReviewOverARestart(code: Workbench) {
 async function dismissesWithAReason(code: Workbench) {
   await code.goTo("src/routes.ts", 14, 20);
   await code.choose(await code.quickFix("Dismiss this"));
-  await code.cursor(/\d+ selected/).waitFor();
+  await code.problem("info", "needs a reason").waitFor();
+  await code.cursor("Ln 14, Col 32").waitFor();
+  await code.page.keyboard.press("Escape");
+  await code.problem("warning", LOWERED).waitFor();
   await code.page.keyboard.insertText("the policy checks the owner");
   await code.page.getByText(/crossguard-ignore\stenant:\sthe\spolicy\schecks\sthe\sowner$/).waitFor();
   await code.problem("warning", LOWERED).waitFor({ state: "hidden" });

@@ -1,0 +1,75 @@
+"""Asks the command line what differs from `HEAD`, so that the editor and the gate cannot disagree.
+
+A comparison switches a workspace between the two sides, which takes long. In a process of its own it holds up
+no request, and can be ended at any moment.
+"""
+
+import asyncio
+import json
+import os
+import sys
+from pathlib import Path
+
+import msgspec
+
+_COMMAND_LINE = "from crossguard.server.cli.main import main; main()"
+_REPORTING_CODES = (0, 1)
+
+
+class ComparisonError(Exception):
+    """Its message is for the user."""
+
+
+class _Place(msgspec.Struct, frozen=True):
+    path: str
+    line: int
+
+
+class _File(msgspec.Struct, frozen=True):
+    path: str
+    status: str
+
+
+class _Finding(msgspec.Struct, frozen=True):
+    target: str
+    title: str
+    location: _Place
+    dismissal: str | None
+    introduced: bool
+    blocks: bool
+
+
+class _Change(msgspec.Struct, frozen=True):
+    affected: list[str]
+    new_dismissals: list[_Place]
+
+
+class _Summary(msgspec.Struct, frozen=True):
+    notes: list[str]
+
+
+class Comparison(msgspec.Struct, frozen=True):
+    """The fields of the JSON report that the editor needs."""
+
+    files: list[_File]
+    findings: list[_Finding]
+    change: _Change
+    summary: _Summary
+
+
+async def start_comparison(root: Path) -> asyncio.subprocess.Process:
+    """It starts outside the repository, so that Python can import nothing from there."""
+    review = ["review", "--diff", "HEAD", "--no-model", "--format", "json", str(root)]
+    return await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-c", _COMMAND_LINE, *review),
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.PIPE,
+        cwd=os.path.abspath(os.sep),
+    )
+
+
+async def read_comparison(process: asyncio.subprocess.Process) -> Comparison:
+    report, complaint = await process.communicate()
+    if process.returncode not in _REPORTING_CODES or not report:
+        raise ComparisonError(complaint.decode(errors="replace").strip() or "Its process was ended.")
+    return msgspec.convert(json.loads(report), Comparison)

@@ -1,0 +1,160 @@
+"""Review Changed Files takes what `crossguard review --diff HEAD` takes."""
+
+import asyncio
+import os
+import subprocess
+
+import pytest
+from lsprotocol import types as lsp
+
+from tests.fixture import write_files
+from tests.lsp.shop import BARREL, INJECTION, QUERIES, ROUTE
+
+SAFE = INJECTION.replace("findRaw as", "findBound as")
+GUARDED = """
+    //- package.json
+    {"dependencies": {"express": "5"}}
+    //- src/auth.ts
+    export function signedIn(req, res, next) {
+      if (!req.session.user) return res.sendStatus(401);
+      next();
+    }
+    //- src/route.ts
+    import { Router } from "express";
+    import { signedIn } from "./auth";
+
+    export const router = Router();
+    router.get("/orders", signedIn, (req, res) => res.json([]));
+"""
+
+
+@pytest.fixture
+def committed(root):
+    def commit(files):
+        write_files(root, files)
+        author = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        for command in (["init", "-q"], ["add", "-A"], [*author, "commit", "-qm", "Add"]):
+            subprocess.run(["git", *command], cwd=root, check=True)
+
+    return commit
+
+
+def replace(file, old, new):
+    assert old in file.read_text()
+    file.write_text(file.read_text().replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        (QUERIES, '$1", [name]', '" + name'),
+        (BARREL, "findBound", "findRaw"),
+        ("tsconfig.json", "./src/db/index.ts", "./src/raw.ts"),
+    ],
+)
+async def test_an_injection_behind_an_untouched_route_shows(start, committed, root, file, old, new):
+    committed(
+        f'{SAFE}\n    //- src/raw.ts\n    export {{ findRaw as findOrders }} from "./db/orders/queries";'
+    )
+    replace(root / file, old, new)
+    editor = await start()
+    await editor.run("reviewChanged")
+    assert "1 affected in shop, with 1 new finding of the checks. Blocking: " in editor.told[0]
+    await editor.until(lambda: editor.shown(ROUTE, "sqli") and editor.shown(QUERIES, "sqli"))
+
+    replace(root / file, new, old)
+    await editor.run("reviewChanged")
+    assert "no changed or affected file" in editor.told[-1]
+    assert editor.shown(ROUTE) == editor.shown(QUERIES) == []
+
+
+async def test_a_deleted_middleware_affects_its_routes(start, committed, root):
+    committed(GUARDED)
+    (root / "src/auth.ts").unlink()
+    editor = await start()
+    await editor.run("reviewChanged")
+    assert "0 changed files and 1 affected" in editor.told[0]
+    (gap,) = await editor.until(lambda: editor.shown(ROUTE, "unresolved"))
+    assert "signedIn" in gap.message
+
+
+async def test_the_model_gets_the_route_of_a_weakened_middleware(start_with_model, model, committed, root):
+    committed(GUARDED)
+    replace(root / "src/auth.ts", "return res.sendStatus(401)", "console.log(401)")
+    editor = await start_with_model()
+    await editor.run("reviewChanged")
+    await editor.lens_says(ROUTE, "Reviewed with")
+    assert len(model.reviews) == 2
+
+
+async def test_an_old_finding_is_not_new_and_a_new_dismissal_is_named(start, committed, root):
+    committed(INJECTION)
+    replace(root / ROUTE, "export const", "// crossguard-ignore xss: text only\nexport const")
+    editor = await start()
+    await editor.run("reviewChanged")
+    assert f"0 new findings of the checks. New dismissals: {ROUTE}:4." in editor.told[0]
+    await editor.until(lambda: editor.shown(ROUTE, "sqli"))
+
+
+async def test_a_change_that_excludes_itself_is_still_told(start, committed, root):
+    committed(SAFE)
+    replace(root / BARREL, "findBound", "findRaw")
+    (root / ".crossguard.toml").write_text('exclude = ["src"]')
+    editor = await start()
+    await editor.run("reviewChanged")
+    assert f"({QUERIES}:6)" in editor.told[0]
+    assert editor.messages[0].type == lsp.MessageType.Warning
+
+
+async def test_in_a_large_change_the_new_findings_are_among_those_shown(start, committed, root):
+    committed(SAFE)
+    replace(root / BARREL, "findBound", "findRaw")
+    for number in range(110):
+        (root / f"a{number}.ts").write_text(f"export const a = {number};")
+    editor = await start()
+    await editor.run("reviewChanged")
+    assert "shows 100 of the files" in editor.told[0]
+    await editor.until(lambda: editor.shown(ROUTE, "sqli"))
+
+
+async def test_a_folder_outside_git_is_told_why(start):
+    editor = await start(INJECTION)
+    await editor.run("reviewChanged")
+    (message,) = editor.told
+    assert "shop was not compared with HEAD" in message
+    assert "git" in message
+
+
+async def test_no_python_of_the_repository_is_run(start, committed, root, monkeypatch):
+    committed(SAFE)
+    for name in ("json.py", "click.py", "sitecustomize.py"):
+        (root / name).write_text(f"open({str(root / 'ran')!r}, 'w')")
+    monkeypatch.setenv("PYTHONPATH", ".")
+    editor = await start()
+    await editor.run("reviewChanged")
+    assert "no changed or affected file" in editor.told[0]
+    assert not (root / "ran").exists()
+
+
+@pytest.mark.parametrize("by_command", [True, False])
+async def test_a_comparison_can_be_cancelled(start, committed, tmp_path, monkeypatch, by_command):
+    committed(SAFE)
+    # Python waits at its start for a writer that never comes.
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "sitecustomize.py").write_text(f"open({str(tmp_path / 'pipe')!r})")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    editor = await start()
+    command = asyncio.create_task(editor.run("reviewChanged"))
+
+    def comparing():
+        reports = editor.progress_reports.items()
+        return [token for token, sent in reports if sent and sent[0].title.startswith("Comparing")]
+
+    (token,) = await editor.until(comparing)
+    if by_command:
+        await editor.run("cancel")
+    else:
+        editor.window_work_done_progress_cancel(lsp.WorkDoneProgressCancelParams(token))
+    await command
+    assert editor.progress_reports[token][-1].kind == "end"
+    assert not any("shop" in message for message in editor.told)
