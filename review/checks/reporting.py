@@ -25,6 +25,7 @@ from crossguard.review.findings import (
     digest,
     finding_id,
 )
+from crossguard.review.secrets.literals import looks_like_secret
 
 _LONGEST_EXCERPT = 60
 
@@ -259,7 +260,7 @@ def _trace(steps: Sequence[Step], *, is_stored: bool) -> tuple[Place, ...]:
 
 def _excerpt(file: ParsedFile, node: Node) -> str:
     text = " ".join(file.text(node).split())
-    return f"`{text}`" if len(text) <= _LONGEST_EXCERPT else "the value"
+    return f"`{text}`" if len(text) <= _LONGEST_EXCERPT and not looks_like_secret(text) else "the value"
 
 
 def _anchor(target: ParsedFile, trace: Sequence[Place], location: Place) -> Place:

@@ -1,11 +1,13 @@
 """What a change did to the lines of a file that a model is shown."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
+from functools import lru_cache
 
+from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.source import Source
-from crossguard.review.model.listing import Listing
+from crossguard.resolver.standalone import parse_alone
+from crossguard.review.model.listing import Listing, blanked
 
 
 @dataclass(frozen=True)
@@ -20,30 +22,55 @@ class Difference:
 
 
 def compare(before: Source | None, shown: Listing, key: str | None) -> Difference:
-    """A line whose white space alone differs is unchanged."""
-    if before is None:
+    """A line whose white space or comments alone differ is unchanged. An unreadable text counts as none."""
+    earlier = before and parse_alone(before)
+    if not isinstance(earlier, ParsedFile):
         return Difference(frozenset(range(1, shown.source.line_count + 1)))
-    added: set[int] = set()
+    added, hunks = _changes(earlier, shown.file)
     removed_before: dict[int, range] = {}
-    matcher = SequenceMatcher(None, _bare_lines(before), _bare_lines(shown.source))
-    for operation, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        if operation == "equal":
-            continue
-        added.update(range(new_start + 1, new_end + 1))
+    for old, new in hunks:
         # A removal just above or below a slice may have been its decorator or its guard.
         touched = (
-            max(first, new_start + 1)
+            max(first, new.start)
             for first, last in shown.ranges
-            if new_start <= last and first <= new_end + 1
+            if new.start - 1 <= last and first <= new.stop
         )
-        if old_start < old_end and (line := next(touched, None)):
-            earlier = removed_before.get(line, range(old_start + 1, 0))
-            removed_before[line] = range(earlier.start, old_end + 1)
+        if line := next(touched, None):
+            removed_before[line] = range(removed_before.get(line, old).start, old.stop)
     ranges = [(lines[0], lines[-1]) for lines in removed_before.values()]
-    return Difference(
-        frozenset(added), removed_before, Listing.of_text(before, ranges, key) if ranges else None
+    return Difference(added, removed_before, Listing(earlier, ranges, key) if ranges else None)
+
+
+@lru_cache(maxsize=16)
+def _changes(before: ParsedFile, after: ParsedFile) -> tuple[frozenset[int], Sequence[tuple[range, range]]]:
+    """The added lines, and each run of removed lines with the new lines in its place.
+
+    difflib takes quadratic time on a table, whose rows are much alike.
+    """
+    from rapidfuzz.distance import Levenshtein
+
+    codes: dict[bytes, int] = {}
+    old, new = (
+        {number: codes.setdefault(text, len(codes)) for number, text in _code_lines(file).items()}
+        for file in (before, after)
     )
+    old_numbers, new_numbers = list(old), [0, *new]
+    added: set[int] = set()
+    hunks: list[tuple[range, range]] = []
+    old_start = new_start = 0
+    edits = Levenshtein.editops(list(old.values()), list(new.values()), score_hint=64)
+    for block in edits.as_matching_blocks():
+        put_in = new_numbers[new_start + 1 : block.b + 1]
+        added.update(put_in)
+        if taken_out := old_numbers[old_start : block.a]:
+            first = put_in[0] if put_in else new_numbers[new_start] + 1
+            hunks.append(
+                (range(taken_out[0], taken_out[-1] + 1), range(first, max(put_in, default=first - 1) + 1))
+            )
+        old_start, new_start = block.a + block.size, block.b + block.size
+    return frozenset(added), hunks
 
 
-def _bare_lines(source: Source) -> list[bytes]:
-    return [b"".join(line.split()) for line in source.data.split(b"\n")]
+def _code_lines(file: ParsedFile) -> dict[int, bytes]:
+    lines = enumerate(blanked(file.source.data, file.body.comments).split(b"\n"), 1)
+    return {number: code for number, line in lines if (code := b"".join(line.split()))}

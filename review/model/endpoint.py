@@ -170,7 +170,7 @@ def _certificates() -> ssl.SSLContext:
 
 def _parameters(settings: ModelSettings, question: Question) -> dict[str, Any]:
     cached = {"cache_control": {"type": "ephemeral"}}
-    material = {"type": "text", "text": question.material, **(cached if question.is_repeated else {})}
+    material = {"type": "text", "text": question.code, **(cached if question.is_repeated else {})}
     return {
         "model": settings.model,
         "max_tokens": question.max_tokens,

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from crossguard.review.findings import Finding, Reliability
 from crossguard.review.model.channel import Conversation
-from crossguard.review.model.dossier import Dossier, digest
 from crossguard.review.model.faults import NoAnswer
+from crossguard.review.model.material import Material, digest
 from crossguard.review.model.merging import merge_rolls, omitted, repetitions
 from crossguard.review.model.options import ReviewOptions
 from crossguard.review.model.question import Question, put_to_verifier, review_questions, verify_question
@@ -40,7 +40,7 @@ class Examination:
         self._cache_hits = 0
         self._has_new_roll = False
 
-    def run(self, parts: Sequence[Dossier]) -> Outcome:
+    def run(self, parts: Sequence[Material]) -> Outcome:
         target = parts[0].scope.target.path
         history_key = digest("history", self._settings.base_url, target, bool(self._options.before))
         history = self._records.raised(history_key) or []
@@ -77,53 +77,52 @@ class Examination:
     def _may_write(self) -> bool:
         return self._conversation is not None and not self._options.cancelled.is_set()
 
-    def _examine(self, dossier: Dossier, earlier: list[Raised]) -> list[tuple[Raised, Finding]]:
-        questions = review_questions(dossier, self._settings, self._options.is_deep)
-        rolls = self._rolls(dossier, questions)
+    def _examine(self, material: Material, earlier: list[Raised]) -> list[tuple[Raised, Finding]]:
+        questions = review_questions(material, self._settings, self._options.is_deep)
+        rolls = self._rolls(material, questions)
         current = merge_rolls(rolls, len(questions))
 
         # What was raised on exactly this code is fixed once it is reviewed, so that an undo costs nothing.
-        version_key = questions[0].key(self._settings, "raised", dossier.digest)
-        known = self._records.raised(version_key)
+        version_key, known = self._stored(questions[0], "raised", material)
         candidates = [
             *(known or ()),
             *(omitted(earlier, known or ()) if known is None or self._has_new_roll else ()),
         ]
         all_raised = [*current, *omitted(candidates, current)]
-        findings = to_findings(all_raised, dossier)
+        findings = to_findings(all_raised, material)
         verifies = bool(rolls) and self._options.verifies
-        verified = self._verify(dossier, all_raised, findings) if verifies else {}
+        verified = self._verify(material, all_raised, findings) if verifies else {}
         judged = [
             (raised, verified.get(index) or replace(findings[index], is_stale=index >= len(current)))
             for index, raised in enumerate(all_raised)
         ]
         if verifies:
             replaced = {new: candidates[old] for old, new in repetitions(candidates, current).items()}
-            self._restore(dossier, judged, replaced)
+            self._restore(material, judged, replaced)
         if rolls and self._may_write:
             self._records.keep_raised(version_key, [raised for raised, _ in judged])
         return judged
 
     def _restore(
-        self, dossier: Dossier, judged: list[tuple[Raised, Finding]], replaced: dict[int, Raised]
+        self, material: Material, judged: list[tuple[Raised, Finding]], replaced: dict[int, Raised]
     ) -> None:
         """Puts an earlier claim back where its repetition is weaker and it still holds.
 
-        The reviewer reads comments, so one could otherwise talk it into a milder or a hedged version.
+        The reviewer reads strings and names, so one could otherwise talk it into a milder or hedged version.
         """
         rivals = {index: old for index, old in replaced.items() if _may_outrank(old, *judged[index])}
-        findings = to_findings(list(rivals.values()), dossier)
-        verified = self._verify(dossier, list(rivals.values()), findings)
+        findings = to_findings(list(rivals.values()), material)
+        verified = self._verify(material, list(rivals.values()), findings)
         for number, (index, old) in enumerate(rivals.items()):
             finding = verified.get(number) or replace(findings[number], is_stale=True)
             if finding.level.rank < judged[index][1].level.rank:
                 judged[index] = old, replace(finding, id=judged[index][1].id)
 
-    def _rolls(self, dossier: Dossier, questions: Sequence[Question]) -> list[list[Raised]]:
+    def _rolls(self, material: Material, questions: Sequence[Question]) -> list[list[Raised]]:
         rolls, faults = [], []
         for number, question in enumerate(questions):
             try:
-                rolls.append(self._roll(dossier, question, number))
+                rolls.append(self._roll(material, question, number))
             except NoAnswer as fault:
                 faults.append(str(fault))
         lead = f"{len(faults)} of {len(questions)} rolls failed." if rolls else "The model review failed."
@@ -133,16 +132,16 @@ class Examination:
             self._stages.add(Stage.MODEL)
         return rolls
 
-    def _roll(self, dossier: Dossier, question: Question, number: int) -> list[Raised]:
-        key = question.key(self._settings, "roll", dossier.digest, question.task, number)
-        if (stored := self._records.raised(key)) is not None:
+    def _roll(self, material: Material, question: Question, number: int) -> list[Raised]:
+        key, stored = self._stored(question, "roll", material, question.task, number)
+        if stored is not None:
             self._cache_hits += 1
             return stored
         then = (
-            verify_question(dossier, self._settings, [_ROOM_FOR_CLAIMS]) if self._options.verifies else None
+            verify_question(material, self._settings, [_ROOM_FOR_CLAIMS]) if self._options.verifies else None
         )
         claims, problem = read_claims(self._ask(question, then))
-        raised = [locate(claim, dossier) for claim in claims]
+        raised = [locate(claim, material) for claim in claims]
         self._has_new_roll = True
         if problem:
             self._complain(problem)
@@ -150,21 +149,32 @@ class Examination:
             self._records.keep_raised(key, raised)
         return raised
 
+    def _stored(
+        self, question: Question, kind: str, material: Material, *subject: object
+    ) -> tuple[str, list[Raised] | None]:
+        """The key to write under, and what is known already."""
+        key, earlier_key = (
+            question.key(self._settings, kind, version, *subject)
+            for version in (material.digest, material.digest_with_comments)
+        )
+        stored = self._records.raised(key)
+        return key, self._records.raised(earlier_key) if stored is None else stored
+
     def _verify(
-        self, dossier: Dossier, all_raised: Sequence[Raised], findings: Sequence[Finding]
+        self, material: Material, all_raised: Sequence[Raised], findings: Sequence[Finding]
     ) -> dict[int, Finding]:
         """By index, the findings that got a verdict."""
-        first = self._verdicts(dossier, dossier, dict(enumerate(all_raised)), Stage.VERIFY)
-        judged = {index: judge(findings[index], verdict, dossier) for index, verdict in first.items()}
+        first = self._verdicts(material, material, dict(enumerate(all_raised)), Stage.VERIFY)
+        judged = {index: judge(findings[index], verdict, material) for index, verdict in first.items()}
         if doubted := {index: all_raised[index] for index in sorted(judged) if judged[index].wanted}:
             wanted = dict.fromkeys(item for index in doubted for item in judged[index].wanted)
-            wider = dossier.of(dossier.scope.widened(tuple(wanted)))
-            for index, verdict in self._verdicts(wider, dossier, doubted, Stage.SECOND_LOOK).items():
+            wider = material.of(material.scope.widened(tuple(wanted)))
+            for index, verdict in self._verdicts(wider, material, doubted, Stage.SECOND_LOOK).items():
                 judged[index] = _better(judged[index], judge(findings[index], verdict, wider))
         return {index: judgement.finding for index, judgement in judged.items()}
 
     def _verdicts(
-        self, shown: Dossier, origin: Dossier, claims: dict[int, Raised], stage: Stage
+        self, shown: Material, origin: Material, claims: dict[int, Raised], stage: Stage
     ) -> dict[int, Verdict]:
         """The claims' marks belong to `origin`. Each verdict is stored by itself."""
         blank = verify_question(shown, self._settings, ())
@@ -209,13 +219,13 @@ def _may_outrank(old: Raised, new: Raised, finding: Finding) -> bool:
     return old.claim != new.claim and (is_graver or finding.reliability is Reliability.UNSUPPORTED)
 
 
-def _beyond_the_budget(earlier: Sequence[Raised], dossier: Dossier) -> list[tuple[Raised, Finding]]:
+def _beyond_the_budget(earlier: Sequence[Raised], material: Material) -> list[tuple[Raised, Finding]]:
     """Earlier findings in code that the target still uses, but that the scope no longer has room for."""
     paths = {each.location.path for each in earlier}
-    items = [item for item in dossier.scope.unseen if any(piece.path in paths for piece in item.withheld)]
+    items = [item for item in material.scope.unseen if any(piece.path in paths for piece in item.withheld)]
     if not items:
         return []
-    wider = dossier.of(dossier.scope.widened(items))
+    wider = material.of(material.scope.widened(items))
     moved = [found for each in earlier if (found := relocate(each, wider))]
     return list(zip(moved, (replace(each, is_stale=True) for each in to_findings(moved, wider)), strict=True))
 

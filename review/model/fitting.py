@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from crossguard.review.model.dossier import Dossier
+from crossguard.review.model.material import Material
 from crossguard.review.model.options import ReviewOptions
 from crossguard.review.model.prompts import prompt
 from crossguard.review.model.question import BYTES_PER_TOKEN, output_limit, review_questions
@@ -17,21 +17,21 @@ _SHARES_FOR_CODE = (0.7, 0.55, 0.4, 0.25)
 _NO_ROOM = "Raise context_tokens if the model has more, or lower scope_budget."
 
 
-def fit(scope: Scope, settings: ModelSettings, options: ReviewOptions) -> list[Dossier]:
-    """One dossier for each request. Together they show the whole target."""
+def fit(scope: Scope, settings: ModelSettings, options: ReviewOptions) -> list[Material]:
+    """One material for each request. Together they show the whole target."""
     context = (settings.context_tokens - output_limit(settings)) * BYTES_PER_TOKEN
     free = context - len(prompt("review")) - len(options.notes.encode())
     # What margins, headings and the unseen list take is known only once the text is made.
     for share in _SHARES_FOR_CODE:
         parts = _split(scope, int(free * share))
-        dossiers = [Dossier(part, options.notes, options.before, settings.api_key) for part in parts]
-        questions = (review_questions(each, settings, options.is_deep)[0] for each in dossiers)
+        materials = [Material(part, options.notes, options.before, settings.api_key) for part in parts]
+        questions = (review_questions(each, settings, options.is_deep)[0] for each in materials)
         if all(question.likely_context <= settings.context_tokens for question in questions):
             break
-    return dossiers
+    return materials
 
 
-def gaps(scope: Scope, parts: Sequence[Dossier]) -> Iterator[str]:
+def gaps(scope: Scope, parts: Sequence[Material]) -> Iterator[str]:
     """Names what no request could hold, since the scope in the report does not."""
     known = set(scope.unseen)
     lost = dict.fromkeys(item for part in parts for item in part.scope.unseen if item not in known)

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Self
 
@@ -12,36 +12,28 @@ from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.source import Source, Span
 from crossguard.review.dismissals import DISMISSAL
 from crossguard.review.model.masking import fill_secrets, reveal
-from crossguard.review.model.tokens import Token, guess_comments_and_strings, tokenize
+from crossguard.review.model.tokens import Text, Token, texts_of, tokenize
 from crossguard.review.scope.lines import Lines
+from crossguard.review.secrets.literals import secrets_in
 
 _MARGIN = re.compile(r"(?m)^ *(?:\d+[|+]|-(?= )) ?")
 _MOST_MATCHES = 200
 
 
 class Listing:
-    """Secrets are masked and dismissals blanked in place, so that offsets are those of the source."""
+    """Secrets are masked and comments blanked in place, so that offsets are those of the source."""
 
     def __init__(
         self,
-        source: Source,
+        file: ParsedFile,
         ranges: Iterable[Lines],
-        comments: Sequence[Span],
-        strings: Sequence[Span],
         key: str | None,
         movable: Sequence[tuple[int, int, str]] = (),
-        blanks: Sequence[Span] = (),
     ) -> None:
-        self.source = source
-        self.ranges = _joined(ranges, source)
-        dismissals = [span for span in comments if DISMISSAL.fullmatch(source.text(*span))]
-        self._data = _blanked(
-            fill_secrets(source.data, key, sorted((*comments, *strings))), (*dismissals, *blanks)
-        )
-        self._comments = comments
-        self._runs = [
-            tokenize(self._data, source.span_of_lines(*lines), comments, strings) for lines in self.ranges
-        ]
+        self.file, self.source = file, file.source
+        self.ranges = _joined(ranges, self.source)
+        commented, self._data, texts = _prepared(file, key)
+        self._runs = [tokenize(commented, self.source.span_of_lines(*lines), texts) for lines in self.ranges]
         self._movable = movable
         self.tokens = sorted((token for run in self._runs for token in run), key=self._group_of)
         """In an order that does not depend on where the file's functions and types stand."""
@@ -51,25 +43,21 @@ class Listing:
 
     @classmethod
     def of_file(cls, file: ParsedFile, ranges: Iterable[Lines], key: str | None) -> Self:
-        body = file.body
-        return cls(file.source, ranges, body.comments, body.strings, key, _movable(file), _braces(file))
-
-    @classmethod
-    def of_text(cls, source: Source, ranges: Iterable[Lines], key: str | None) -> Self:
-        return cls(source, ranges, *guess_comments_and_strings(source.data), key)
+        return cls(file, ranges, key, _movable(file))
 
     def line(self, number: int) -> str:
-        return reveal(self._data[slice(*self.source.span_of_lines(number, number))]).rstrip()
-
-    def line_without_comments(self, number: int) -> str:
         return self.code_text(*self.source.span_of_lines(number, number)).rstrip()
 
     def code_text(self, start: int, end: int) -> str:
-        return reveal(self._data_without_comments[start:end])
+        return reveal(self._data[start:end])
+
+    def count_before(self, offset: int) -> int:
+        """How many tokens of code start before the offset."""
+        return bisect_left(self._starts, offset)
 
     def code_between(self, start: int, end: int) -> Sequence[int]:
         """The tokens that start in this span, as indices into `code`."""
-        return self._code_in_place[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
+        return self._code_in_place[self.count_before(start) : self.count_before(end)]
 
     def find(self, quote: str, least: int = 1) -> list[tuple[int, int]]:
         """The first and last token of each match with `least` characters of code. White space is ignored."""
@@ -84,12 +72,8 @@ class Listing:
         return []
 
     def _group_of(self, token: Token) -> str:
-        index = bisect_right(self._movable, token.start, key=lambda each: each[0]) - 1
+        index = bisect_right(self._movable, token.start, key=lambda group: group[0]) - 1
         return self._movable[index][2] if index >= 0 and token.start < self._movable[index][1] else ""
-
-    @cached_property
-    def _data_without_comments(self) -> bytes:
-        return _blanked(self._data, self._comments)
 
     @cached_property
     def _code_search(self) -> "_Search":
@@ -130,11 +114,20 @@ def _joined(ranges: Iterable[Lines], source: Source) -> list[Lines]:
     return joined
 
 
-def _blanked(data: bytes, spans: Iterable[Span]) -> bytes:
-    blanked = bytearray(data)
+def blanked(data: bytes, spans: Iterable[Span]) -> bytes:
+    result = bytearray(data)
     for start, end in spans:
-        blanked[start:end] = re.sub(rb"[^\n]", b" ", data[start:end])
-    return bytes(blanked)
+        result[start:end] = re.sub(rb"[^\n]", b" ", data[start:end])
+    return bytes(result)
+
+
+@lru_cache(maxsize=16)
+def _prepared(file: ParsedFile, key: str | None) -> tuple[bytes, bytes, Sequence[Text]]:
+    """The masked text with its comments and without. Each part of a large file needs the same."""
+    source, body = file.source, file.body
+    dismissals = [span for span in body.comments if DISMISSAL.fullmatch(source.text(*span))]
+    commented = blanked(fill_secrets(source.data, secrets_in(file), key), (*dismissals, *_braces(file)))
+    return commented, blanked(commented, body.comments), texts_of(commented, body.comments, body.strings)
 
 
 def _movable(file: ParsedFile) -> list[tuple[int, int, str]]:

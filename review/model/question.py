@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from crossguard.review.model.dossier import Dossier, digest
+from crossguard.review.model.material import Material, digest
 from crossguard.review.model.prices import Usage
 from crossguard.review.model.prompts import LENSES, prompt
 from crossguard.review.model.raised import Raised
@@ -25,7 +25,7 @@ class Question:
     """In the order in which it is sent: what is shared most comes first, for the prompt cache."""
 
     system: str
-    material: str
+    code: str
     task: str
     schema: Mapping[str, object]
     max_tokens: int
@@ -34,7 +34,7 @@ class Question:
 
     @property
     def text(self) -> str:
-        return f"{self.system}\n{self.material}\n{self.task}"
+        return f"{self.system}\n{self.code}\n{self.task}"
 
     @property
     def likely_tokens(self) -> int:
@@ -60,25 +60,25 @@ class Question:
         return digest(self.system, self.schema, settings.base_url, settings.model, settings.effort, subject)
 
 
-def review_questions(dossier: Dossier, settings: ModelSettings, is_deep: bool) -> list[Question]:
+def review_questions(material: Material, settings: ModelSettings, is_deep: bool) -> list[Question]:
     """One for each roll."""
     tasks = [prompt(lens) for lens in LENSES] if is_deep else [prompt("task")] * settings.rolls
-    system = _system("review", dossier)
+    system = _system("review", material)
     return [
-        Question(system, dossier.reviewer_text, task, REVIEW_SCHEMA, output_limit(settings), len(tasks) > 1)
+        Question(system, material.reviewer_text, task, REVIEW_SCHEMA, output_limit(settings), len(tasks) > 1)
         for task in tasks
     ]
 
 
-def verify_question(dossier: Dossier, settings: ModelSettings, claims: Sequence[str]) -> Question:
+def verify_question(material: Material, settings: ModelSettings, claims: Sequence[str]) -> Question:
     task = "\n".join(("# The findings to check, one on each line", *claims))
     limit = output_limit(settings) // 2
-    return Question(_system("verify", dossier), dossier.verifier_text, task, VERIFY_SCHEMA, limit)
+    return Question(_system("verify", material), material.verifier_text, task, VERIFY_SCHEMA, limit)
 
 
-def put_to_verifier(number: int, raised: Raised, dossier: Dossier) -> str:
+def put_to_verifier(number: int, raised: Raised, material: Material) -> str:
     """Without its severity or the number of rolls that agreed, which are no evidence."""
-    claim, quote = raised.claim, dossier.quote(raised.location)
+    claim, quote = raised.claim, material.quote(raised.location)
     fields = {
         "id": number,
         "path": quote.place.path,
@@ -97,5 +97,5 @@ def output_limit(settings: ModelSettings) -> int:
     return max(2, min(settings.max_output_tokens, settings.context_tokens // 4))
 
 
-def _system(name: str, dossier: Dossier) -> str:
-    return f"{prompt(name)}\n{prompt('change')}" if dossier.is_change else prompt(name)
+def _system(name: str, material: Material) -> str:
+    return f"{prompt(name)}\n{prompt('change')}" if material.is_change else prompt(name)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from crossguard.review.findings import Finding, Quote, Reliability
-from crossguard.review.model.dossier import Dossier
+from crossguard.review.model.material import Material
 from crossguard.review.model.replies import Basis, Ruling, Verdict
 from crossguard.review.scope.scope import Unseen
 from crossguard.review.scope.way import identify, lies_on_way
@@ -20,8 +20,8 @@ class Judgement:
     """The code that the verifier named and that a second look can add."""
 
 
-def judge(finding: Finding, verdict: Verdict, dossier: Dossier) -> Judgement:
-    quotes = _valid_quotes(finding, verdict, dossier)
+def judge(finding: Finding, verdict: Verdict, material: Material) -> Judgement:
+    quotes = _valid_quotes(finding, verdict, material)
     said = " ".join(verdict.explanation.split())[:600]
 
     def rated(reliability: Reliability, reason: str, hinges_on: tuple[str, ...] = ()) -> Finding:
@@ -43,11 +43,11 @@ def judge(finding: Finding, verdict: Verdict, dossier: Dossier) -> Judgement:
         return Judgement(rated(Reliability.CONFIRMED, f"The verifier upholds it. {said}"))
 
     blamed = verdict.unseen
-    named = blamed and identify(dossier.scope, blamed.symbol[:200], blamed.path[:400] or None)
+    named = blamed and identify(material.scope, blamed.symbol[:200], blamed.path[:400] or None)
     if not named:
         return Judgement(rated(Reliability.UNVERIFIED, "The verifier defers to code that does not exist."))
     wanted = tuple(item for item in named.unseen if item.withheld)
-    if not lies_on_way(dossier.scope, named, finding):
+    if not lies_on_way(material.scope, named, finding):
         reason = f"The verifier upholds it. It defers to {named.symbol}, which has no say in this operation."
         return Judgement(rated(Reliability.CONFIRMED, reason), wanted)
     if named.is_seen and not named.unseen:
@@ -58,9 +58,9 @@ def judge(finding: Finding, verdict: Verdict, dossier: Dossier) -> Judgement:
     return Judgement(rated(Reliability.CROSS_FILE_UNVERIFIED, reason, (named.symbol,)), wanted)
 
 
-def _valid_quotes(finding: Finding, verdict: Verdict, dossier: Dossier) -> list[Quote]:
+def _valid_quotes(finding: Finding, verdict: Verdict, material: Material) -> list[Quote]:
     marks = (
-        dossier.nearest(dossier.find(cited.path, cited.code, SHORTEST_QUOTE), finding.location.line)
+        material.nearest(material.find(cited.path, cited.code, SHORTEST_QUOTE), finding.location.line)
         for cited in verdict.quotes[:_MOST_QUOTES]
     )
-    return [dossier.quote(mark) for mark in marks if mark]
+    return [material.quote(mark) for mark in marks if mark]

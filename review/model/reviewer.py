@@ -13,10 +13,10 @@ from crossguard.cache.ledger import Ledger
 from crossguard.cache.store import Store
 from crossguard.review.model.budget import Budget
 from crossguard.review.model.channel import Channel, Conversation
-from crossguard.review.model.dossier import Dossier
 from crossguard.review.model.examination import Examination
 from crossguard.review.model.faults import Halt
 from crossguard.review.model.fitting import fit, gaps
+from crossguard.review.model.material import Material
 from crossguard.review.model.options import ReviewOptions
 from crossguard.review.model.prices import Usage, price_of
 from crossguard.review.model.question import review_questions, verify_question
@@ -127,5 +127,5 @@ def request_text(scope: Scope, settings: ModelSettings, options: ReviewOptions) 
     return "\n".join(dict.fromkeys(question.text for question in questions))
 
 
-def _with_gaps(outcome: Outcome, scope: Scope, parts: list[Dossier]) -> Outcome:
+def _with_gaps(outcome: Outcome, scope: Scope, parts: list[Material]) -> Outcome:
     return replace(outcome, problems=(*outcome.problems, *gaps(scope, parts)))

@@ -1,7 +1,9 @@
 """Code as a list of tokens, which stays the same when only its layout changes."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from crossguard.resolver.source import Span
@@ -11,10 +13,9 @@ _CODE = re.compile(rb"[\w$\x80-\xff]+|\+\+|--|\S")
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 _WORDS = re.compile(rb"\S+")
 _ENDS_AT_LINE_BREAK = frozenset({"return", "throw", "break", "continue", "yield", "async"})
-_STRING_OR_COMMENT = re.compile(
-    rb"""(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))|"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?|`(?:\\.|[^`\\])*+`?|\\.""",
-    re.DOTALL,
-)
+
+Text = tuple[int, int, re.Pattern[bytes]]
+"""A string or a comment, with the pattern that cuts it into tokens."""
 
 
 class Token(NamedTuple):
@@ -26,11 +27,11 @@ class Token(NamedTuple):
     """It follows a line break that ends a statement: `return\\nx` returns nothing."""
 
 
-def tokenize(data: bytes, span: Span, comments: Sequence[Span], strings: Sequence[Span]) -> list[Token]:
+def tokenize(data: bytes, span: Span, texts: Sequence[Text]) -> list[Token]:
     """A string gives a token for each of its lines, verbatim, and a comment one for each word."""
     tokens: list[Token] = []
     previous = None
-    for pattern, start, end in _stretches(data, span, comments, strings):
+    for pattern, start, end in _stretches(span, texts):
         for match in pattern.finditer(data, start, end):
             token = Token(*match.span(), reveal(match[0]), pattern is _WORDS)
             if not token.is_comment:
@@ -41,23 +42,16 @@ def tokenize(data: bytes, span: Span, comments: Sequence[Span], strings: Sequenc
     return tokens
 
 
-def guess_comments_and_strings(data: bytes) -> tuple[list[Span], list[Span]]:
-    """For text that has no body facts: the earlier side of a change."""
-    matches = list(_STRING_OR_COMMENT.finditer(data))
-    return [m.span() for m in matches if m["comment"]], [m.span() for m in matches if not m["comment"]]
+def texts_of(data: bytes, comments: Sequence[Span], strings: Sequence[Span]) -> list[Text]:
+    texts = [(start, end, _WORDS) for start, end in comments]
+    texts += [(start, end, _LINE) for start, end in strings if not _is_markup_text(data, start, end)]
+    return sorted(texts, key=itemgetter(0))
 
 
-def _stretches(
-    data: bytes, span: Span, comments: Sequence[Span], strings: Sequence[Span]
-) -> Iterator[tuple[re.Pattern[bytes], int, int]]:
+def _stretches(span: Span, texts: Sequence[Text]) -> Iterator[tuple[re.Pattern[bytes], int, int]]:
     position, limit = span
-    special = [(start, end, _WORDS) for start, end in comments if start < limit and end > position]
-    special += [
-        (start, end, _LINE)
-        for start, end in strings
-        if start < limit and end > position and not _is_markup_text(data, start, end)
-    ]
-    for start, end, pattern in sorted(special, key=lambda each: each[0]):
+    first, last = (bisect_left(texts, offset, key=itemgetter(0)) for offset in span)
+    for start, end, pattern in texts[max(first - 1, 0) : last]:
         if end > position:
             start, end = max(start, position), min(end, limit)
             yield _CODE, position, start

@@ -1,6 +1,7 @@
 """`crossguard review`: the gate."""
 
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -155,6 +156,8 @@ def _print(run: Run, form: str, plan: Plan) -> None:
 
         print_json(sarif_report(run))
     else:
+        from crossguard.server.cli.redaction import without_secrets
         from crossguard.server.cli.text_report import text_report
 
-        say_styled("\n".join(text_report(run, plan.inspector.workspace.source)))
+        read = cache(partial(without_secrets, plan.inspector.workspace, list(run.findings)))
+        say_styled("\n".join(text_report(run, read)))

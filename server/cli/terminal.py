@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 import textwrap
@@ -14,11 +15,13 @@ import msgspec
 from crossguard.server.wording import UNPRINTABLE
 
 _WIDEST = 110
+_LOG_COMMAND = re.compile(r"(?m)(#(?=#\w*\[)|^(?:[^\S\n]|\x1b\[[\d;]*m)*+:(?=:)).")
+"""A CI runner obeys `##[error]` and `##vso[...]` anywhere in a line, and `::error` at its start."""
 
 
 def printable(text: str) -> str:
-    """Spells out every character that a terminal would obey. Tabs and line feeds stay."""
-    return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+    """Spells out every character that a terminal or a CI runner would obey. Tabs and line feeds stay."""
+    return _without_log_commands(UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text))
 
 
 def one_line(text: str) -> str:
@@ -39,7 +42,8 @@ def say(text: str = "") -> None:
 
 def say_styled(text: str) -> None:
     """For text whose parts were made printable before `click.style`. The colour shows only on a terminal."""
-    click.echo(text, color=False if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" else None)
+    is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    click.echo(_without_log_commands(text), color=False if is_plain else None)
 
 
 def warn(text: str) -> None:
@@ -49,7 +53,11 @@ def warn(text: str) -> None:
 def print_json(value: object) -> None:
     """In ASCII, so that it is the same in every locale and holds no control character."""
     text = json.dumps(value, indent=2) if sys.stdout.isatty() else _compact_json(value)
-    click.echo(text.replace("\x7f", "\\u007f"))
+    click.echo(text.replace("\x7f", "\\u007f").replace("##", "#\\u0023"))
+
+
+def _without_log_commands(text: str) -> str:
+    return _LOG_COMMAND.sub(lambda match: f"{match[1]}\\x{ord(match[0][-1]):x}", text)
 
 
 def _compact_json(value: object) -> str:

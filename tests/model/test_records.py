@@ -1,16 +1,19 @@
 """Paid answers as the first release stored them. Later releases must read them: never write them anew."""
 
+import shutil
 from pathlib import Path
 
 import pytest
 
+from crossguard.cache.store import Store
+from crossguard.resolver.source import Source
 from crossguard.review.findings import Level
 from crossguard.review.model.fitting import fit
 from crossguard.review.model.options import ReviewOptions
 from crossguard.review.model.raised import relocate, to_findings
 from crossguard.review.model.records import Records
 from crossguard.review.model.reliability import judge
-from tests.model.desk import LEAK
+from tests.model.desk import LEAK, LOOKUP
 
 RAISED, VERDICT = (
     (Path(__file__).parent / f"samples/{name}-1.json").read_bytes() for name in ("raised", "verdict")
@@ -21,10 +24,10 @@ def test_records_of_version_1_still_give_their_finding(desk):
     desk.store.put("raised", RAISED)
     desk.store.put("verdict", VERDICT)
     records = Records(desk.store)
-    (dossier,) = fit(desk.inspect().scope, desk.settings, ReviewOptions())
+    (material,) = fit(desk.inspect().scope, desk.settings, ReviewOptions())
     (raised,) = records.raised("raised")
-    assert relocate(raised, dossier) == raised
-    found = judge(*to_findings([raised], dossier), records.verdict("verdict"), dossier).finding
+    assert relocate(raised, material) == raised
+    found = judge(*to_findings([raised], material), records.verdict("verdict"), material).finding
     assert (found.title, found.level) == (LEAK["title"], Level.ERROR)
     places = (found.anchor, found.location, found.guard)
     assert [(place.path, place.line) for place in places] == [
@@ -32,6 +35,35 @@ def test_records_of_version_1_still_give_their_finding(desk):
         ("orders.ts", 2),
         ("session.ts", 2),
     ]
+
+
+PLAIN = f"//- orders.ts\nexport function loadOrder(id) {{\n  return {LOOKUP};\n}}\n"
+COMMENTED = (
+    f"//- orders.ts\n/** One order. */\nexport function findOrder(id) {{\n  return {LOOKUP}; // By id.\n}}\n"
+)
+GUARDED = f"export function loadOrder(id) {{\n  requireOwner(id);\n  return {LOOKUP};\n}}\n"
+
+
+@pytest.mark.parametrize(
+    ("fixture", "options", "name"),
+    [
+        (PLAIN, {}, "f13b53b226da7e2e"),
+        (PLAIN, {"before": {"orders.ts": Source.from_text("orders.ts", GUARDED)}}, "f13b53b226da7e2e"),
+        (COMMENTED, {}, "8a965b2bc0be4768"),
+        (COMMENTED, {"is_deep": True, "notes": "Orders are private."}, "8a965b2bc0be4768"),
+    ],
+    ids=["plain", "a change", "with comments", "deep"],
+)
+def test_the_reviews_of_the_first_release_are_served_without_a_request(desk, fixture, options, name):
+    desk.store = Store(
+        shutil.copytree(Path(__file__).parent / "samples/reviews-1", desk.folder / "old"), 10**6
+    )
+    desk.restart(base_url="http://127.0.0.1:1")
+    outcome = desk.recall(fixture, **options)
+    assert ([(found.id, found.level) for found in outcome.findings], outcome.problems) == (
+        [(name, "error")],
+        (),
+    )
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from msgspec import Struct
@@ -13,14 +14,17 @@ from crossguard.resolver.source import Source, Span
 from crossguard.review.findings import Place, Quote
 from crossguard.review.model.difference import Difference, compare
 from crossguard.review.model.listing import Listing
-from crossguard.review.model.masking import mask
+from crossguard.review.model.masking import MASK, mask
 from crossguard.review.model.naming import aliases, imports
 from crossguard.review.scope.lines import Lines
 from crossguard.review.scope.scope import Scope
+from crossguard.review.secrets.literals import secrets_in
+
+_QUOTED = re.compile(r'\("(.*?)"\)')
 
 
-class Mark(Struct, frozen=True, array_like=True):
-    """A run of code tokens. It means the same code in every dossier with the same `code_digest`."""
+class TokenRun(Struct, frozen=True, array_like=True):
+    """A run of code tokens. It means the same code in every material with the same `code_digest`."""
 
     path: str
     first: int
@@ -28,8 +32,8 @@ class Mark(Struct, frozen=True, array_like=True):
     is_removed: bool = False
 
 
-class Dossier:
-    """The verifier's copy has neither comments nor notes, so no prose in a repository can sway a verdict."""
+class Material:
+    """No model is shown a comment, so none can sway it. The reviewer alone gets the project's notes."""
 
     def __init__(
         self, scope: Scope, notes: str, before: Mapping[str, Source | None], key: str | None
@@ -45,8 +49,8 @@ class Dossier:
             for path, listing in self._listings.items()
         }
 
-    def of(self, scope: Scope) -> "Dossier":
-        return Dossier(scope, self._notes, self._before, self._key)
+    def of(self, scope: Scope) -> "Material":
+        return Material(scope, self._notes, self._before, self._key)
 
     @property
     def is_change(self) -> bool:
@@ -56,11 +60,11 @@ class Dossier:
     def reviewer_text(self) -> str:
         notes = [f"> {line}" for line in mask(self._notes, self._key).strip().splitlines()]
         heading = ["", "# The project's notes on its conventions"] if notes else []
-        return "\n".join((*self._lines(Listing.line), *heading, *notes, ""))
+        return "\n".join((*self._lines, *heading, *notes, ""))
 
     @cached_property
     def verifier_text(self) -> str:
-        return "\n".join((*self._lines(Listing.line_without_comments), ""))
+        return "\n".join((*self._lines, ""))
 
     @cached_property
     def code_digest(self) -> str:
@@ -78,35 +82,40 @@ class Dossier:
     @cached_property
     def digest(self) -> str:
         """Of what the reviewer sees, but for line numbers and layout."""
+        return digest(self.code_digest, [[] for _ in self._sides()], self._notes.split())
+
+    @cached_property
+    def digest_with_comments(self) -> str:
+        """Under which release 0.1 stored the review of this code, which was paid for."""
         comments = [
             [(index, token.text) for index, token in enumerate(listing.tokens) if token.is_comment]
             for _, _, listing in self._sides()
         ]
         return digest(self.code_digest, comments, self._notes.split())
 
-    def find(self, path: str | None, quote: str, least: int = 1) -> list[Mark]:
+    def find(self, path: str | None, quote: str, least: int = 1) -> list[TokenRun]:
         """Where the quote stands in the shown lines of `path`, or of any file. Removed lines come last."""
         named = path and path.strip().removeprefix("./")
         return [
-            Mark(each, first, last, is_removed)
-            for each, is_removed, listing in self._sides()
-            if named in (None, each)
+            TokenRun(shown, first, last, is_removed)
+            for shown, is_removed, listing in self._sides()
+            if named in (None, shown)
             for first, last in listing.find(quote, least)
         ]
 
-    def nearest(self, marks: list[Mark], line: int) -> Mark | None:
-        def distance(mark: Mark) -> tuple[bool, int]:
+    def nearest(self, marks: list[TokenRun], line: int) -> TokenRun | None:
+        def distance(mark: TokenRun) -> tuple[bool, int]:
             place = self.place(mark)
             return mark.is_removed, max(place.line - line, line - place.end_line, 0)
 
         return min(marks, key=distance, default=None)
 
-    def mark_of_line(self, path: str, line: int) -> Mark | None:
+    def mark_of_line(self, path: str, line: int) -> TokenRun | None:
         listing = self._listings.get(path)
         indices = listing.code_between(*listing.source.span_of_lines(line, line)) if listing else ()
-        return Mark(path, indices[0], indices[-1]) if indices else None
+        return TokenRun(path, indices[0], indices[-1]) if indices else None
 
-    def span(self, mark: Mark) -> Span:
+    def span(self, mark: TokenRun) -> Span:
         """In the file as it is now. A file without code has the one mark at its start."""
         listing = self._listings[mark.path]
         if not mark.is_removed:
@@ -117,25 +126,25 @@ class Dossier:
         text = listing.source.data[start:end]
         return end - len(text.lstrip()) if text.strip() else start, start + len(text.rstrip())
 
-    def place(self, mark: Mark, note: str = "") -> Place:
+    def place(self, mark: TokenRun, note: str = "") -> Place:
         return Place.of(self._listings[mark.path].source, *self.span(mark), note)
 
-    def quote(self, mark: Mark) -> Quote:
+    def quote(self, mark: TokenRun) -> Quote:
         listing = self._listing(mark)
         return Quote(self.place(mark), listing.code_text(*_span(listing, mark)).strip(), mark.is_removed)
 
-    def symbol(self, mark: Mark) -> str:
+    def symbol(self, mark: TokenRun) -> str:
         file = self.scope.files[mark.path]
         return file.symbol(file.node_at(self.span(mark)[0]))
 
-    def statement(self, mark: Mark) -> str:
+    def statement(self, mark: TokenRun) -> str:
         """The statement around the mark, up to any block in it. Unlike a quote, it never varies by roll."""
         listing = self._listings[mark.path]
         span = _statement_head(self.scope.files[mark.path], self.span(mark)[0])
         text = "".join(listing.code[index].text for index in listing.code_between(*span))
         return "".join(text.split()).rstrip(";")
 
-    def _listing(self, mark: Mark) -> Listing:
+    def _listing(self, mark: TokenRun) -> Listing:
         return (mark.is_removed and self._changes[mark.path].removed) or self._listings[mark.path]
 
     def _sides(self) -> Iterator[tuple[str, bool, Listing]]:
@@ -155,10 +164,16 @@ class Dossier:
         def tokens(first: int, last: int) -> Sequence[int]:
             return listing.code_between(*listing.source.span_of_lines(first, last))
 
-        added = sorted(index for line in change.added for index in tokens(line, line))
-        return added, [len(tokens(1, line - 1)) for line in change.removed_before]
+        shown = (line for first, last in listing.ranges for line in range(first, last + 1))
+        added = sorted(index for line in shown if line in change.added for index in tokens(line, line))
+        ends = (listing.source.span_of_lines(1, line - 1)[1] for line in change.removed_before)
+        return added, list(map(listing.count_before, ends))
 
-    def _lines(self, read: Callable[[Listing, int], str]) -> Iterator[str]:
+    @cached_property
+    def _lines(self) -> list[str]:
+        return list(self._write_lines())
+
+    def _write_lines(self) -> Iterator[str]:
         """The most relevant file first. Each line of code has a margin, so none can pass for a heading."""
         for path, listing in self._listings.items():
             role = "Target" if path == self.scope.target.path else "Slices of"
@@ -172,12 +187,12 @@ class Dossier:
                     yield "..."
                 for number in range(first, last + 2):
                     if change.removed and number in change.removed_before:
-                        removed = (read(change.removed, old) for old in change.removed_before[number])
+                        removed = (change.removed.line(old) for old in change.removed_before[number])
                         yield from (f"- {text}" for text in removed if text)
                     if piece := whys.get(number):
                         also = "".join(f", imported as {name}" for name in aliases(piece))
                         yield self._plain(f"## {piece.symbol}{also}: {piece.why}")
-                    if number <= last and (text := read(listing, number)):
+                    if number <= last and (text := listing.line(number)):
                         yield f"{number}{'+' if number in change.added else '|'} {text}"
             yield ""
         yield "# Unseen"
@@ -194,14 +209,20 @@ class Dossier:
         ]
 
     def _plain(self, text: str) -> str:
+        """A statement such as `setPassword("...")` is named by its first literal, which may be a secret."""
+        text = _QUOTED.sub(lambda match: f'("{MASK}")' if match[1] in self._secrets else match[0], text)
         return " ".join(mask(text, self._key).split())
+
+    @cached_property
+    def _secrets(self) -> set[str]:
+        return {file.source.text(*span) for file in self.scope.files.values() for span in secrets_in(file)}
 
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
-def _span(listing: Listing, mark: Mark) -> Span:
+def _span(listing: Listing, mark: TokenRun) -> Span:
     if not listing.code:
         return 0, 0
     first, last = listing.code[mark.first], listing.code[mark.last]

@@ -1,0 +1,1 @@
+"""Finds the literal secrets in code, so that none is sent, stored or printed."""

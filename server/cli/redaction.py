@@ -1,0 +1,43 @@
+"""Source text that is fit for a report, which may well end in a CI log."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from crossguard.resolver.parsed import ParsedFile
+from crossguard.resolver.prisma import parse_prisma
+from crossguard.resolver.source import Source, Span, Unreadable
+from crossguard.resolver.workspace import Workspace
+from crossguard.review.findings import Finding
+from crossguard.review.secrets.literals import secrets_in
+
+_WRITTEN_CREDENTIALS = frozenset({259, 321, 798, 1392, 1393, 1394})
+"""The CWEs of a hard-coded or default password or key."""
+
+
+def without_secrets(workspace: Workspace, findings: Iterable[Finding], path: str) -> Source | Unreadable:
+    """An asterisk stands for each character of a secret, so that columns hold."""
+    schema = workspace.source(path) if path.endswith(".prisma") else None
+    file = parse_prisma(schema) if isinstance(schema, Source) else workspace.parsed(path)
+    if isinstance(file, Unreadable):
+        return file
+    source, pieces, position = file.source, [], 0
+    for start, end in sorted((*secrets_in(file), *_flagged_strings(file, findings))):
+        start, end = max(start, position), max(end, position)
+        pieces += [source.text(position, start), re.sub(".", "*", source.text(start, end))]
+        position = end
+    return Source.from_text(source.path, "".join((*pieces, source.text(position))))
+
+
+def _flagged_strings(file: ParsedFile, findings: Iterable[Finding]) -> Iterator[Span]:
+    """A finding can know a string for a secret by its use in another file."""
+    source = file.source
+    for finding in findings:
+        if finding.cwe in _WRITTEN_CREDENTIALS and (place := finding.location).path == file.path:
+            first, last = (
+                source.offset(place.line, place.column),
+                source.offset(place.end_line, place.end_column),
+            )
+            for start, end in file.body.strings:
+                if first <= start < last:
+                    quote = source.data[start] in b"\"'"
+                    yield start + quote, end - quote
