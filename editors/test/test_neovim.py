@@ -35,6 +35,10 @@ def test_a_session_with_the_plugin(neovim, workspace, model):
     assert all(KEY in str(request.headers) for request in model.requests)
 
 
+def test_a_helper_alone(neovim, workspace):
+    neovim("helper.lua", workspace)
+
+
 def test_the_plugin_without_a_server(neovim, workspace):
     neovim("no_server.lua", workspace)
 

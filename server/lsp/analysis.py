@@ -276,7 +276,9 @@ class Analysis:
         with suppress(Interrupted):
             snapshot = self._examiner.complete(subject.snapshot, options.budget, options.recall, gives_way)
             if snapshot.is_indexed or not self._may_index:
-                subject.audit = audit_dismissals(self._examiner, snapshot, options.budget, options.recall)
+                subject.audit = audit_dismissals(
+                    self._examiner, snapshot, subject.search, options.budget, options.recall
+                )
             self._conclude(subject, snapshot)
         return self._notice_drift(revision)
 

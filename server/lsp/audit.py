@@ -5,18 +5,20 @@ from collections.abc import Generator
 
 from crossguard.review.dismissals import dismissals_in, still_unused
 from crossguard.review.pipeline import conclude
+from crossguard.server.lsp.callers import CallerSearch
+from crossguard.server.lsp.events import Wording
 from crossguard.server.lsp.examiner import Examiner
 from crossguard.server.lsp.snapshot import Recall, Snapshot
 
 USERS_LIMIT = 100
 """With more direct and indirect users than this, a dismissal gets the benefit of the doubt."""
 
-Wording = tuple[str, str]
-"""A dismissal's class and reason, by which it is known again after an edit."""
 Audit = Generator[None, None, frozenset[Wording]]
 
 
-def audit_dismissals(examiner: Examiner, snapshot: Snapshot, budget: int, recall: Recall | None) -> Audit:
+def audit_dismissals(
+    examiner: Examiner, snapshot: Snapshot, search: CallerSearch, budget: int, recall: Recall | None
+) -> Audit:
     """Pauses after each file that it inspects, and returns the dismissals that no other file needs."""
     if snapshot.scope is None:
         return frozenset()
@@ -24,7 +26,8 @@ def audit_dismissals(examiner: Examiner, snapshot: Snapshot, budget: int, recall
     unused = conclude(snapshot.inspection).unused_dismissals
     seen, pending = {snapshot.path}, deque([snapshot.path])
     while unused and pending:
-        for user in examiner.workspace.users(pending.popleft()):
+        # A route that calls through an interface imports nothing of this file.
+        for user in (*(search.reaching or ()), *examiner.workspace.users(pending.popleft())):
             if user in seen or not unused:
                 continue
             if len(seen) > USERS_LIMIT:

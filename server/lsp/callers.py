@@ -81,9 +81,10 @@ class CallerSearch:
         self.path = path
         self.is_checking = False
         """The checks go first, and then the stored reviews are looked up."""
+        self.reaching: Sequence[str] | None = ()
+        """As of the last search. None if that failed."""
         self._unchecked: deque[str] | None = None
         self._unrecalled: deque[str] = deque()
-        self._reaching: Sequence[str] | None = ()
         self._incomplete: set[str] = set()
         self._edits: set[str] = set()
         self._shown: dict[str, Snapshot] = {}
@@ -110,9 +111,9 @@ class CallerSearch:
 
     def check_next(self, callers: Callers, examiner: Examiner) -> Reached | CallersChecked | None:
         if self._unchecked is None:
-            self._reaching, self._incomplete = callers.of(self.path), set()
+            self.reaching, self._incomplete = callers.of(self.path), set()
             # Those on show go first, so that a mend is seen at once.
-            known = (*self._shown, *sorted(self._reviewed), *(self._reaching or ()))
+            known = (*self._shown, *sorted(self._reviewed), *(self.reaching or ()))
             self._unchecked = deque(dict.fromkeys(known))
             self._unrecalled = deque(
                 caller
@@ -126,7 +127,7 @@ class CallerSearch:
             return reached
         self.is_checking = False
         self._edits.clear()
-        incomplete = None if self._reaching is None else tuple(sorted(self._incomplete & {*self._reaching}))
+        incomplete = None if self.reaching is None else tuple(sorted(self._incomplete & {*self.reaching}))
         return CallersChecked(self.path, frozenset(self._shown), incomplete)
 
     def recall_next(

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from crossguard.resolver.source import Source
-from crossguard.server.lsp.audit import Wording
 from crossguard.server.lsp.snapshot import Snapshot
+
+Wording = tuple[str, str]
+"""A dismissal's class and reason, by which it is known again after an edit."""
 
 
 @dataclass(frozen=True)

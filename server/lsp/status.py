@@ -142,12 +142,14 @@ def scope_text(folder: Folder, target: Target, report: FileReport, reviews: Revi
 
 
 def _dismissed_count(folder: Folder, path: str) -> int:
-    """The file's own findings, and those of its callers that lie in it."""
-    return sum(
-        finding.dismissal is not None and path in (target.path, finding.location.path)
+    """The underlines that dismissals take from this file. A defect has one, however many files reach it."""
+    places = {
+        (finding.id, (finding.anchor if target.path == path else finding.location).line)
         for target in folder.reporting_on(path)
         for finding in (target.report.findings if target.report else ())
-    )
+        if finding.dismissal is not None and path in (target.path, finding.location.path)
+    }
+    return len(places)
 
 
 def _progress(folder: Folder, target: Target, reviews: Reviews) -> str | None:

@@ -10,7 +10,7 @@ from crossguard.review.dismissals import dismissals_in
 from crossguard.review.findings import Finding, Origin, Place
 from crossguard.review.pipeline import Inspection, conclude
 from crossguard.review.report import FileReport, Outcome
-from crossguard.server.lsp.audit import Wording
+from crossguard.server.lsp.events import Wording
 from crossguard.server.lsp.snapshot import Depth, Review, Snapshot, sources_of
 from crossguard.server.lsp.tracking import follow_finding, has_changed, places_of
 

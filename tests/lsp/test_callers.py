@@ -1,6 +1,7 @@
 """An open file shows the findings that lie in it, though the routes that reach it are closed."""
 
 from functools import partial
+from textwrap import indent
 
 import pytest
 from lsprotocol import types as lsp
@@ -11,6 +12,7 @@ from tests.lsp.shop import BARREL, INJECTION, LOOKUP, QUERIES, ROUTE, TENANCY, u
 from tests.scripted_model import reports
 
 HELPER = "src/helper.ts"
+ROUTE_TEXT = split_files(INJECTION)[ROUTE]
 BOUND, SPLICED = (
     '"SELECT * FROM cranes WHERE name = $1", [name]',
     '"SELECT * FROM cranes WHERE name = " + name',
@@ -127,7 +129,7 @@ async def test_a_preview_tab_that_closes_the_route_leaves_the_finding(start, clo
 
 async def test_closed_routes_are_followed_on_disk(start, root):
     editor = await helper_alone(start)
-    (root / "src/second.ts").write_text(split_files(INJECTION)[ROUTE])
+    (root / "src/second.ts").write_text(ROUTE_TEXT)
     await editor.until(lambda: "and 1 other" in editor.shown(QUERIES)[0].message)
     (root / ROUTE).unlink()
     await editor.until(lambda: editor.shown(QUERIES)[0].message.endswith("from src/second.ts:7)"))
@@ -164,19 +166,21 @@ async def test_the_finding_outlasts_half_typed_code(start, file, whole, broken):
     assert all("sqli" in codes for codes in history(editor, QUERIES))
 
 
-async def test_a_dismissal_at_the_defect_hides_the_finding_and_is_counted(start):
-    editor = await helper_alone(start)
+async def test_a_dismissal_at_the_defect_hides_the_finding_and_is_counted_once(start):
+    editor = await helper_alone(start, f"{INJECTION}\n    //- src/second.ts\n{indent(ROUTE_TEXT, '    ')}")
+    assert "and 1 other" in editor.shown(QUERIES)[0].message
     editor.edit(QUERIES, "  return pool", "  // crossguard-ignore sqli: admins only\n  return pool")
     assert await editor.checked(QUERIES) == []
     assert (await editor.lens(QUERIES)).endswith("1 dismissed")
 
 
 async def test_no_bound_hides_the_last_of_many_routes(start):
-    route = split_files(INJECTION)[ROUTE]
     editor = await start(INJECTION.replace("req.query.name", '"anyone"'))
     for number in range(120):
-        (editor.root / f"src/route{number:03}.ts").write_text(route.replace("req.query.name", str(number)))
-    (editor.root / "src/zone.ts").write_text(route)
+        (editor.root / f"src/route{number:03}.ts").write_text(
+            ROUTE_TEXT.replace("req.query.name", str(number))
+        )
+    (editor.root / "src/zone.ts").write_text(ROUTE_TEXT)
     editor.open(QUERIES)
     (defect,) = await editor.until(lambda: editor.shown(QUERIES))
     assert defect.message.endswith("(reached from src/zone.ts:7)")
@@ -220,3 +224,12 @@ async def test_a_review_that_ends_after_its_route_was_closed_shows_in_the_helper
     editor.close(ROUTE)
     await editor.until(lambda: editor.shown(LOOKUP, "tenant"))
     assert editor.shown(ROUTE) == []
+
+
+async def test_a_dismissal_that_serves_a_route_behind_an_interface_is_not_called_unused(start):
+    fixture = WAYS["an injected interface"].replace(BOUND, SPLICED)
+    editor = await helper_alone(start, MANIFEST + fixture, HELPER)
+    comments = "// crossguard-ignore xss: left over\n// crossguard-ignore sqli: admins only"
+    editor.edit(HELPER, "export class", f"{comments}\nexport class")
+    (unused,) = await editor.until(lambda: editor.shown(HELPER, "unused-dismissal"))
+    assert "xss" in unused.message
