@@ -155,6 +155,14 @@ class Workspace:
         """Whether it is ignored, or would be if it were not tracked."""
         return self._discovery.is_matched(join("", path))
 
+    def is_started(self, path: str) -> bool:
+        """Whether the file's package.json names it as `main`, or runs it in its `start` script."""
+        manifest = next(iter(self._packages.around(folder_of(path))), None)
+        spellings = path, path.rpartition(".")[0]
+        return bool(
+            manifest and any(join(manifest.folder, word) in spellings for word in manifest.started if word)
+        )
+
     def source(self, path: str) -> Source | Unreadable:
         """The text of any file inside the workspace."""
         real = self._real(path)

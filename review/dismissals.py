@@ -13,6 +13,7 @@ from crossguard.resolver.body import Block, Markup, Node
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.source import Span
 from crossguard.review.findings import DefectClass, Finding, Place
+from crossguard.review.report import Untraced
 
 KEYWORD = "crossguard-ignore"
 
@@ -97,6 +98,20 @@ def apply_dismissals(
         if comment not in used
     )
     return tuple(marked), tuple(unused)
+
+
+def undismissed(
+    untraced: Sequence[Untraced], target: ParsedFile, unused: Sequence[Place]
+) -> tuple[list[Untraced], tuple[Place, ...]]:
+    """What no comment covers, and those of the `unused` comments that cover none of it."""
+    comments = dismissals_in(target) if untraced else []
+    covering = {
+        item: [comment for comment in comments if comment.covers(item.defect_class, target, item.place)]
+        for item in untraced
+    }
+    used = {comment.place for found in covering.values() for comment in found}
+    left = tuple(place for place in unused if replace(place, note="") not in used)
+    return [item for item in untraced if not covering[item]], left
 
 
 def still_unused(target: ParsedFile, unused: Sequence[Place], others: Iterable[Finding]) -> tuple[Place, ...]:

@@ -14,12 +14,15 @@ from crossguard.resolver.workspace import Workspace
 from crossguard.review.change.attribution import Baseline
 from crossguard.review.change.reach import dependents
 from crossguard.review.checks.checker import Checker
-from crossguard.review.dismissals import apply_dismissals
+from crossguard.review.dismissals import apply_dismissals, undismissed
 from crossguard.review.merging import grouped_by_call, merge_with_checks
 from crossguard.review.project import Project
 from crossguard.review.report import FileReport, Outcome, Stage, Status
+from crossguard.review.roles import is_left_alone
 from crossguard.review.scope.builder import ScopeBuilder
-from crossguard.review.scope.scope import DEFAULT_BUDGET, Scope
+from crossguard.review.scope.scope import DEFAULT_BUDGET, Scope, UnseenReason
+
+LEFT_ALONE = "Not checked: it is a test, a script or generated code that the application does not load."
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ class Inspector:
         target = self._target(path)
         if isinstance(target, Skipped):
             return target
-        checks = self._checker.check(target)
+        checks = Outcome() if is_left_alone(self.workspace, path) else self._checker.check(target)
         named = {
             place.path
             for each in checks.findings
@@ -97,14 +100,13 @@ class Inspector:
         file = self._linker.target(path)
         return isinstance(file, ParsedFile) and bool(self._checker.entries(file))
 
-    def reaching(self, path: str) -> Sequence[str]:
-        """The other files whose entry points may reach code in this one, sorted. It answers from the index.
+    def reaching(self, *paths: str) -> Sequence[str]:
+        """The other files whose entry points may reach code in these, sorted. It answers from the index.
 
-        Their findings are the ones that can lie in `path`. Files that are not reviewed are left out.
+        Their findings are the ones that can lie there. Files that are not reviewed are left out.
         """
         self._catch_up()
-        # A linker of its own: the shared one would be dropped at the next edit of any file that this reads.
-        users = dependents(Linker(self.workspace, self._checkpoint), path)
+        users = dependents(self._linker.apart(), paths)
         return sorted(user for user in users if not self.project.excludes(user) and self.is_entry(user))
 
     def _target(self, path: str) -> ParsedFile | Skipped:
@@ -138,6 +140,7 @@ def conclude(
     """
     if isinstance(inspection, Skipped):
         return FileReport(inspection.path, Status.SKIPPED, problems=(f"Not reviewed: {inspection.reason}.",))
+    has_model = model is not None
     scope, checks, model = inspection.scope, inspection.checks, model or Outcome()
     judged, unused = apply_dismissals(
         (*checks.findings, *model.findings),
@@ -149,12 +152,22 @@ def conclude(
         judged = tuple(replace(row, is_introduced=baseline.is_introduced(row)) for row in judged)
     flows = len(checks.findings)
     findings = merge_with_checks(grouped_by_call(judged[:flows]), judged[flows:])
-    problems = (*checks.problems, *model.problems)
-    if model.has_failed:
+    untraced, unused = undismissed(checks.untraced, scope.target, unused)
+    problems = (*checks.problems, *(item.problem for item in untraced), *model.problems)
+    is_alone = not checks.stages and not checks.problems
+    # The budget binds only a model.
+    is_blind = any(
+        item.direct and (has_model or item.reason is not UnseenReason.OVER_BUDGET) for item in scope.unseen
+    )
+    if is_alone and not has_model:
+        status, problems = Status.SKIPPED, (LEFT_ALONE,)
+    elif model.has_failed:
         status = Status.ERROR
-    elif scope.is_degraded or problems or any(finding.hinges_on for finding in findings):
+    elif is_blind or problems or any(finding.hinges_on for finding in findings):
         status = Status.DEGRADED
     else:
         status = Status.COMPLETE
     stages = (Stage.SCOPE, *checks.stages, *model.stages)
-    return FileReport(scope.target.path, status, stages, findings, problems, scope, unused, model.spending)
+    return FileReport(
+        scope.target.path, status, stages, findings, problems, scope, unused, model.spending, is_alone
+    )

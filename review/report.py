@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from crossguard.review.findings import Finding, Place
+from crossguard.review.findings import DefectClass, Finding, Place
 from crossguard.review.scope.scope import Scope, Unseen
 
 
@@ -39,6 +39,23 @@ class Spending:
 
 
 @dataclass(frozen=True)
+class Untraced:
+    """Raw SQL or a shell command built from a parameter, in code that no known entry point reaches."""
+
+    defect_class: DefectClass
+    symbol: str
+    place: Place
+
+    @property
+    def problem(self) -> str:
+        text = "raw SQL" if self.defect_class is DefectClass.SQLI else "a shell command"
+        return (
+            f"Not traced: {self.symbol} builds {text} from a parameter on line {self.place.line}, "
+            "and no known entry point reaches it."
+        )
+
+
+@dataclass(frozen=True)
 class Outcome:
     """What the checks, or the model, made of a scope."""
 
@@ -46,10 +63,12 @@ class Outcome:
     """The stages that gave a result."""
     findings: tuple[Finding, ...] = ()
     problems: tuple[str, ...] = ()
-    """A sentence for each part that did not finish. Any of them degrades the file."""
+    """A sentence for each part that did not finish, or lost data at a bound. Each degrades the file."""
     has_failed: bool = False
     """A model review was asked for and gave nothing usable."""
     spending: Spending = Spending()
+    untraced: tuple[Untraced, ...] = ()
+    """Each degrades the file, unless it is dismissed."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +83,8 @@ class FileReport:
     scope: Scope | None = None
     unused_dismissals: tuple[Place, ...] = ()
     spending: Spending = Spending()
+    is_left_alone: bool = False
+    """It is a test or the like that the application does not load, so the checks did not run."""
 
     @property
     def unseen(self) -> tuple[Unseen, ...]:

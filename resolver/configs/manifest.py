@@ -49,6 +49,12 @@ class Manifest:
         """Where the package starts when `exports` has no say, relative to its folder."""
         return [entry for field in _ENTRY_FIELDS if (entry := text_in(self.content.get(field)))]
 
+    @cached_property
+    def started(self) -> list[str]:
+        """The words of `main` and of the `start` script, some of which name the files that it runs."""
+        script = text_in(table_in(self.content.get("scripts")).get("start")) or ""
+        return [word.strip("\"'") for word in (text_in(self.content.get("main")) or "", *script.split())]
+
     def redirected(self, subpath: str) -> list[str]:
         """What `typesVersions` puts in place of a subpath. A current compiler fits any open range."""
         versions = table_in(self.content.get("typesVersions"))

@@ -62,6 +62,10 @@ class Linker:
         self._imports: Memo[Imported, Value] = Memo(self._values)
         self._files: dict[str, ParsedFile | Gap] = {}
 
+    def apart(self) -> "Linker":
+        """A linker for looking upward. This one would not outlive an edit to any file that it reads."""
+        return Linker(self.workspace, self._checkpoint)
+
     def values(self, file: ParsedFile, node: Node | None) -> Values:
         """What an expression, binding or property may stand for; for a `Type`, what has that type.
 
@@ -121,6 +125,17 @@ class Linker:
     def subtypes(self, base: Code, member: str) -> Values:
         """The instances and object literals that extend or implement `base`, and may define `member`."""
         return self._subtypes.get((base, member), lambda: _distinct(types.subtypes(self, base, member)))
+
+    def is_cut(self, file: ParsedFile, callee: Node) -> bool:
+        """Whether a bound keeps `values` from naming every function that a call may run."""
+        owners = self.values(file, callee.owner) if isinstance(callee, Member | Index) else ()
+        if MAX_VALUES in (len(owners), len(self.values(file, callee))):
+            return True
+        if not isinstance(callee, Member):
+            return False
+        if len(self.members(owners, callee.name)) >= MAX_VALUES:
+            return True
+        return any(members.cuts_overrides(self, owner, callee.name) for owner in owners)
 
     def evaluate(self, declared: Iterable[Value]) -> Iterator[Value]:
         for each in declared:

@@ -153,6 +153,14 @@ def _of_object(linker: Linker, file: ParsedFile, node: Object, name: str) -> Ite
             yield from linker.members(linker.values(file, each.value), name)
 
 
+def cuts_overrides(linker: Linker, owner: Value, name: str) -> bool:
+    """Whether `find` leaves out overrides of this method, as there are too many."""
+    if not isinstance(owner, Instance) or owner.is_exact or not isinstance(owner.of.node, Class):
+        return False
+    own = list(_of_class(linker, owner.of.file, owner.of.node, name, is_static=False))
+    return bool(_methods(own)) and _overrides(linker, owner, name, own) is None
+
+
 def _of_instance(linker: Linker, owner: Instance, name: str) -> Iterator[Value]:
     file, node = owner.of
     if isinstance(node, Class):
@@ -162,23 +170,28 @@ def _of_instance(linker: Linker, owner: Instance, name: str) -> Iterator[Value]:
         yield from () if own or not types.is_table(node) else types.elements(linker, owner.of)
     else:
         return
-    methods = [each for each in own if isinstance(each, Code) and _is_method(each.node)]
-    if owner.is_exact or not methods:
-        yield from own
-        return
-    is_abstract = all(_is_signature(each.node) for each in methods)
     yield from own
-    if not is_abstract and types.count_heirs(linker, owner.of) > _MOST_HEIRS:
+    if owner.is_exact or not (methods := _methods(own)):
         return
-    implementations = [
-        each for each in linker.members(linker.subtypes(owner.of, name), name) if each not in own
-    ]
-    if is_abstract or len(implementations) <= _MOST_OVERRIDES:
-        yield from implementations
+    yield from (implementations := _overrides(linker, owner, name, own) or ())
+    is_abstract = all(_is_signature(method.node) for method in methods)
     if is_abstract and not implementations and types.is_contract(linker, methods[0]):
         symbol, path = methods[0].file.symbol(methods[0].node), methods[0].file.path
         remedy = f"Name this type where {name} is implemented: with `implements`, or as an annotation."
         yield Gap(GapKind.NO_BODY, symbol, path, None, "no implementation was found", remedy)
+
+
+def _methods(members: Iterable[Value]) -> list[Code]:
+    return [member for member in members if isinstance(member, Code) and _is_method(member.node)]
+
+
+def _overrides(linker: Linker, owner: Instance, name: str, own: list[Value]) -> list[Value] | None:
+    """None if there are too many to tell which one runs."""
+    is_abstract = all(_is_signature(method.node) for method in _methods(own))
+    if not is_abstract and types.count_heirs(linker, owner.of) > _MOST_HEIRS:
+        return None if types.count_heirs(linker, owner.of, name) else []
+    found = [member for member in linker.members(linker.subtypes(owner.of, name), name) if member not in own]
+    return found if is_abstract or len(found) <= _MOST_OVERRIDES else None
 
 
 def _of_class(

@@ -92,10 +92,11 @@ def is_contract(linker: Linker, signature: Code) -> bool:
     return not any(isinstance(each, External) and each.package for each in linker.values(file, declare.value))
 
 
-def count_heirs(linker: Linker, base: Code) -> int:
-    """How many files extend or implement it, by the index alone."""
+def count_heirs(linker: Linker, base: Code, member: str | None = None) -> int:
+    """How many files extend or implement it, and mention the member, by the index alone."""
     declare = _declaration_of(base)
-    return len(linker.workspace.subtypes(base.file.path, declare.bindings[0].name)) if declare else 0
+    paths = linker.workspace.subtypes(base.file.path, declare.bindings[0].name) if declare else ()
+    return len(paths if member is None else set(paths).intersection(linker.workspace.mentioning(member)))
 
 
 def subtypes(linker: Linker, base: Code, member: str) -> Iterator[Value]:

@@ -12,7 +12,7 @@ from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.paths import SOURCE_SUFFIXES
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.change.parts import Parts, altered_models, exports_of, statements_of
-from crossguard.review.roles import is_test
+from crossguard.review.roles import is_unloaded_test
 from crossguard.review.scope import frameworks
 from crossguard.review.scope.conventions import upstream_files
 from crossguard.review.scope.hooks import is_general_hook
@@ -33,7 +33,7 @@ def within_reach(workspace: Workspace, edited: Mapping[str, Parts]) -> set[str]:
     spread = _Spread(Linker(workspace))
     schemas = [path for path in edited if path.endswith(".prisma")]
     for path in edited:
-        if path not in schemas and not is_test(path):
+        if path not in schemas and not is_unloaded_test(workspace, path):
             spread.start(path, edited[path])
     spread.run()
     for table in {each for path in schemas for each in altered_models(workspace, path, edited[path])}:
@@ -45,17 +45,20 @@ def within_reach(workspace: Workspace, edited: Mapping[str, Parts]) -> set[str]:
         for path in (workspace.paths() if near else ())
         if any(not near.isdisjoint(each.paths) for each in upstream_files(path))
     ]
-    apps = spread.apps | _closure(spread.installers, workspace.users, _INSTALLER_DEPTH)
-    mounted = _closure(apps, lambda path: (each.resolution.path for each in workspace.imports(path)))
+    apps = spread.apps | _closure(workspace, spread.installers, workspace.users, _INSTALLER_DEPTH)
+    mounted = _closure(
+        workspace, apps, lambda path: (each.resolution.path for each in workspace.imports(path))
+    )
     return {*spread.depths, *mounted, *behind}
 
 
-def dependents(linker: Linker, path: str) -> set[str]:
-    """The other files that use something of this one, at any remove."""
+def dependents(linker: Linker, paths: Collection[str]) -> set[str]:
+    """The other files that use something of these, at any remove."""
     spread = _Spread(linker)
-    spread.start(path, frozenset())
+    for path in paths:
+        spread.start(path, frozenset())
     spread.run()
-    return spread.depths.keys() - {path}
+    return spread.depths.keys() - paths
 
 
 def wiring(workspace: Workspace) -> dict[str, Hashable]:
@@ -105,7 +108,7 @@ class _Spread:
             path, name, depth = self._exports.popleft()
             users = [user for user in self._workspace.users(path, name) if (user, path) not in self._followed]
             self._followed.update((user, path) for user in users)
-            self._workspace.preload(user for user in users if not is_test(user))
+            self._workspace.preload(user for user in users if not is_unloaded_test(self._workspace, user))
             for file in filter(None, map(self._file, users)):
                 imports = (node for node in file.nodes if isinstance(node, Imported))
                 self._alter(
@@ -184,7 +187,8 @@ class _Spread:
             self.installers.add(file.path)
 
     def _file(self, path: str) -> ParsedFile | None:
-        file = self._linker.file(path) if path.endswith(SOURCE_SUFFIXES) and not is_test(path) else None
+        is_wanted = path.endswith(SOURCE_SUFFIXES) and not is_unloaded_test(self._workspace, path)
+        file = self._linker.file(path) if is_wanted else None
         return file if isinstance(file, ParsedFile) else None
 
 
@@ -195,11 +199,12 @@ def _is_nest_guard(node: Node) -> bool:
 
 
 def _closure(
-    start: Collection[str], step: Callable[[str], Iterable[str | None]], depth: int = -1
+    workspace: Workspace, start: Collection[str], step: Callable[[str], Iterable[str | None]], depth: int = -1
 ) -> set[str]:
     found, frontier = set(start), set(start)
     while frontier and depth != 0:
-        frontier = {each for path in frontier for each in step(path) if each and not is_test(each)} - found
+        following = {other for path in frontier for other in step(path) if other} - found
+        frontier = {path for path in following if not is_unloaded_test(workspace, path)}
         found |= frontier
         depth -= 1
     return found

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from functools import cache, partial
 
 from crossguard.resolver.body import Function
 from crossguard.resolver.linking.linker import Linker
@@ -13,9 +14,12 @@ from crossguard.review.checks.flow.events import Events
 from crossguard.review.checks.flow.handlers import run_entry
 from crossguard.review.checks.guards.lapses import lapses_in
 from crossguard.review.checks.guards.ownership import unscoped_selections
+from crossguard.review.checks.schemas import SchemaReader
+from crossguard.review.checks.untraced import untraced_in
 from crossguard.review.findings import Finding
-from crossguard.review.report import Outcome, Stage
-from crossguard.review.roles import is_auxiliary
+from crossguard.review.report import Outcome, Stage, Untraced
+from crossguard.review.roles import is_unloaded_test
+from crossguard.review.scope.users import Users
 
 _log = logging.getLogger(__name__)
 
@@ -28,8 +32,6 @@ class Checker:
         return entries_in(self._analysis.linker, self._analysis.schemas, file)
 
     def check(self, target: ParsedFile) -> Outcome:
-        if is_auxiliary(target.path):
-            return Outcome()
         try:
             return self._check(target)
         except RecursionError:
@@ -44,15 +46,27 @@ class Checker:
     def _check(self, target: ParsedFile) -> Outcome:
         self._analysis.summaries.begin_target()
         runs = list(self._runs(target))
+        workspace = self._analysis.linker.workspace
+        # A call through an interface leads to its test doubles too.
         findings = [
-            finding for finding in self._findings(target, runs) if not is_auxiliary(finding.location.path)
+            finding
+            for finding in self._findings(target, runs)
+            if not is_unloaded_test(workspace, finding.location.path)
         ]
         bounds = sorted({bound for _, events in runs for bound in events.bounds})
         return Outcome(
             (Stage.CHECKS,),
             reporting.numbered(findings),
             tuple(f"The checks did not finish: {bound}." for bound in bounds),
+            untraced=self._untraced(target) if workspace.is_indexed else (),
         )
+
+    def _untraced(self, target: ParsedFile) -> tuple[Untraced, ...]:
+        self._analysis.summaries.begin_target()
+        upward = self._analysis.linker.apart()
+        entries = cache(partial(entries_in, upward, SchemaReader(upward)))
+        found = untraced_in(self._analysis, Users(upward), entries, target)
+        return tuple({item.place.line: item for item in found}.values())
 
     def _runs(self, target: ParsedFile) -> Iterator[tuple[Entry, Events]]:
         """A helper that a handler was seen to call is not run again without what that handler proved."""

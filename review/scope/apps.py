@@ -7,7 +7,7 @@ from crossguard.resolver.body import Node
 from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import CALLED, Code, External
 from crossguard.resolver.parsed import ParsedFile
-from crossguard.review.roles import is_auxiliary
+from crossguard.review.roles import is_left_alone
 from crossguard.review.scope.frameworks import APP_FACTORIES, SHARED_PLUGIN_PACKAGE
 from crossguard.review.scope.hooks import host_of, is_general_hook
 from crossguard.review.scope.routes import calls_of
@@ -49,7 +49,9 @@ class Apps:
             path
             for framework in (*APP_FACTORIES, SHARED_PLUGIN_PACKAGE)
             for path in workspace.package_importers(framework)
-            if path.startswith(package) and not is_auxiliary(path) and self._package_of(path) == package
+            if path.startswith(package)
+            and not is_left_alone(workspace, path)
+            and self._package_of(path) == package
         }
         if paths:
             paths &= {*workspace.mentioning("use"), *workspace.mentioning("addHook")}

@@ -25,7 +25,7 @@ from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import HANDED, Code, External, Namespace, Value
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.source import Source
-from crossguard.review.roles import is_auxiliary
+from crossguard.review.roles import is_left_alone
 from crossguard.review.scope.frameworks import DRIZZLE_PACKAGES, LIBRARY_METHODS
 from crossguard.review.scope.references import Heat, Reference, Role
 from crossguard.review.scope.routes import calls_of, path_of
@@ -79,7 +79,7 @@ class Namesakes:
         found = [
             Code(file, node)
             for path in paths
-            if not is_auxiliary(path)
+            if not is_left_alone(self._workspace, path)
             if isinstance(source := self._workspace.source(path), Source) and defines.search(source.data)
             if isinstance(file := self._linker.file(path), ParsedFile)
             for node in file.nodes
@@ -102,7 +102,7 @@ class Namesakes:
     def _strategies(self) -> list[tuple[str | None, Code]]:
         found: list[tuple[str | None, Code]] = []
         for path in self._workspace.mentioning("passport"):
-            if is_auxiliary(path) or not self._defines_strategy(path):
+            if is_left_alone(self._workspace, path) or not self._defines_strategy(path):
                 continue
             if isinstance(file := self._linker.file(path), ParsedFile):
                 found += self._strategies_in(file)
@@ -134,7 +134,7 @@ class Namesakes:
 
     def _importing(self, packages: Sequence[str]) -> list[str]:
         paths = {path for package in packages for path in self._workspace.package_importers(package)}
-        return sorted(path for path in paths if not is_auxiliary(path))
+        return sorted(path for path in paths if not is_left_alone(self._workspace, path))
 
 
 def _is_opaque(value: Value) -> bool:

@@ -7,7 +7,7 @@ from crossguard.resolver.body import Array, Call, Class, Literal, Name, Node, Ob
 from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import Code
 from crossguard.resolver.parsed import ParsedFile
-from crossguard.review.roles import is_auxiliary
+from crossguard.review.roles import is_left_alone
 from crossguard.review.scope.frameworks import NEST_APP_HOOKS, NEST_CONTROLLERS, NEST_GLOBALS
 from crossguard.review.scope.routes import calls_of, path_of, paths_can_meet
 from crossguard.review.scope.units import dotted
@@ -84,7 +84,7 @@ class Nest:
         )
 
     def _files(self, paths: Sequence[str]) -> list[ParsedFile]:
-        files = (self._linker.file(path) for path in paths if not is_auxiliary(path))
+        files = (self._linker.file(path) for path in paths if not is_left_alone(self._linker.workspace, path))
         return [file for file in files if isinstance(file, ParsedFile)]
 
 

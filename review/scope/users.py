@@ -22,7 +22,7 @@ from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import Code, Namespace
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.source import Source
-from crossguard.review.roles import is_auxiliary
+from crossguard.review.roles import is_left_alone
 from crossguard.review.scope.conventions import is_route_file
 from crossguard.review.scope.frameworks import SERVER_PACKAGES
 from crossguard.review.scope.references import import_behind
@@ -84,7 +84,9 @@ class Users:
             related = self._related(file, member)
             strangers = self._few_accessing([path for path in mentioning if path not in related], name)
             mentioning = [path for path in mentioning if path in related or path in strangers]
-        chosen, unread = self._nearest([path for path in mentioning if not is_auxiliary(path)])
+        chosen, unread = self._nearest(
+            [path for path in mentioning if not is_left_alone(self._workspace, path)]
+        )
         sites = [
             Code(user, access)
             for user in (file, *chosen)
@@ -178,7 +180,7 @@ class Users:
 
     def _users(self, path: str, name: str | None) -> list[str]:
         users = self._workspace.users(path, name) if self._workspace.is_indexed else ()
-        return [user for user in users if user != path and not is_auxiliary(user)]
+        return [user for user in users if user != path and not is_left_alone(self._workspace, user)]
 
     def _mentioning(self, name: str) -> Sequence[str]:
         return self._workspace.mentioning(name) if self._workspace.is_indexed else ()

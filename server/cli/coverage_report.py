@@ -9,7 +9,6 @@ from crossguard.server.cli.run import Run
 from crossguard.server.cli.terminal import one_line, wrapped
 
 _NAMES_WIDTH = 60
-_NOT_FOR_THE_CHECKS = "A model would not be shown this code. The budget does not bind the checks."
 
 
 def coverage_report(run: Run) -> Iterator[str]:
@@ -20,8 +19,7 @@ def coverage_report(run: Run) -> Iterator[str]:
             causes[problem].append(file.path)
         by_cause: defaultdict[str, list[Unseen]] = defaultdict(list)
         for item in file.gaps:
-            is_moot = run.model is None and item.reason is UnseenReason.OVER_BUDGET
-            by_cause[f"{item.reason}: {_NOT_FOR_THE_CHECKS if is_moot else item.remedy}"].append(item)
+            by_cause[f"{item.reason}: {item.remedy}"].append(item)
         for cause, items in by_cause.items():
             causes[cause].append(f"{file.path}: {_names(items, file.path)}")
         if hinges := file.hinges.difference(item.symbol for item in file.gaps):

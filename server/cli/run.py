@@ -29,12 +29,17 @@ class Reviewed:
     unused_dismissals: tuple[Place, ...]
     spending: Spending
     is_excluded: bool
+    is_unchecked: bool
+    """The checks leave alone the tests and scripts that the application does not load."""
+    has_model: bool
+    """A model review was asked for."""
     kept_from_model: str | None = None
     """Why the model did not get this file, though it got others: "it is a test"."""
 
     @property
     def is_incomplete(self) -> bool:
-        return self.status is not Status.COMPLETE and not self.is_excluded
+        is_on_purpose = self.is_excluded or (self.is_unchecked and self.status is Status.SKIPPED)
+        return self.status is not Status.COMPLETE and not is_on_purpose
 
     @property
     def hinges(self) -> frozenset[str]:
@@ -44,12 +49,12 @@ class Reviewed:
     def gaps(self) -> list[Unseen]:
         """The unseen items that degrade the file."""
         hinges = self.hinges
-        return [item for item in self.unseen if item.direct or item.symbol in hinges]
-
-    @property
-    def is_unchecked(self) -> bool:
-        """The checks leave out code that serves no request."""
-        return Stage.SCOPE in self.stages and Stage.CHECKS not in self.stages
+        return [
+            item
+            for item in self.unseen
+            if item.direct or item.symbol in hinges
+            if self.has_model or item.reason is not UnseenReason.OVER_BUDGET
+        ]
 
 
 @dataclass(frozen=True)
@@ -93,12 +98,8 @@ class Run:
         return ExitCode.PASSED
 
     def unseen(self, file: Reviewed) -> list[Unseen]:
-        """Without a model, it is no news what deeper code its budget would have cut."""
-        return [
-            item
-            for item in file.unseen
-            if self.model or item.direct or item.reason is not UnseenReason.OVER_BUDGET
-        ]
+        """Without a model, it is no news what code its budget would have cut."""
+        return [item for item in file.unseen if self.model or item.reason is not UnseenReason.OVER_BUDGET]
 
     @property
     def new_dismissals(self) -> list[NewDismissal]:

@@ -10,6 +10,7 @@ from crossguard.review.dismissals import still_unused
 from crossguard.review.model.reviewer import ModelReviewer
 from crossguard.review.pipeline import Inspection, Skipped, conclude
 from crossguard.review.report import Outcome
+from crossguard.server.cli.callers import with_callers
 from crossguard.server.cli.parallel import in_batches
 from crossguard.server.cli.plan import Plan
 from crossguard.server.cli.run import Reviewed
@@ -67,12 +68,15 @@ def _reviewed(plan: Plan, inspection: Inspection | Skipped, model: Outcome | Non
         unused_dismissals=report.unused_dismissals,
         spending=report.spending,
         is_excluded=plan.inspector.project.excludes(report.path),
+        is_unchecked=report.is_left_alone,
+        has_model=model is not None,
     )
 
 
 def _settled(plan: Plan, files: list[Reviewed]) -> tuple[Reviewed, ...]:
     """In order of path. Only now is it known whether a dismissal serves another target."""
-    findings = [finding for file in files for finding in file.findings]
+    files, others = with_callers(plan, files)
+    findings = [*others, *(finding for file in files for finding in file.findings)]
     settled = []
     for file in sorted(files, key=lambda each: each.path):
         if file.unused_dismissals and isinstance(

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from crossguard.review.dismissals import KEYWORD
 from crossguard.review.findings import DefectClass, Finding, Level, Place
+from crossguard.review.pipeline import LEFT_ALONE
 from crossguard.review.report import Status
 from crossguard.server.cli.json_report import json_spending
 from crossguard.server.cli.run import Reviewed, Run
@@ -126,11 +127,11 @@ def _notifications(run: Run) -> Iterator[Json]:
 
 def _coverage(run: Run, file: Reviewed) -> Iterator[Json]:
     whole = {"artifactLocation": _artifact(file.path)}
-    level = "error" if file.status is Status.ERROR else "note" if file.is_excluded else "warning"
+    level = "error" if file.status is Status.ERROR else "warning" if file.is_incomplete else "note"
     for problem in file.problems:
         yield _notification(level, problem, whole)
-    if file.is_unchecked:
-        yield _notification("note", "Not checked: it is a test, a script or generated code.", whole)
+    if file.is_unchecked and LEFT_ALONE not in file.problems:
+        yield _notification("note", LEFT_ALONE, whole)
     if file.kept_from_model:
         yield _notification("note", f"Not sent to the model: {file.kept_from_model}.", whole)
     for item in (gaps := file.gaps):

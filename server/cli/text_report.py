@@ -155,7 +155,11 @@ def _coverage_summary(run: Run) -> str:
 def _unchecked_summary(run: Run) -> str | None:
     paths = [file.path for file in run.files if file.is_unchecked]
     kinds = ("test, script or generated file", "tests, scripts and generated files")
-    return f"{counted(len(paths), *kinds)} ({_examples(paths)})" if paths else None
+    return (
+        f"{counted(len(paths), *kinds)} that the application does not load ({_examples(paths)})"
+        if paths
+        else None
+    )
 
 
 def _examples(paths: list[str]) -> str:

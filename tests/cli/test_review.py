@@ -73,7 +73,10 @@ def test_a_large_run_has_the_same_findings_and_statuses_and_says_what_it_leaves_
 
 def test_code_that_the_checks_pass_over_is_named(checkout):
     checkout.write(UNSAFE.replace("src/", "scripts/"))
-    assert "Unchecked 2 tests, scripts and generated files (scripts/books.ts, " in crossguard("review").stdout
+    text = crossguard("review").stdout
+    assert (
+        "Unchecked 2 tests, scripts and generated files that the application does not load (scripts/" in text
+    )
 
 
 def test_a_blocking_finding_comes_before_incomplete_coverage(checkout):
@@ -84,9 +87,7 @@ def test_a_blocking_finding_comes_before_incomplete_coverage(checkout):
 
 
 def test_excluded_files_are_listed_and_ignored_ones_are_skipped_when_named(checkout):
-    checkout.write(
-        UNSAFE + '//- .gitignore\nroute.ts\n//- old/a.ts\n//- .crossguard.toml\nexclude = ["old"]\n'
-    )
+    checkout.write(SAFE + '//- .gitignore\nroute.ts\n//- old/a.ts\n//- .crossguard.toml\nexclude = ["old"]\n')
     assert "2 files: 1 complete, 1 excluded (old/a.ts)" in crossguard("review", "--strict").stdout
     assert "ignored by git" in review("--strict", "src/route.ts", exits=3)["files"][0]["problems"][0]
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossguard.review.pipeline import conclude
-from crossguard.review.report import Status
+from crossguard.review.report import Outcome, Status
 from crossguard.review.scope.scope import DEFAULT_BUDGET
 from tests.fixture import inspecting
 from tests.scope.library import LIBRARY
@@ -139,9 +139,12 @@ OVER_BUDGET = f"""
 """
 
 
-def test_a_direct_import_past_the_budget_never_comes_back_complete(tmp_path):
+def test_a_direct_import_past_the_budget_degrades_a_model_review(tmp_path):
     with inspecting(tmp_path, OVER_BUDGET) as inspector:
-        reports = [conclude(inspector.inspect("route.ts", budget)) for budget in (0, 1_000, DEFAULT_BUDGET)]
+        reports = [
+            conclude(inspector.inspect("route.ts", budget), Outcome())
+            for budget in (0, 1_000, DEFAULT_BUDGET)
+        ]
     for report in reports:
         (item,) = report.unseen
         assert report.status is Status.DEGRADED

@@ -41,6 +41,7 @@ from crossguard.review.checks.flow.data import (
     mapped,
     member,
 )
+from crossguard.review.checks.marks import HARMLESS
 
 if TYPE_CHECKING:
     from crossguard.review.checks.flow.interpreter import Interpreter
@@ -207,6 +208,11 @@ def _call_linked(
         for each in targets:
             if isinstance(each, Gap) and each.kind is GapKind.UNPARSED:
                 run.events.bounds.add(f"a call may run {each.symbol}, but {each.detail}")
+        if _holds_input(receiver, *arguments) and run.linker.is_cut(run.file, call.callee):
+            name = called_name(call) or "a function"
+            run.events.bounds.add(
+                f"request data is passed to {name}, which has too many implementations to follow"
+            )
         return _follow(run, call, closures, receiver, arguments)
     for api in (each for each in targets if isinstance(each, External)):
         if (known := libraries.call_known(run, call, api, arguments)) is not None:
@@ -217,6 +223,11 @@ def _call_linked(
         # A package's wrapper is taken to hand its own arguments on to the handler.
         return joined([result, *(with_functions(run, each) for each in arguments if not each.fields)])
     return joined([result, *answers]) if (answers := _run_callbacks(run, arguments)) else result
+
+
+def _holds_input(*values: Value) -> bool:
+    taints = (taint for value in values for taint in all_taints(value))
+    return any(taint.kind in (Kind.INPUT, Kind.CARRIER) and not taint.marks >= HARMLESS for taint in taints)
 
 
 def _follow(
