@@ -14,11 +14,11 @@ _VIRTUAL = re.compile(
     r"(node|bun|deno|npm|jsr|https?|data|virtual|astro|cloudflare|workerd|fastly|ext|wasi|uno):"
     r"|(bun|k6|vscode|electron|pnpapi|meteor|server-only|client-only|__STATIC_CONTENT_MANIFEST)(/|$)"
     r"|\$(app|env)/|\$service-worker$|~icons/|@(theme|theme-original|generated|docusaurus)/"
-    r"|#(app|imports|components|build)(/|$)"
+    r"|#(app|imports|components|build|nitro|internal/nitro)(/|$)"
 )
 _ASSET = re.compile(
     r"\.(css|scss|sass|less|styl|pcss|svg|png|jpe?g|gif|webp|avif|ico|bmp|woff2?|ttf|otf|eot|mp[34]|webm|wav|ogg"
-    r"|pdf|txt|mdx?|html?|json[c5]?|ya?ml|toml|csv|xml|graphql|gql|sql|wasm|node|vue|svelte|astro|hbs|ejs|po)$",
+    r"|pdf|txt|mdx?|html?|json[c5]?|ya?ml|toml|csv|xml|graphql|gql|sql|wasm|node|hbs|ejs|po)$",
     re.IGNORECASE,
 )
 _ASSET_QUERY = re.compile(r"[?&](raw|url|inline)\b")

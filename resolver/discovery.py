@@ -8,7 +8,15 @@ from crossguard.resolver.files import Files, Kind
 from crossguard.resolver.ignoring import AskGit, FolderRules, GitState, IgnoreRules
 from crossguard.resolver.limits import FOLDER_DEPTH
 from crossguard.resolver.memo import remembered
-from crossguard.resolver.paths import SOURCE_SUFFIXES, below, child, folder_of, is_outside, upward
+from crossguard.resolver.paths import (
+    SOURCE_SUFFIXES,
+    below,
+    child,
+    folder_of,
+    has_no_suffix,
+    is_outside,
+    upward,
+)
 from crossguard.resolver.source import Source
 
 _NEVER_ENTERED = frozenset({".git", ".hg", ".jj", ".svn", "node_modules"})
@@ -69,7 +77,13 @@ class Discovery:
 
     @remembered
     def sources_in(self, folder: str) -> Sequence[str]:
-        return self._files_in(folder, SOURCE_SUFFIXES)
+        return (*self._files_in(folder, SOURCE_SUFFIXES), *self._programs_in(folder))
+
+    def links(self) -> Iterator[str]:
+        """The symbolic links that are not ignored."""
+        for folder in self.folders():
+            names = (name for name, entry in self._files.listing(folder).items() if isinstance(entry, str))
+            yield from (path for name in names if not self.is_ignored(path := child(folder, name)))
 
     def is_ignored(self, path: str) -> bool:
         if not path:
@@ -116,6 +130,16 @@ class Discovery:
     def _is_tracked(self, rules: FolderRules, path: str) -> bool:
         git = self._repositories.get(rules.repository)
         return path in self._admitted or (git is not None and below(path, rules.repository) in git.tracked)
+
+    def _programs_in(self, folder: str) -> Iterator[str]:
+        for name, entry in self._files.listing(folder).items() if self._rules(folder) is not None else ():
+            if (
+                entry is Kind.FILE
+                and has_no_suffix(name)
+                and not self.is_ignored(path := child(folder, name))
+            ):
+                source = self._files.read(path)
+                yield from [path] if isinstance(source, Source) and source.is_node_program else []
 
     def _files_in(self, folder: str, suffixes: tuple[str, ...]) -> Sequence[str]:
         if (rules := self._rules(folder)) is None:

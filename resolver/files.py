@@ -11,7 +11,7 @@ from crossguard.resolver.limits import FILE_BYTES, FOLDER_DEPTH, LINK_HOPS
 from crossguard.resolver.memo import Memo, remembered
 from crossguard.resolver.paths import (
     DECLARATION_SUFFIXES,
-    SOURCE_SUFFIXES,
+    MODULE_SUFFIXES,
     child,
     folder_of,
     is_outside,
@@ -34,7 +34,7 @@ Entry = Kind | str
 _OUTSIDE = ".."
 _LOOP = "\0"
 _IN_DOUBT = (None, "")
-_PROBED_ENDINGS = frozenset({"", ".json", ".node", *SOURCE_SUFFIXES, *DECLARATION_SUFFIXES})
+_PROBED_ENDINGS = frozenset({"", ".json", ".node", *MODULE_SUFFIXES, *DECLARATION_SUFFIXES})
 
 
 @dataclass

@@ -2,8 +2,16 @@
 
 import posixpath
 from collections.abc import Iterator
+from itertools import product
 
-SOURCE_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs")
+MODULE_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs")
+COMPONENT_SUFFIXES = (".vue", ".svelte", ".astro")
+SOURCE_SUFFIXES = tuple(
+    "." + "".join(letters)
+    for suffix in (*MODULE_SUFFIXES, *COMPONENT_SUFFIXES)
+    for letters in product(*zip(suffix[1:], suffix[1:].upper(), strict=True))
+)
+"""In every case of their letters: Node runs `Cranes.JS` too."""
 SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs")
 DECLARATION_SUFFIXES = (".d.ts", ".d.mts", ".d.cts")
 
@@ -46,6 +54,15 @@ def upward(folder: str) -> Iterator[str]:
         yield folder
         folder = folder_of(folder)
     yield ""
+
+
+def is_component(path: str) -> bool:
+    return path.lower().endswith(COMPONENT_SUFFIXES)
+
+
+def has_no_suffix(path: str) -> bool:
+    """Only the first line of such a file tells whether it is code: see `Source.is_node_program`."""
+    return "." not in path.rpartition("/")[2]
 
 
 def is_installed(path: str) -> bool:

@@ -9,7 +9,7 @@ from crossguard.resolver.configs.tsconfigs import Tsconfigs
 from crossguard.resolver.files import Files
 from crossguard.resolver.paths import (
     DECLARATION_SUFFIXES,
-    SOURCE_SUFFIXES,
+    MODULE_SUFFIXES,
     below,
     child,
     folder_of,
@@ -161,12 +161,12 @@ def _starts_with_output(path: str) -> bool:
 
 def _is_authored(path: str) -> bool:
     """No build writes TypeScript, and assets are not built from it."""
-    return path.endswith(_TYPESCRIPT) or not path.endswith(SOURCE_SUFFIXES)
+    return path.endswith(_TYPESCRIPT) or not path.endswith(MODULE_SUFFIXES)
 
 
 def _split_extension(path: str) -> tuple[str, str]:
     """The extension of a source file, if any. That of a declaration is given as its implementation's."""
-    if not path.endswith(SOURCE_SUFFIXES):
+    if not path.endswith(MODULE_SUFFIXES):
         return path, ""
     stem, _, extension = path.rpartition(".")
     return stem.removesuffix(".d") if path.endswith(DECLARATION_SUFFIXES) else stem, "." + extension

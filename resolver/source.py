@@ -2,6 +2,7 @@
 
 import codecs
 import hashlib
+import re
 from bisect import bisect_right
 from dataclasses import dataclass
 from enum import StrEnum
@@ -11,6 +12,8 @@ from typing import Self
 
 Span = tuple[int, int]
 """Start and end as offsets into `Source.data`, the end excluded."""
+
+_NODE_PROGRAM = re.compile(rb"#![^\n]*[/ ](node|nodejs|bun|deno|tsx|ts-node|zx)(\s|$)")
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,11 @@ class Source:
     @cached_property
     def digest(self) -> str:
         return hashlib.blake2b(self.data, digest_size=16).hexdigest()
+
+    @property
+    def is_node_program(self) -> bool:
+        """Whether its first line has it run as JavaScript, as that of Express's `bin/www` does."""
+        return _NODE_PROGRAM.match(self.data) is not None
 
     @property
     def line_count(self) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from crossguard.resolver.builtins import asks_for_asset, is_asset_name, is_built_in, is_virtual
+from crossguard.resolver.configs.generated_aliases import generated_aliases
 from crossguard.resolver.configs.manifest import Manifest, best_match
 from crossguard.resolver.configs.packages import Packages, split_package
 from crossguard.resolver.configs.tsconfig import Tsconfig
@@ -14,6 +15,7 @@ from crossguard.resolver.memo import remembered
 from crossguard.resolver.paths import (
     SOURCE_SUFFIXES,
     below,
+    child,
     folder_of,
     is_installed,
     is_outside,
@@ -122,7 +124,8 @@ class Specifiers:
         if specifier.startswith("."):
             return None
         is_folder = specifier.endswith("/")
-        for table, origin in ((config.paths, config.path), (self._aliases, ".crossguard.toml")):
+        generated = self._generated(search.folder), child(search.folder, "package.json")
+        for table, origin in ((config.paths, config.path), (self._aliases, ".crossguard.toml"), generated):
             if match := best_match(table, specifier):
                 for target in table[match[0]]:
                     if found := probe.module(join("", target.replace("*", match[1], 1)), is_folder):
@@ -135,6 +138,11 @@ class Specifiers:
             found = probe.module(join(search.folder, "src/" + specifier[1:]))
             return _found(found) if found else None
         return None
+
+    @remembered
+    def _generated(self, folder: str) -> Mapping[str, Sequence[str]]:
+        manifest = next(iter(self._packages.around(folder)), None)
+        return generated_aliases(self._files, manifest) if manifest else {}
 
     def _by_private_name(self, search: _Search) -> Resolution | None:
         """`#name`, from the `imports` of the importer's package."""
@@ -177,6 +185,8 @@ class Specifiers:
                 return self._give_up(search, f'"{match[0]}" in {config.path} leads to no file', _GENERATE)
         elif match := best_match(self._aliases, search.specifier):
             return self._give_up(search, f'"{match[0]}" in .crossguard.toml leads to no file', _GENERATE)
+        elif match := best_match(self._generated(search.folder), search.specifier):
+            return self._give_up(search, f'the alias "{match[0]}" leads to no file', _GENERATE)
         reason = f'"{name}" is no alias, and no package that is declared, locked or installed'
         if config.problems:
             return self._give_up(search, reason, f"{config.problems[0]} Mend that first.")

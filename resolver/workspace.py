@@ -12,7 +12,7 @@ from crossguard.resolver.configs.tsconfigs import Tsconfigs
 from crossguard.resolver.discovery import Discovery
 from crossguard.resolver.exports import Exports, source_path
 from crossguard.resolver.facts import FileFacts
-from crossguard.resolver.files import Changes, Files, content_input
+from crossguard.resolver.files import Changes, Files, Kind, content_input
 from crossguard.resolver.graph import Graph
 from crossguard.resolver.ignoring import AskGit
 from crossguard.resolver.imports import Departure, Import, Lookup, Resolution
@@ -20,7 +20,16 @@ from crossguard.resolver.indexing import Indexer
 from crossguard.resolver.library import Library
 from crossguard.resolver.memo import Memo
 from crossguard.resolver.parsed import ParsedFile
-from crossguard.resolver.paths import SOURCE_SUFFIXES, child, folder_of, is_outside, join, upward
+from crossguard.resolver.paths import (
+    SOURCE_SUFFIXES,
+    child,
+    folder_of,
+    has_no_suffix,
+    is_installed,
+    is_outside,
+    join,
+    upward,
+)
 from crossguard.resolver.source import Source, Unreadable
 from crossguard.resolver.specifiers import Specifiers
 from crossguard.resolver.stored_facts import FactStore, StoredFacts
@@ -139,6 +148,26 @@ class Workspace:
     def paths(self) -> Sequence[str]:
         """Every TypeScript and JavaScript file that is not ignored, sorted."""
         return self._discovery.sources()
+
+    def is_source(self, path: str) -> bool:
+        """Whether it is of a kind that `paths` lists."""
+        if not has_no_suffix(path):
+            return path.endswith(SOURCE_SUFFIXES)
+        return isinstance(source := self.source(path), Source) and source.is_node_program
+
+    def links(self) -> Mapping[str, str]:
+        """Where each symbolic link leads, if to a folder or to code; to itself if that lies outside the root.
+
+        What lies outside is not looked at, so there the name must tell.
+        """
+        found = {}
+        for link in self._discovery.links():
+            real, kind = self._files.locate(link)
+            if is_outside(real) and (has_no_suffix(link) or link.endswith(SOURCE_SUFFIXES)):
+                found[link] = link
+            elif not is_installed(real) and (kind is Kind.FOLDER or (kind and self.is_source(real))):
+                found[link] = real
+        return found
 
     def closed_folders(self) -> Sequence[str]:
         """Those that are not ignored and may not be listed, so that `paths` lacks their files."""

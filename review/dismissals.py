@@ -11,6 +11,7 @@ from functools import cache
 
 from crossguard.resolver.body import Block, Markup, Node
 from crossguard.resolver.parsed import ParsedFile
+from crossguard.resolver.paths import is_component
 from crossguard.resolver.source import Span
 from crossguard.review.findings import DefectClass, Finding, Place
 from crossguard.review.report import Untraced
@@ -18,7 +19,9 @@ from crossguard.review.report import Untraced
 KEYWORD = "crossguard-ignore"
 
 DISMISSAL = re.compile(
-    rf"/[/*][ \t]*{KEYWORD}(?![\w-])[ \t]*(?P<name>[\w-]*)[ \t]*(?::(?P<reason>.*?)|.*?)(?:\*/)?", re.DOTALL
+    rf"(?:/[/*]|<!--)[ \t]*{KEYWORD}(?![\w-])[ \t]*(?P<name>[\w-]*)[ \t]*"
+    r"(?::(?P<reason>.*?)|.*?)(?:\*/|-->)?",
+    re.DOTALL,
 )
 """Matches the whole text of a comment, one with a wrong class or no reason too."""
 
@@ -134,6 +137,8 @@ def dismissal_insertion(
     """The offset and the text of a comment that dismisses a finding at `place` and changes no behaviour."""
     words = f"{KEYWORD} {defect_class}: {' '.join(reason.replace('*/', '* /').split())}"
     statement = _statement_at(file, place)
+    if is_component(file.path) and type(statement) is Markup:
+        return statement.start, f"<!-- {re.sub('--+', '-', words)} -->"
     for line in (place.line, file.source.line_of(statement.start)):
         start, _ = file.source.span_of_lines(line, line)
         if _takes_line_comment(file, start):

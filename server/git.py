@@ -18,7 +18,7 @@ from typing import IO
 
 from crossguard.resolver import limits
 from crossguard.resolver.configs.lock_files import LOCK_FILES
-from crossguard.resolver.paths import SOURCE_SUFFIXES, is_installed
+from crossguard.resolver.paths import SOURCE_SUFFIXES, has_no_suffix, is_installed
 from crossguard.resolver.roots import is_git_root
 from crossguard.resolver.source import Source
 from crossguard.server.project_file import PROJECT_FILE
@@ -271,4 +271,5 @@ def _is_reviewed(mode: str, path: str) -> bool:
 
 def _is_relevant(path: str) -> bool:
     """Lock files are large, and only tell which names are packages: the one on disk serves every version."""
-    return path.endswith(_RELEVANT) and not path.endswith(LOCK_FILES) and not is_installed(path)
+    is_of_kind = path.endswith(_RELEVANT) or (bool(path) and has_no_suffix(path))
+    return is_of_kind and not path.endswith(LOCK_FILES) and not is_installed(path)

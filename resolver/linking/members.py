@@ -67,7 +67,15 @@ def whole(linker: Linker, namespace: Namespace) -> Iterator[Value]:
 
 def elements(linker: Linker, owners: Iterable[Value]) -> Iterator[Value]:
     """What an unknown key or index may select."""
+    return _elements(linker, owners, set())
+
+
+def _elements(linker: Linker, owners: Iterable[Value], seen: set[Value]) -> Iterator[Value]:
+    """After `tide = { ...tide, high: 1 }` an object spreads itself, so each owner is read once."""
     for owner in owners:
+        if owner in seen:
+            continue
+        seen.add(owner)
         if isinstance(owner, Gap):
             yield owner
         elif isinstance(owner, External):
@@ -78,16 +86,16 @@ def elements(linker: Linker, owners: Iterable[Value]) -> Iterator[Value]:
         elif isinstance(owner, Instance):
             yield from types.elements(linker, owner.of)
         else:
-            yield from _contents(linker, *owner)
+            yield from _contents(linker, *owner, seen)
             for inserted in _inserted(*owner):
                 yield from linker.values(owner.file, inserted)
 
 
-def _contents(linker: Linker, file: ParsedFile, node: Node) -> Iterator[Value]:
+def _contents(linker: Linker, file: ParsedFile, node: Node, seen: set[Value]) -> Iterator[Value]:
     if isinstance(node, Object):
-        for each in node.properties:
-            found = linker.values(file, each)
-            yield from elements(linker, found) if each.name == REST else found
+        for entry in node.properties:
+            found = linker.values(file, entry)
+            yield from _elements(linker, found, seen) if entry.name == REST else found
     elif isinstance(node, Array):
         for item in node.items:
             if isinstance(item, Unary) and item.operator == REST:

@@ -27,7 +27,7 @@ def parse_outline(path: str, data: bytes) -> Tree | None:
 
 def _parse(path: str, data: bytes, ranges: list[Range]) -> Tree:
     # `<T>x` is a cast in a `.ts` file, and JSX in any other.
-    parser = _PLAIN if path.endswith("ts") else _WITH_MARKUP
+    parser = _PLAIN if path.lower().endswith("ts") else _WITH_MARKUP
     parser.included_ranges = ranges
     tree = parser.parse(data)
     text = repaired(tree.root_node, data)

@@ -15,7 +15,9 @@ from msgspec import msgpack
 from crossguard.resolver.disk import digest_of
 from crossguard.resolver.jobs import Job, Outcome, read_frame, write_frame
 from crossguard.resolver.limits import FACT_SECONDS, PARSE_SECONDS, WORKER_BYTES
+from crossguard.resolver.paths import is_component
 from crossguard.resolver.source import Obstacle, Source, Unreadable
+from crossguard.resolver.syntax.components import Component
 from crossguard.resolver.syntax.extraction import extract
 from crossguard.resolver.syntax.lower_types import TooDeep
 from crossguard.resolver.syntax.lowering import lower
@@ -53,6 +55,9 @@ def _answer(job: Job) -> bytes:
 def _fill(outcome: Outcome, source: Source, job: Job) -> None:
     _end_process_after(PARSE_SECONDS)
     path, data = source.path, source.data
+    component = Component(path, data) if is_component(path) else None
+    if component:
+        path, data = path + (".tsx" if component.has_jsx else ".ts"), component.code()
     # The index facts always come from the outline, so that they do not depend on who asked first.
     outline = parse_outline(path, data)
     tree = outline or parse(path, data)
@@ -62,7 +67,8 @@ def _fill(outcome: Outcome, source: Source, job: Job) -> None:
         _end_process_after(PARSE_SECONDS)
         tree = parse(path, data) if outline else tree
         _end_process_after(FACT_SECONDS)
-        outcome.body = lower(tree.root_node, data)
+        body = lower(tree.root_node, data)
+        outcome.body = component.with_template(body) if component else body
 
 
 def _explain(path: str, error: Exception) -> Unreadable:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from crossguard.resolver.paths import SOURCE_SUFFIXES, is_within
+from crossguard.resolver.paths import SOURCE_SUFFIXES, has_no_suffix, is_within
+from crossguard.resolver.source import Source
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.change.attribution import Baseline, Dismissals
 from crossguard.review.change.change import Change, squeezed
@@ -66,10 +67,10 @@ def assess(
         return see([path for path in paths if path in change.before or inspector.is_entry(path)])
 
     def is_reviewed(path: str) -> bool:
-        return path.endswith(SOURCE_SUFFIXES) and not inspector.project.excludes(path)
+        return workspace.is_source(path) and not inspector.project.excludes(path)
 
     reached = _reach(workspace, change, is_chosen)
-    sources = [path for path, source in change.after.items() if source and path.endswith(SOURCE_SUFFIXES)]
+    sources = [path for path, source in change.after.items() if source and _is_code(source)]
     changed = sorted(path for path in sources if is_chosen(path) or path in reached)
     old_versions = [path for path in map(change.earlier_path, changed) if change.before[path]]
     candidates = sorted(filter(is_reviewed, (*old_versions, *reached.difference(change.after))))
@@ -118,6 +119,10 @@ def _reach(workspace: Workspace, change: Change, is_chosen: Callable[[str], bool
         if later_wiring.get(path, links) != links:
             edited[path] = frozenset()
     return reached | reach(edited)
+
+
+def _is_code(source: Source) -> bool:
+    return source.is_node_program if has_no_suffix(source.path) else source.path.endswith(SOURCE_SUFFIXES)
 
 
 def _flows(files: Iterable[_Seen]) -> list[Finding]:

@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterator
 
 from crossguard.resolver.body import Declare, DeclareKind, Imported, Name, Node, walk
 from crossguard.resolver.parsed import ParsedFile
-from crossguard.resolver.paths import SOURCE_SUFFIXES
 from crossguard.resolver.prisma import client_name, parse_prisma
 from crossguard.resolver.source import Source
 from crossguard.resolver.workspace import Workspace
@@ -16,7 +15,7 @@ Parts = frozenset[Hashable]
 def parts_of(workspace: Workspace, path: str) -> Parts:
     if path.endswith(".prisma"):
         return frozenset(part for part, _ in _blocks_of(workspace, path))
-    file = workspace.parsed(path) if path.endswith(SOURCE_SUFFIXES) else None
+    file = workspace.parsed(path) if workspace.is_source(path) else None
     if not isinstance(file, ParsedFile):
         return frozenset()
     return frozenset(part for part, _ in (*statements_of(file), *exports_of(workspace, path)))

@@ -187,7 +187,7 @@ class _Spread:
             self.installers.add(file.path)
 
     def _file(self, path: str) -> ParsedFile | None:
-        is_wanted = path.endswith(SOURCE_SUFFIXES) and not is_unloaded_test(self._workspace, path)
+        is_wanted = self._workspace.is_source(path) and not is_unloaded_test(self._workspace, path)
         file = self._linker.file(path) if is_wanted else None
         return file if isinstance(file, ParsedFile) else None
 

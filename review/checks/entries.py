@@ -24,6 +24,7 @@ from crossguard.resolver.body import (
 from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import Code, External
 from crossguard.resolver.parsed import ParsedFile
+from crossguard.resolver.paths import is_component
 from crossguard.review.checks.catalogue import sources
 from crossguard.review.checks.catalogue.sources import Carrier, Signature
 from crossguard.review.checks.schemas import OPAQUE, Schema, SchemaReader, merged
@@ -32,6 +33,7 @@ _REGISTERING_NAMES = frozenset(name for known in sources.REGISTRATIONS.packages.
 _HOOKING_NAMES = frozenset(name for known in sources.HOOKS.packages.values() for name in known)
 _VERBS = frozenset({"get", "post", "put", "patch", "delete", "all"})
 _REQUEST_PARTS = ("json", "form", "query", "querystring", "param", "params", "body", "header")
+_COMPONENT_SOURCE = re.compile(rb"Astro\.(url|params|request|cookies)|\$route\b|\$page\b|useRoute\(")
 _REQUEST_TYPE = re.compile(r"Req|Res|Reply|Context|Ctx|Args|Event|Message")
 """Linking a type reads files, so it is done only for names that might be a framework's."""
 
@@ -59,6 +61,8 @@ class Entry:
 def entries_in(linker: Linker, schemas: SchemaReader, file: ParsedFile) -> list[Entry]:
     """The presumed ones come last."""
     found = list(_exported(file))
+    if is_component(file.path) and _COMPONENT_SOURCE.search(file.source.data):
+        found.append(Entry(file.body.module, (), ()))
     for node in file.nodes:
         if type(node) is Call and (signature := _registered(linker, file, node)):
             schema = _validation(schemas, file, node)

@@ -8,6 +8,7 @@ from itertools import takewhile
 from crossguard.resolver.body import Block, Call, Literal, Member, Name, Node, walk
 from crossguard.resolver.linking.values import Code, Gap
 from crossguard.resolver.parsed import ParsedFile
+from crossguard.resolver.paths import is_component
 from crossguard.review.checks.entries import Entry
 from crossguard.review.checks.flow.data import Kind, Move, Step
 from crossguard.review.checks.flow.events import Reach
@@ -231,6 +232,7 @@ def _defect(reach: Reach) -> Code:
         return reach.sink
     file, node, _ = splices[0]
     is_together = file is reach.sink.file and file.symbol(node) == file.symbol(reach.sink.node)
+    is_together |= is_component(file.path) and reach.sink.node in file.ancestors(node)
     return reach.sink if is_together else Code(file, node)
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from crossguard.resolver.paths import SOURCE_SUFFIXES, is_within
+from crossguard.resolver.paths import is_within
 from crossguard.resolver.roots import find_root, is_git_root
 from crossguard.resolver.workspace import Workspace
 from crossguard.server.cli.failure import Failure
@@ -33,26 +33,33 @@ def locate_file(argument: str | Path) -> tuple[Path, str]:
     root, (path,) = locate([argument])
     if (root / path).is_dir():
         raise Failure(f"{argument} is a folder. Name one file.")
-    _require_source(path)
+    with Workspace(root) as workspace:
+        _require_source(workspace, path)
     return root, path
 
 
 def source_files(workspace: Workspace, paths: Sequence[str]) -> list[str]:
     """The files that are named, and those in the folders that are not ignored.
 
-    A folder that may not be listed stands in for its files, so that it is reported as not read.
+    Links are followed. A folder that may not be listed or is ignored, and a link that leads outside the
+    workspace, stand in for their files, so that they are reported as not read.
     """
     folders = [path for path in paths if (workspace.root / path).is_dir()]
     named = sorted(set(paths).difference(folders))
-    files = {path for path in named if path.endswith(SOURCE_SUFFIXES)}
+    files = {path for path in named if workspace.is_source(path)}
     if named and not files and not folders:
-        _require_source(named[0])
+        _require_source(workspace, named[0])
     # A shell's `src/*` brings in files of every kind.
     if others := [path for path in named if path not in files]:
         warn(f"Not TypeScript or JavaScript, and so passed over: {one_line(', '.join(others))}.")
-    for folder in folders:
+    links = dict(workspace.links()) if folders else {}
+    while folders:
+        folder = folders.pop()
         found = (*workspace.paths(), *workspace.closed_folders())
         files.update(path for path in found if is_within(path, folder))
+        for link in [link for link in links if is_within(link, folder)]:
+            folders.append(real := links.pop(link))
+            files.update([real] if real == link or workspace.is_ignored(real) else [])
     return sorted(files)
 
 
@@ -81,6 +88,6 @@ def _inside(root: Path, place: Path) -> str:
     return "/".join(real.relative_to(root).parts)
 
 
-def _require_source(path: str) -> None:
-    if not path.endswith(SOURCE_SUFFIXES):
+def _require_source(workspace: Workspace, path: str) -> None:
+    if not workspace.is_source(path):
         raise Failure(f"{path} is not a TypeScript or JavaScript file.")

@@ -51,6 +51,7 @@ NEXT_PROPS = Carrier("params searchParams query", {"req": NODE_REQUEST, "res": R
 PROCEDURE = Carrier("input rawInput getRawInput parsedInput")
 ENDPOINT = Carrier("body query params headers", {"request": FETCH_REQUEST}, RESPONSE_SINKS)
 """What better-call hands to an endpoint."""
+_VUE_ROUTE = Carrier("query params hash")
 _SIGN_UP = Carrier(nested={name: Carrier("name") for name in ("user", "organization")})
 _MCP_REQUEST = Carrier(nested={"params": Carrier("arguments uri")})
 
@@ -128,9 +129,14 @@ AMBIENT: Table[Carrier] = Table(
         "next/headers": {"headers cookies": INPUT},
         "h3": {"getQuery readBody getRouterParam": INPUT},
         "hono/cookie": {"getCookie": INPUT},
+        f"vue-router #app #imports {GLOBAL}": {"useRoute": _VUE_ROUTE},
     }
 )
 """Functions that return part of the current request."""
+
+_ASTRO = Carrier("params cookies", {"request": FETCH_REQUEST, "url": URL}, RESPONSE_SINKS)
+COMPONENT_GLOBALS = {"Astro": _ASTRO, "$route": _VUE_ROUTE, "$page": Carrier("params", {"url": URL})}
+"""What the top level of a component can read of the request."""
 
 HTTP_METHODS = frozenset({"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"})
 

@@ -53,7 +53,7 @@ _RETURN_CARRIER = frozenset(
     {"status", "code", "type", "contentType", "set", "setHeader", "header", "cookie", "clone"}
 )
 _WORTH_ASKING = frozenset(
-    {"headers", "cookies", "notFound", "redirect", "error", "exit", "forbidden", "unauthorized"}
+    {"headers", "cookies", "notFound", "redirect", "error", "exit", "forbidden", "unauthorized", "useRoute"}
 )
 """Calls that matter even when they are given nothing untrusted."""
 

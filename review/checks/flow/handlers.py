@@ -5,7 +5,7 @@ from functools import reduce
 
 from crossguard.resolver.body import ELEMENT, Call, Declare, Function, Name, Node, bare, walk_own
 from crossguard.resolver.parsed import ParsedFile
-from crossguard.review.checks.catalogue.sources import IDENTITY, INPUT
+from crossguard.review.checks.catalogue.sources import COMPONENT_GLOBALS, IDENTITY, INPUT
 from crossguard.review.checks.entries import Argument, Entry
 from crossguard.review.checks.flow import calls
 from crossguard.review.checks.flow.analysis import Analysis
@@ -27,6 +27,9 @@ from crossguard.review.checks.flow.interpreter import Interpreter
 def run_entry(analysis: Analysis, file: ParsedFile, entry: Entry) -> Interpreter:
     """What a middleware proves before it lets the request go on holds for the handlers after it."""
     run = Interpreter(analysis, file)
+    if entry.node is file.body.module:
+        run.variables.update((name, entering(carrier, name)) for name, carrier in COMPONENT_GLOBALS.items())
+        run.execute(entry.node)
     if any(each and each.carrier is IDENTITY for each in entry.arguments):
         run.events.identity.add(ELEMENT)
     arguments = [_argument(file, position, each) for position, each in enumerate(entry.arguments)]
