@@ -5,6 +5,7 @@ short steps when there is nothing else to do. With nothing at all to do, it bloc
 """
 
 import logging
+import math
 import queue
 import threading
 import time
@@ -50,13 +51,15 @@ class Options:
 
 
 class Analysis:
-    """The public methods return at once. `edit` is for the event loop, the others for any thread."""
+    """The public methods return at once. `edit` and `save` are for the event loop, others for any thread."""
 
     def __init__(self, root: Path, emit: Callable[[Event], None], *, may_index: bool) -> None:
         self._root, self._emit, self._may_index = root, emit, may_index
         self._options = Options()
         self._inbox: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._edits_sent = self._edits_taken = self._closed_files = 0
+        self._saves_sent = self._saves_taken = 0
+        self._next_due = math.inf
         self._buffers: dict[str, Source] = {}
         self._agenda = Agenda()
         self._file_events = FileEvents(root)
@@ -76,6 +79,7 @@ class Analysis:
         self._inbox.put(lambda: self._edit(source))
 
     def save(self, path: str) -> None:
+        self._saves_sent += 1
         self._inbox.put(lambda: self._save(path))
 
     def drop_buffer(self, path: str) -> None:
@@ -140,6 +144,7 @@ class Analysis:
         if self._agenda.subjects:
             self._watch()
         if search := self._agenda.next_search(self._last_edited):
+            self._next_due = math.inf if wait is None else time.monotonic() + wait
             return self._search(search)
         if self._wants_index and (self._is_indexing or not self._workspace.is_indexed):
             return self._index()
@@ -157,6 +162,14 @@ class Analysis:
 
     def _is_overtaken(self) -> bool:
         return self._edits_sent != self._edits_taken or self._is_stopped
+
+    def _is_needed_elsewhere(self) -> bool:
+        """One step of a search can take many seconds, if much of the workspace uses the file."""
+        return (
+            self._is_overtaken()
+            or self._saves_sent != self._saves_taken
+            or time.monotonic() >= self._next_due
+        )
 
     def _watch(self) -> None:
         """An editor may send no events, or watch only part of the root. The first answer goes first."""
@@ -181,7 +194,7 @@ class Analysis:
 
     def _start_afresh(self) -> None:
         self._examiner = Examiner(self._workspace, self._project)
-        self._callers = Callers(self._workspace, self._project, self._is_overtaken)
+        self._callers = Callers(self._workspace, self._project, self._is_needed_elsewhere)
 
     def _keep_caller(self, path: str, caller: str) -> None:
         if subject := self._agenda.subjects.get(path):
@@ -205,6 +218,7 @@ class Analysis:
             self._agenda.add(path)
 
     def _save(self, path: str) -> None:
+        self._saves_taken += 1
         self._refresh([path, PROJECT_FILE])
         subjects = self._agenda.subjects
         for subject in subjects.values():

@@ -140,7 +140,9 @@ def _related(folder: Folder, mark: Mark) -> list[lsp.DiagnosticRelatedInformatio
 def _problems(target: Target) -> tuple[str, ...]:
     """What did not finish. A halt is told once, in a message, and not in each file."""
     report, snapshot = target.report, target.snapshot
-    if report is None or snapshot is None or (report.status is Status.SKIPPED and snapshot.is_private):
+    if report is None or snapshot is None:
+        return ()
+    if report.status is Status.SKIPPED and (snapshot.is_private or report.is_left_alone):
         return ()
     told = target.failure.outcome.problems if target.failure and target.failure.is_halted else ()
     return tuple(problem for problem in report.problems if problem not in told)

@@ -105,14 +105,16 @@ def file_summary(folder: Folder, target: Target, reviews: Reviews) -> str:
     report, snapshot = target.report, target.snapshot
     if report is None or snapshot is None:
         return "Not checked yet"
-    if report.scope is None:
+    if report.scope is None or (report.status is Status.SKIPPED and not _progress(folder, target, reviews)):
         return one_line(" ".join(report.problems).removesuffix("."))
     progress = _progress(folder, target, reviews)
     parts = [progress or _result(folder, target, snapshot, report.scope, reviews)]
     names_gaps = not progress and any(item.direct for item in report.unseen)
     if report.status is Status.DEGRADED and (report.problems or not names_gaps):
         parts.append("incomplete")
-    if target.incomplete_callers is None:
+    if not target.are_callers_checked.is_set():
+        parts.append("checking callers")
+    elif target.incomplete_callers is None:
         parts.append("the search for callers failed")
     elif target.incomplete_callers:
         parts.append(f"{counted(len(target.incomplete_callers), 'caller')} not fully checked")

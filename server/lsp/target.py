@@ -1,6 +1,7 @@
 """The latest that is known of one file: its snapshot and its model review, joined into one report."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import replace
 
 from crossguard.resolver.body import Function
@@ -13,6 +14,9 @@ from crossguard.review.report import FileReport, Outcome
 from crossguard.server.lsp.events import Wording
 from crossguard.server.lsp.snapshot import Depth, Review, Snapshot, sources_of
 from crossguard.server.lsp.tracking import follow_finding, has_changed, places_of
+
+_CALLERS_WAIT = 1.5
+"""Seconds. Most searches end sooner, and the lens would flicker if it told of each."""
 
 
 class Target:
@@ -59,10 +63,11 @@ class Target:
         return [place for place in self.report.unused_dismissals if place.line in lines]
 
     async def settled(self) -> None:
-        """Waits until the present text and its callers have been checked."""
-        while not (self.is_current.is_set() and self.are_callers_checked.is_set()):
-            await self.is_current.wait()
-            await self.are_callers_checked.wait()
+        """Waits until the present text has been checked, and a little for its callers."""
+        await self.is_current.wait()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.are_callers_checked.wait(), _CALLERS_WAIT)
+        await self.is_current.wait()
 
     def take_caller(self, path: str, snapshot: Snapshot | None) -> None:
         if snapshot is None:

@@ -169,6 +169,13 @@ class Editor(LanguageClient):
         return line[columns.index(where.start.character) : columns.index(where.end.character)]
 
     async def lens(self, file):
+        async def settled():
+            title = await self.present_lens(file)
+            return None if "checking callers" in title else title
+
+        return await self.until(settled)
+
+    async def present_lens(self, file):
         async with asyncio.timeout(PATIENCE):
             (lens,) = await self.text_document_code_lens_async(lsp.CodeLensParams(self._document(file)))
         return lens.command.title

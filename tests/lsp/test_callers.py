@@ -1,5 +1,7 @@
 """An open file shows the findings that lie in it, though the routes that reach it are closed."""
 
+import random
+import time
 from functools import partial
 from textwrap import indent
 
@@ -13,6 +15,7 @@ from tests.scripted_model import reports
 
 HELPER = "src/helper.ts"
 ROUTE_TEXT = split_files(INJECTION)[ROUTE]
+TWO_ROUTES = f"{INJECTION}\n    //- src/second.ts\n{indent(ROUTE_TEXT, '    ')}"
 BOUND, SPLICED = (
     '"SELECT * FROM cranes WHERE name = $1", [name]',
     '"SELECT * FROM cranes WHERE name = " + name',
@@ -167,7 +170,7 @@ async def test_the_finding_outlasts_half_typed_code(start, file, whole, broken):
 
 
 async def test_a_dismissal_at_the_defect_hides_the_finding_and_is_counted_once(start):
-    editor = await helper_alone(start, f"{INJECTION}\n    //- src/second.ts\n{indent(ROUTE_TEXT, '    ')}")
+    editor = await helper_alone(start, TWO_ROUTES)
     assert "and 1 other" in editor.shown(QUERIES)[0].message
     editor.edit(QUERIES, "  return pool", "  // crossguard-ignore sqli: admins only\n  return pool")
     assert await editor.checked(QUERIES) == []
@@ -184,6 +187,33 @@ async def test_no_bound_hides_the_last_of_many_routes(start):
     editor.open(QUERIES)
     (defect,) = await editor.until(lambda: editor.shown(QUERIES))
     assert defect.message.endswith("(reached from src/zone.ts:7)")
+
+
+def hold_search_back(release):
+    def create(self, workspace, project, checkpoint=lambda: None):
+        initialise(self, workspace, project, checkpoint)
+        self.given_checkpoint = checkpoint
+
+    def reaching(self, *paths):
+        while QUERIES in paths and not release.exists():
+            self.given_checkpoint()
+            time.sleep(0.01)
+        return search(self, *paths)
+
+    initialise, Inspector.__init__ = Inspector.__init__, create
+    search, Inspector.reaching = Inspector.reaching, reaching
+
+
+async def test_a_long_search_is_told_in_the_lens_and_holds_up_no_other_file(start, tmp_path):
+    editor = await start(INJECTION, prepare=partial(hold_search_back, tmp_path / "release"))
+    editor.open(ROUTE)
+    await editor.lens_says(ROUTE, "Checks only")
+    editor.open(QUERIES)
+    assert (await editor.present_lens(QUERIES)).endswith("checking callers")
+    editor.edit(QUERIES, "'${name}'", "'anyone'")
+    await editor.until(lambda: not editor.shown(ROUTE))
+    (tmp_path / "release").touch()
+    assert await editor.lens(QUERIES) == "Crossguard · Checks only: no model set up"
 
 
 def break_method(name, path):
@@ -233,3 +263,40 @@ async def test_a_dismissal_that_serves_a_route_behind_an_interface_is_not_called
     editor.edit(HELPER, "export class", f"{comments}\nexport class")
     (unused,) = await editor.until(lambda: editor.shown(HELPER, "unused-dismissal"))
     assert "xss" in unused.message
+
+
+SECOND = "src/second.ts"
+TOGGLES = {
+    ROUTE: ("req.query.name", '"anyone"'),
+    SECOND: ("req.query.name", '"anyone"'),
+    BARREL: ("findRaw", "findBound"),
+    QUERIES: ("'${name}'", "'anyone'"),
+}
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_after_any_opening_typing_and_closing_the_helper_shows_what_is_there(start, root, seed):
+    editor, chance, opened = await start(TWO_ROUTES), random.Random(seed), set()
+
+    def is_faulty(file):
+        return TOGGLES[file][0] in (editor.texts[file] if file in opened else (root / file).read_text())
+
+    async def is_right():
+        routes = sum(map(is_faulty, (ROUTE, SECOND))) if is_faulty(BARREL) and is_faulty(QUERIES) else 0
+        await editor.checked(QUERIES)
+        shown = [1 + ("and 1 other" in defect.message) for defect in editor.shown(QUERIES, "sqli")]
+        return shown == ([routes] if routes else [])
+
+    for _ in range(6):
+        for file in chance.choices(list(TOGGLES), k=6):
+            if file not in opened or chance.random() < 0.3:
+                (editor.close if file in opened else editor.open)(file)
+                opened ^= {file}
+                continue
+            editor.edit(file, *TOGGLES[file][:: 1 if is_faulty(file) else -1])
+            if chance.random() < 0.3:
+                editor.save(file)
+        if QUERIES not in opened:
+            editor.open(QUERIES)
+            opened.add(QUERIES)
+        await editor.until(is_right)

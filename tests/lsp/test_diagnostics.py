@@ -169,3 +169,10 @@ async def test_a_dismissal_at_a_defect_is_not_called_unused_while_a_closed_file_
     editor.open(QUERIES)
     (unused,) = await editor.until(lambda: editor.shown(QUERIES))
     assert editor.underlined(QUERIES, unused.range) == idle
+
+
+async def test_a_test_that_is_left_alone_says_so_in_its_lens_and_has_no_underline(start):
+    editor = await start(INJECTION)
+    editor.open("src/route.test.ts", "export const answer = 42;")
+    await editor.lens_says("src/route.test.ts", "Not checked: it is a test")
+    assert editor.shown("src/route.test.ts") == []

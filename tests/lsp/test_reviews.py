@@ -109,7 +109,7 @@ async def test_a_dismissal_costs_no_review(start_with_model, model):
 @pytest.mark.parametrize(
     ("path", "text", "reason"),
     [
-        ("src/route.test.ts", "check(run());", "the model reviews tests on demand"),
+        ("src/route.test.ts", "check(run());", "Not checked: it is a test"),
         (
             "src/Badge.tsx",
             "export const Badge = ({ text }) => <b>{text}</b>;",
@@ -122,7 +122,7 @@ async def test_some_files_get_the_model_only_on_demand(start_with_model, model, 
     editor = await start_with_model(TENANCY)
     editor.open(path, text)
     editor.save(path)
-    await editor.lens_says(path, f"Checks only: {reason}")
+    await editor.lens_says(path, reason)
     await settle(editor)
     assert model.requests == []
     await editor.run("reviewFile", editor.uri(path))
