@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.fixture import write_files
+from tests.lsp.shop import COMPONENTS
 from tests.scripted_model import ScriptedModel, finding, reports, says, verdict
 
 WORKSPACE = """
@@ -96,6 +97,13 @@ def workspace(tmp_path):
     write_files(root, WORKSPACE)
     subprocess.run(["git", "init", "--quiet", root], check=True)
     return root
+
+
+@pytest.fixture
+def components(workspace):
+    for suffix, text in COMPONENTS.items():
+        (workspace / f"Note.{suffix}").write_text(text)
+    return workspace
 
 
 @pytest.fixture

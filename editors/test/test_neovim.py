@@ -39,6 +39,10 @@ def test_a_helper_alone(neovim, workspace):
     neovim("helper.lua", workspace)
 
 
+def test_components(neovim, components):
+    neovim("components.lua", components)
+
+
 def test_the_plugin_without_a_server(neovim, workspace):
     neovim("no_server.lua", workspace)
 

@@ -42,6 +42,10 @@ def test_a_helper_alone(vscode, workspace):
     vscode("helper.mts", workspace)
 
 
+def test_components(vscode, components):
+    vscode("components.mts", components)
+
+
 def test_a_session_with_the_extension(vscode, drive, workspace, model, tmp_path):
     planted = workspace / "crossguard"
     planted.write_text(f"#!/bin/sh\ntouch '{tmp_path}/ran'\n")

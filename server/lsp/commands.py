@@ -4,10 +4,10 @@ from lsprotocol import converters
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcInvalidParams
 
-from crossguard.resolver.paths import SOURCE_SUFFIXES
 from crossguard.server.lsp.actions import REASON_PROMPT, Command
 from crossguard.server.lsp.changes import review_changed
 from crossguard.server.lsp.folder import Folder
+from crossguard.server.lsp.languages import is_code
 from crossguard.server.lsp.session import Session
 from crossguard.server.lsp.snapshot import Depth
 from crossguard.server.lsp.status import scope_text
@@ -57,7 +57,7 @@ async def run_command(session: Session, command: Command, arguments: tuple[objec
 def _target(session: Session, arguments: tuple[object, ...]) -> tuple[Folder, Target]:
     uri = arguments[0] if arguments else session.focused
     place = session.find(uri) if isinstance(uri, str) else None
-    if place is None or not place[1].endswith(SOURCE_SUFFIXES):
+    if place is None or not (place[1] in place[0].targets or is_code(place[1])):
         raise JsonRpcInvalidParams(
             "This command needs a TypeScript or JavaScript file, open or in the workspace."
         )

@@ -10,7 +10,6 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from crossguard.resolver.paths import SOURCE_SUFFIXES
 from crossguard.resolver.roots import find_root
 from crossguard.resolver.source import Source
 from crossguard.server.lsp.analysis import Analysis
@@ -27,6 +26,7 @@ from crossguard.server.lsp.events import (
     Troubled,
 )
 from crossguard.server.lsp.folder import Buffer, Folder
+from crossguard.server.lsp.languages import SUFFIXES, is_code
 from crossguard.server.lsp.reviews import Reviews
 from crossguard.server.lsp.snapshot import Review
 from crossguard.server.lsp.status import StatusLine, file_summary
@@ -35,7 +35,6 @@ from crossguard.server.lsp.uris import path_of, untitled_name
 from crossguard.server.project_file import exclusions_are_known
 from crossguard.server.settings import load_settings
 
-_LANGUAGES = {"typescript": ".ts", "typescriptreact": ".tsx", "javascript": ".js", "javascriptreact": ".jsx"}
 _CLOSING_TIME = 3.0
 """Seconds that an analysis gets to store its facts."""
 
@@ -89,7 +88,7 @@ class Session:
             uri, version, language, source, text.startswith("\ufeff"), is_saved=True
         )
         folder.analysis.edit(source)
-        if path.endswith(SOURCE_SUFFIXES):
+        if is_code(path, language):
             self.track(folder, path)
         self.focus(uri)
 
@@ -204,7 +203,7 @@ class Session:
             if folder is None:
                 root = _real(self._nowhere.name)
                 folder = self._folder_at(root, root, is_stray=True)
-            return folder, f"({name}){_LANGUAGES.get(language, '')}"
+            return folder, f"({name}){SUFFIXES.get(language, '')}"
         if (path := path_of(uri)) is None:
             return None
         file = _real(path)

@@ -36,6 +36,12 @@ INJECTION = """
     }
 """
 
+COMPONENTS = {
+    "vue": '<template>\n  <p v-html="$route.query.note" />\n</template>',
+    "svelte": '<script>const note = $page.url.searchParams.get("note");</script>\n<p>{@html note}</p>',
+    "astro": "---\nconst { note } = Astro.params;\n---\n<p set:html={note} />",
+}
+
 LOOKUP = "src/lookup.ts"
 UNSCOPED = "store.first({ id })"
 

@@ -5,7 +5,7 @@ local status = require("crossguard.status")
 ---@type vim.lsp.Config
 return {
   cmd = { "crossguard", "serve" },
-  filetypes = { "typescript", "typescriptreact", "javascript", "javascriptreact" },
+  filetypes = { "typescript", "typescriptreact", "javascript", "javascriptreact", "vue", "svelte", "astro" },
   root_markers = { ".git", "pnpm-workspace.yaml", "package.json" },
   capabilities = {
     workspace = {

@@ -6,7 +6,15 @@ import { LanguageClient, RevealOutputChannelOn, type StaticFeature } from "vscod
 import type { Reports } from "./reports";
 import { type Values, workspaceSettings } from "./settings";
 
-export const LANGUAGES = ["typescript", "typescriptreact", "javascript", "javascriptreact"];
+export const LANGUAGES = [
+  "typescript",
+  "typescriptreact",
+  "javascript",
+  "javascriptreact",
+  "vue",
+  "svelte",
+  "astro",
+];
 
 const REPORT_TITLES: Record<string, string> = {
   "crossguard.showScope": "Crossguard scope",
