@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime
 from enum import StrEnum
 from pathlib import Path
 
@@ -39,16 +39,25 @@ class Entry:
 class OverBudget(Exception):
     """The amount would take the total past the cap."""
 
+    def __init__(self, room: int) -> None:
+        self.room = room
+        """The most that would have fitted."""
+
 
 class LedgerUnusable(Exception):
     """Damaged, locked, read-only, on a full disk or from a later release. The message is a sentence."""
+
+
+def _utc_today() -> date:
+    """Each process may have a time zone of its own, and all must agree on the day."""
+    return datetime.now(UTC).date()
 
 
 class Ledger:
     """Holds nothing open, and may be used from any thread."""
 
     def __init__(
-        self, folder: Path, today: Callable[[], date] = date.today, lock_timeout: float = 5.0
+        self, folder: Path, today: Callable[[], date] = _utc_today, lock_timeout: float = 5.0
     ) -> None:
         self.folder = folder
         self._today = today
@@ -132,4 +141,4 @@ def _total(database: sqlite3.Connection, unit: Unit) -> int:
 
 def _require_room(taken: int, amount: int, cap: int) -> None:
     if taken + amount > cap:
-        raise OverBudget
+        raise OverBudget(cap - taken)

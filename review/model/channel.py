@@ -1,13 +1,14 @@
 """The way to the model: each attempt within the budget, retries within a bound, and one halt for all."""
 
+import itertools
 import math
 import random
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from crossguard.review.model.budget import Budget, Purse
+from crossguard.review.model.budget import Budget, Reservation
 from crossguard.review.model.faults import Cancelled, Halt, Halted, NoAnswer
 from crossguard.review.model.prices import Usage
 from crossguard.review.model.question import Question
@@ -18,8 +19,17 @@ if TYPE_CHECKING:
     from crossguard.review.model.endpoint import Exchange
 
 ATTEMPTS = 3
-LONGEST_WAIT = 30.0
 HALT_SECONDS = 60.0
+
+
+@dataclass(frozen=True)
+class Patience:
+    """How long a front waits for a busy endpoint."""
+
+    longest_wait: float = 30.0
+    attempts_when_rate_limited: int = ATTEMPTS
+    wait: Callable[[threading.Event, float], object] = threading.Event.wait
+    """Waits for the seconds, or until the review is cancelled."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +42,10 @@ class _Standstill:
 class Channel:
     """Shared by all the reviews of one reviewer, from any thread."""
 
-    def __init__(self, settings: ModelSettings, budget: Budget, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, settings: ModelSettings, budget: Budget, clock: Callable[[], float], patience: Patience
+    ) -> None:
+        self.patience = patience
         self.settings = settings
         self.budget = budget
         self._clock = clock
@@ -56,37 +69,43 @@ class Channel:
             until = self._clock() + HALT_SECONDS if fault.lapses else math.inf
             self._standstill = _Standstill(fault.halt, until, is_of_budget)
 
-    def require_open(self, purse: Purse) -> None:
+    def require_open(self, reservation: Reservation) -> None:
         """A review that holds its verifier's share may spend it, though the budget has halted the others."""
         standstill = self._standstill if self.halt else None
-        if standstill and not (standstill.is_of_budget and purse.held):
+        if standstill and not (standstill.is_of_budget and reservation.held):
             raise Halted(standstill.halt)
 
 
 class Conversation:
     """The requests of one review, one after another, and what they cost."""
 
-    def __init__(self, channel: Channel, cancelled: threading.Event) -> None:
+    def __init__(
+        self, channel: Channel, reservation: Reservation, objection: Callable[[Collection[str]], str | None]
+    ) -> None:
         self.spending = Spending()
         self._channel = channel
         self._budget = channel.budget
-        self._purse = Purse(cancelled)
+        self._reservation = reservation
+        self._objection = objection
 
     def ask(self, question: Question, then: Question | None = None) -> str:
         """The text of a whole reply; else raises `NoAnswer`. The cost of `then` is reserved along with it."""
-        window = self._channel.settings.context_tokens
+        settings, patience = self._channel.settings, self._channel.patience
+        window, setting = settings.context_tokens, settings.label("context_tokens")
         if question.likely_context > window:
             raise NoAnswer(
                 f"It needs about {question.likely_context:,} tokens of context, and the model has"
-                f" {window:,}. Raise context_tokens if the model has more."
+                f" {window:,}. Raise {setting} if the model has more."
             )
         share = self._budget.amount(then.worst_usage) if then else 0
         exchange = self._attempt(question, share)
-        for retry in range(ATTEMPTS - 1):
-            if exchange.fault is None or not exchange.may_retry or (exchange.retry_after or 0) > LONGEST_WAIT:
+        for made in itertools.count(1):
+            allowed = patience.attempts_when_rate_limited if exchange.is_rate_limited else ATTEMPTS
+            backoff = 2**made * random.uniform(0.5, 0.75)
+            seconds = backoff if exchange.retry_after is None else exchange.retry_after
+            if not exchange.may_retry or made >= allowed or seconds > patience.longest_wait:
                 break
-            backoff = 2**retry * random.uniform(1, 1.5)
-            self._purse.cancelled.wait(backoff if exchange.retry_after is None else exchange.retry_after)
+            patience.wait(self._reservation.cancelled, seconds)
             exchange = self._attempt(question, share)
         if exchange.fault:
             self._channel.stop(exchange.fault)
@@ -94,30 +113,35 @@ class Conversation:
         if exchange.usage and exchange.usage.prompt < question.fewest_tokens:
             raise NoAnswer(
                 f"The server read only {exchange.usage.prompt:,} of about {question.likely_tokens:,} tokens,"
-                " so it cut the prompt. Give it a larger context, and set context_tokens to match."
+                f" so it cut the prompt. Give it a larger context, and set {setting} to match."
             )
         return exchange.text
 
     def close(self) -> None:
-        if self._purse.held:
-            self._budget.settle(self._purse, 0)
+        if self._reservation.held:
+            self._budget.settle(self._reservation, 0)
 
     def _attempt(self, question: Question, share: int) -> "Exchange":
-        cancelled = self._purse.cancelled
+        cancelled = self._reservation.cancelled
         if cancelled.is_set():
             raise Cancelled
-        self._channel.require_open(self._purse)
+        self._channel.require_open(self._reservation)
         from crossguard.review.model import endpoint
 
         try:
-            self._budget.hold(self._purse, self._budget.amount(question.worst_usage) + share)
+            full_limit, question = (
+                question.max_tokens,
+                self._budget.reserve(self._reservation, question, share),
+            )
         except NoAnswer as fault:
             self._channel.stop(fault, is_of_budget=True)
             raise
-        # The import and the wait for the budget both take time.
+        # The import and the wait for the budget both take time, so this is the last thing before the request.
+        if objection := self._objection(question.paths):
+            raise NoAnswer(objection)
         if cancelled.is_set():
             raise Cancelled
-        self._channel.require_open(self._purse)
+        self._channel.require_open(self._reservation)
 
         # A paid request that is broken off must be booked at its worst. Left to run out, it costs what it
         # used, and its answer is kept. A free one would only hold up the server.
@@ -127,8 +151,15 @@ class Conversation:
             exchange = endpoint.send(self._channel.settings, question, abort)
             usage = _billable(exchange, question)
         finally:
-            self._budget.settle(self._purse, self._budget.amount(usage), keep=share or self._purse.held)
+            self._budget.settle(
+                self._reservation, self._budget.amount(usage), keep=share or self._reservation.held
+            )
             self.spending += usage.as_request(self._budget.price)
+        if exchange.stop_reason == "max_tokens" and question.max_tokens < full_limit:
+            exchange.fault = NoAnswer(
+                f"The reply was cut at {question.max_tokens:,} tokens, as the budget was too small for more."
+                f" Raise {self._budget.tighter_limit}."
+            )
         return exchange
 
 

@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, cast
-from urllib.parse import urlsplit
 
 import anthropic
 import httpx2
@@ -17,6 +16,7 @@ import httpx2
 from crossguard.review.model.faults import Cancelled, Halt, Halted, NoAnswer
 from crossguard.review.model.prices import Usage
 from crossguard.review.model.question import Question
+from crossguard.review.model.rejections import fault_of, quotable
 from crossguard.review.model.settings import ModelSettings
 
 REPLY_LIMIT = 16_000_000
@@ -24,12 +24,6 @@ REPLY_LIMIT = 16_000_000
 TEXT_LIMIT = 500_000
 
 _GATEWAY_TIMEOUTS = (504, 524)
-_STOPS = {
-    "max_tokens": "The reply was cut at the limit on output. Raise max_output_tokens, or lower effort.",
-    "refusal": "The model declined to answer.",
-    "model_context_window_exceeded": "The model ran out of context. Set context_tokens to its real size.",
-}
-_NOT_THE_API = "Check base_url, and any proxy on the way."
 
 # With ANTHROPIC_LOG set, the SDK would log each request, code and all.
 logging.getLogger("anthropic").setLevel(logging.WARNING)
@@ -42,10 +36,14 @@ class Exchange:
     text: str = ""
     usage: Usage | None = None
     is_usage_final: bool = False
+    stop_reason: str | None = None
+    streamed: int = 0
+    """The bytes of text and thinking that arrived. No token is shorter than one."""
     is_free: bool = False
     """The request never arrived, or was turned away."""
     fault: NoAnswer | None = None
     may_retry: bool = False
+    is_rate_limited: bool = False
     retry_after: float | None = None
     """The seconds that the server asks for."""
 
@@ -77,7 +75,7 @@ def probe(settings: ModelSettings) -> Halt | None:
                 )
                 works = isinstance(count.input_tokens, int)
             except anthropic.NotFoundError as error:
-                if "model" in _detail(error, settings).lower():
+                if isinstance(error.body, dict) and "model" in str(error.body.get("error")).lower():
                     raise
                 works = isinstance(client.models.list().data, list)
         return None if works else _not_the_api(settings)
@@ -87,9 +85,9 @@ def probe(settings: ModelSettings) -> Halt | None:
         _explain(error, exchange, settings)
     except (ValueError, TypeError, AttributeError, RecursionError):
         return _not_the_api(settings)
-    return (
-        exchange.fault.halt if isinstance(exchange.fault, Halted) else Halt(str(exchange.fault), _NOT_THE_API)
-    )
+    if isinstance(exchange.fault, Halted):
+        return exchange.fault.halt
+    return replace(_not_the_api(settings), message=str(exchange.fault))
 
 
 class _BoundedStream(httpx2.SyncByteStream):
@@ -123,22 +121,25 @@ def _client(settings: ModelSettings, abort: threading.Event) -> anthropic.Anthro
     key = (settings.api_key or "").strip() or "none"
     if not (key.isascii() and key.isprintable()):
         # The HTTP library would quote the key in its complaint.
-        raise Halted(Halt("The API key holds characters that no key has.", "Set api_key again."))
+        remedy = f"Put the key in {settings.label('api_key')} again."
+        raise Halted(Halt("The API key holds characters that no key has.", remedy, "api_key"))
     deadline = time.monotonic() + settings.timeout
 
     def set_headers(request: httpx2.Request) -> None:
         """Anew, because the SDK lets ANTHROPIC_CUSTOM_HEADERS add any header and replace the key."""
         request.headers = httpx2.Headers(
+            {"Authorization": f"Bearer {key}", "anthropic-version": "2023-06-01"}
+        )
+        request.headers.update(dict(settings.headers))
+        request.headers.update(
             {
                 "Host": request.url.netloc.decode(),
-                "Authorization": f"Bearer {key}",
                 "Accept": "application/json",
                 # The limit on a reply's size counts the bytes on the wire.
                 "Accept-Encoding": "identity",
                 "Content-Type": "application/json",
                 "Content-Length": str(len(request.read())),
                 "User-Agent": f"Crossguard Anthropic/Python {anthropic.__version__}",
-                "anthropic-version": "2023-06-01",
             }
         )
 
@@ -170,21 +171,21 @@ def _certificates() -> ssl.SSLContext:
 
 def _parameters(settings: ModelSettings, question: Question) -> dict[str, Any]:
     cached = {"cache_control": {"type": "ephemeral"}}
-    material = {"type": "text", "text": question.code, **(cached if question.is_repeated else {})}
+    code = {"type": "text", "text": question.code, **(cached if question.is_repeated else {})}
     return {
         "model": settings.model,
         "max_tokens": question.max_tokens,
         "system": [{"type": "text", "text": question.system, **cached}],
-        "messages": [{"role": "user", "content": [material, {"type": "text", "text": question.task}]}],
+        "messages": [{"role": "user", "content": [code, {"type": "text", "text": question.task}]}],
         "output_config": {
-            "effort": settings.effort,
+            **({"effort": settings.effort} if settings.sends_effort else {}),
             "format": {"type": "json_schema", "schema": question.schema},
         },
     }
 
 
 def _read(events: Iterable[Any], exchange: Exchange, settings: ModelSettings) -> None:
-    stop_reason, has_started = None, False
+    stop_details, has_started = None, False
     for event in events:
         if event.type == "message_start":
             has_started = True
@@ -193,18 +194,41 @@ def _read(events: Iterable[Any], exchange: Exchange, settings: ModelSettings) ->
             exchange.text += event.content_block.text or ""
         elif event.type == "content_block_delta" and event.delta.type == "text_delta":
             exchange.text += event.delta.text
+            exchange.streamed += len(event.delta.text.encode("utf-8", "replace"))
+        elif event.type == "content_block_delta" and event.delta.type == "thinking_delta":
+            exchange.streamed += len((event.delta.thinking or "").encode("utf-8", "replace"))
         elif event.type == "message_delta":
-            stop_reason = event.delta.stop_reason or stop_reason
+            exchange.stop_reason = event.delta.stop_reason or exchange.stop_reason
+            stop_details = getattr(event.delta, "stop_details", None) or stop_details
             exchange.usage = _updated(exchange.usage, event.usage)
-            exchange.is_usage_final = bool(stop_reason) and _count(event.usage, "output_tokens") > 0
+            exchange.is_usage_final = bool(exchange.stop_reason) and _count(event.usage, "output_tokens") > 0
         if len(exchange.text) > TEXT_LIMIT:
             raise NoAnswer("The reply is too large.")
     if not has_started:
         raise Halted(_not_the_api(settings))
-    if stop_reason is None:
-        raise NoAnswer("The reply broke off before its end.")
-    if stop_reason != "end_turn":
-        raise NoAnswer(_STOPS.get(stop_reason, f"The model stopped early ({stop_reason!r:.40})."))
+    if exchange.stop_reason == "refusal" and not exchange.streamed:
+        exchange.usage, exchange.is_usage_final = exchange.usage or Usage(), True
+    if exchange.stop_reason == "schema_enforcement_failed":
+        exchange.may_retry, exchange.retry_after = True, 0
+    if exchange.stop_reason != "end_turn":
+        raise NoAnswer(_why_stopped(exchange.stop_reason, stop_details, settings))
+
+
+def _why_stopped(reason: str | None, details: object, settings: ModelSettings) -> str:
+    label = settings.label
+    match reason:
+        case None:
+            return "The reply broke off before its end."
+        case "max_tokens":
+            remedy = f"Raise {label('max_output_tokens')}, or lower {label('effort')}."
+            return f"The reply was cut at the limit on output. {remedy}"
+        case "model_context_window_exceeded":
+            return f"The model ran out of context. Set {label('context_tokens')} to its real size."
+        case "refusal":
+            words = (quotable(getattr(details, name, None), settings) for name in ("category", "explanation"))
+            said = ": ".join(filter(None, words))
+            return f"The model declined to answer{f' ({said})' if said else ''}."
+    return f"The model stopped early ({reason!r:.40})."
 
 
 def _updated(known: Usage | None, reported: object) -> Usage | None:
@@ -225,64 +249,32 @@ def _count(usage: object, name: str) -> int:
 
 
 def _explain(error: anthropic.APIError, exchange: Exchange, settings: ModelSettings) -> None:
-    host = _host(settings)
+    host = settings.host
     if isinstance(error, anthropic.APIStatusError):
         status = error.status_code
         exchange.is_free = status >= 300 and status not in _GATEWAY_TIMEOUTS
-        exchange.fault = _status_fault(status, _detail(error, settings), settings)
-        if status in (200, 408, 429) or status >= 500:
-            exchange.may_retry = True
+        exchange.fault = fault_of(status, error.body, settings)
+        if status == 200:
+            # The server ended the stream itself, so what it reported and sent is all that it made.
+            usage = exchange.usage or Usage()
+            exchange.usage = replace(usage, output=max(usage.output, exchange.streamed))
+            exchange.is_usage_final = True
+        if status == 200 or (isinstance(exchange.fault, Halted) and exchange.fault.lapses):
+            exchange.may_retry, exchange.is_rate_limited = True, status == 429
             with suppress(ValueError):
                 exchange.retry_after = max(0, float(error.response.headers.get("retry-after", "")))
     elif isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
         exchange.is_free = True
-        remedy = "Check base_url and the network, and that the server is running."
-        exchange.fault = Halted(Halt(f"The model endpoint {host} cannot be reached.", remedy), lapses=True)
+        remedy = f"Check {settings.label('base_url')} and the network, and that the server is running."
+        halt = Halt(f"The model endpoint {host} cannot be reached.", remedy, "base_url")
+        exchange.fault = Halted(halt, lapses=True)
     elif isinstance(error, anthropic.APITimeoutError):
-        exchange.fault = NoAnswer(f"No full reply came within {settings.timeout:g} seconds (see timeout).")
+        remedy = f"Raise {settings.label('timeout')} if the model is that slow."
+        exchange.fault = NoAnswer(f"No full reply came within {settings.timeout:g} seconds. {remedy}")
     else:
         exchange.fault = NoAnswer(f"The connection to {host} broke off.")
 
 
-def _status_fault(status: int, detail: str, settings: ModelSettings) -> NoAnswer:
-    host = _host(settings)
-    said = f"HTTP {status}: {detail}" if detail else f"HTTP {status}"
-    if status in (401, 403):
-        halt = Halt(
-            f"{host} rejected the API key ({said}).", "Set a valid key in ANTHROPIC_API_KEY or api_key."
-        )
-    elif status == 402 or (status == 400 and "credit balance" in detail):
-        halt = Halt(f"The account at {host} has no credit ({said}).", "Add credit, or use another key.")
-    elif status == 404:
-        halt = Halt(f"{host} does not know the model {settings.model} ({said}).", "Check model and base_url.")
-    elif 300 <= status < 400:
-        halt = Halt(f"{host} redirects elsewhere (HTTP {status}).", "Set base_url to the final address.")
-    elif status in (408, 429) or status >= 500:
-        halt = Halt(f"{host} is busy or failing (HTTP {status}).", "Try again in a minute.")
-        return Halted(halt, lapses=True)
-    elif status == 200:
-        return NoAnswer(f"The reply ended in an error: {detail or 'no reason was given'}.")
-    else:
-        is_too_long = status == 413 or "context" in detail or "too long" in detail
-        hint = " Set context_tokens to the model's real context." if is_too_long else ""
-        return NoAnswer(f"{host} turned the request down ({said}).{hint}")
-    return Halted(halt)
-
-
-def _detail(error: anthropic.APIStatusError, settings: ModelSettings) -> str:
-    """The server's own words, which may echo the key."""
-    inner = error.body.get("error") if isinstance(error.body, dict) else None
-    message = inner.get("message") if isinstance(inner, dict) else inner
-    if not isinstance(message, str):
-        return ""
-    if key := (settings.api_key or "").strip():
-        message = message.replace(key, "<key>")
-    return "".join(filter(str.isprintable, " ".join(message.split())))[:200].rstrip(".")
-
-
 def _not_the_api(settings: ModelSettings) -> Halt:
-    return Halt(f"{_host(settings)} did not answer as a Messages API does.", _NOT_THE_API)
-
-
-def _host(settings: ModelSettings) -> str:
-    return urlsplit(settings.base_url).netloc.rpartition("@")[2]
+    remedy = f"Check {settings.label('base_url')}, and any proxy on the way."
+    return Halt(f"{settings.host} did not answer as a Messages API does.", remedy, "base_url")

@@ -9,6 +9,8 @@ class Halt:
 
     message: str
     remedy: str
+    setting: str | None = None
+    """The one that the remedy is about."""
 
 
 class NoAnswer(Exception):

@@ -53,6 +53,12 @@ class Material:
         return Material(scope, self._notes, self._before, self._key)
 
     @property
+    def paths(self) -> frozenset[str]:
+        """The files whose code is shown, under their earlier names too."""
+        earlier = (source.path for path in self._listings if (source := self._before.get(path)))
+        return frozenset((*self._listings, *earlier))
+
+    @property
     def is_change(self) -> bool:
         return any(change.added or change.removed for change in self._changes.values())
 

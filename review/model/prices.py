@@ -7,12 +7,21 @@ from dataclasses import dataclass
 from crossguard.review.model.settings import ModelSettings, Price
 from crossguard.review.report import Spending
 
-PRICES = {
-    "claude-haiku-5-5": Price(0.10, 0.50),
-    "claude-sonnet-5-6": Price(2, 10),
-    "claude-opus-5-6": Price(4, 20),
+_NAMES_BY_PRICE = {
+    Price(0.10, 0.50, above=(100_000, Price(0.50, 2.50))): "haiku-5-5",
+    Price(1, 5): "haiku-4-5",
+    Price(2, 10): "sonnet-5 sonnet-5-5 sonnet-5-6",
+    Price(3, 15): "sonnet-4-6",
+    Price(3, 15, above=(200_000, Price(6, 22.50))): "sonnet-4-5",
+    Price(4, 20): "opus-5-5 opus-5-6",
+    Price(5, 25): "opus-4-5 opus-4-6 opus-4-7 opus-4-8 opus-5",
+    Price(8, 40): "fable-5-2 mythos-5-2",
+    Price(10, 50): "fable-5 fable-5-1 mythos-5 mythos-5-1",
+    Price(15, 75): "opus-4-1",
 }
+PRICES = {f"claude-{name}": price for price, names in _NAMES_BY_PRICE.items() for name in names.split()}
 """The list prices of December 2026."""
+DEAREST = max(PRICES.values(), key=lambda price: price.output)
 
 _CACHE_WRITE = 1.25
 _CACHE_READ = 0.1
@@ -36,6 +45,8 @@ class Usage:
         return self.prompt + self.output
 
     def microdollars(self, price: Price) -> int:
+        if price.above and self.prompt > price.above[0]:
+            price = price.above[1]
         prompt = self.input + self.cache_written * _CACHE_WRITE + self.cache_read * _CACHE_READ
         return math.ceil(prompt * price.input + self.output * price.output)
 
@@ -45,6 +56,15 @@ class Usage:
 
 
 def price_of(settings: ModelSettings) -> Price | None:
-    """None for a model that is counted in tokens. A dated snapshot costs what its model does."""
+    """None for a model that costs nothing, and so is counted in tokens."""
+    if price := known_price(settings):
+        return price if price.input or price.output else None
+    # A Claude model at a local address is behind a gateway.
+    return None if settings.is_on_this_machine and "claude" not in settings.model.lower() else DEAREST
+
+
+def known_price(settings: ModelSettings) -> Price | None:
+    """A dated snapshot, or a gateway's name for a model, costs what the model does."""
     prices = PRICES | dict(settings.prices)
-    return prices.get(settings.model) or prices.get(re.sub(r"-\d{8}$", "", settings.model))
+    names = (settings.model, re.sub(r"-\d{8}$", "", settings.model), settings.plain_model)
+    return next((prices[name] for name in names if name in prices), None)

@@ -29,8 +29,9 @@ class Question:
     task: str
     schema: Mapping[str, object]
     max_tokens: int
+    paths: frozenset[str]
     is_repeated: bool = False
-    """Other requests follow with the same material, so it is worth the price of caching."""
+    """Other requests follow with the same code, so it is worth the price of caching."""
 
     @property
     def text(self) -> str:
@@ -56,24 +57,24 @@ class Question:
         return Usage(output=self.max_tokens, cache_written=size)
 
     def key(self, settings: ModelSettings, *subject: object) -> str:
-        """`subject` stands for the material and the task, without their layout."""
+        """`subject` stands for the code and the task, without their layout."""
         return digest(self.system, self.schema, settings.base_url, settings.model, settings.effort, subject)
 
 
 def review_questions(material: Material, settings: ModelSettings, is_deep: bool) -> list[Question]:
     """One for each roll."""
     tasks = [prompt(lens) for lens in LENSES] if is_deep else [prompt("task")] * settings.rolls
-    system = _system("review", material)
+    system, limit = _system("review", material), output_limit(settings)
     return [
-        Question(system, material.reviewer_text, task, REVIEW_SCHEMA, output_limit(settings), len(tasks) > 1)
+        Question(system, material.reviewer_text, task, REVIEW_SCHEMA, limit, material.paths, len(tasks) > 1)
         for task in tasks
     ]
 
 
 def verify_question(material: Material, settings: ModelSettings, claims: Sequence[str]) -> Question:
     task = "\n".join(("# The findings to check, one on each line", *claims))
-    limit = output_limit(settings) // 2
-    return Question(_system("verify", material), material.verifier_text, task, VERIFY_SCHEMA, limit)
+    system, limit = _system("verify", material), output_limit(settings) // 2
+    return Question(system, material.verifier_text, task, VERIFY_SCHEMA, limit, material.paths)
 
 
 def put_to_verifier(number: int, raised: Raised, material: Material) -> str:

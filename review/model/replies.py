@@ -1,5 +1,6 @@
 """What the model is asked to reply, and how a reply is read. Nothing in a reply is trusted yet."""
 
+import json
 import re
 from enum import StrEnum
 from typing import Any, TypeVar
@@ -14,7 +15,9 @@ MOST_FINDINGS = 100
 """Of one reply. Each costs time to merge and money to verify."""
 
 _T = TypeVar("_T")
-_WRAPPING = re.compile(r"\s*(?:<think>.*?</think>\s*)?(?:```(?:json)?)?", re.DOTALL)
+_THOUGHTS = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
+_OBJECT_START = re.compile(r'\{\s*["}]')
+_MOST_OBJECTS = 50
 
 
 class Citation(Struct, frozen=True):
@@ -148,16 +151,27 @@ def read_verdicts(text: str) -> dict[int, Verdict]:
 
 
 def _items(text: str, name: str) -> list[Any]:
-    """Local models put a code fence around the JSON, or their thoughts before it."""
-    wrapping = _WRAPPING.match(text)
-    bare = text[wrapping.end() if wrapping else 0 :].rstrip().removesuffix("```")
-    try:
-        reply = msgspec.json.decode(bare.encode("utf-8", "replace"))
-    except (msgspec.DecodeError, RecursionError):
-        raise NoAnswer("The model's reply is not valid JSON.") from None
-    if not isinstance(reply, dict) or not isinstance(items := reply.get(name), list):
+    """A server that ignores the schema lets a model put prose, a code fence or its thoughts around the JSON.
+
+    An empty list may be the model's echo of the format, so it does not stand for a list that is broken.
+    """
+    text = _THOUGHTS.sub("", text).encode("utf-8", "replace").decode()
+    objects: list[dict[str, Any]] = []
+    position = 0
+    for _ in range(_MOST_OBJECTS):
+        if (start := _OBJECT_START.search(text, position)) is None:
+            break
+        try:
+            _, position = json.JSONDecoder().raw_decode(text, start.start())
+            objects.append(msgspec.json.decode(text[start.start() : position]))
+        except (ValueError, RecursionError, msgspec.DecodeError):
+            position = start.end()
+    lists = [items for reply in objects if isinstance(items := reply.get(name), list)]
+    if not objects or (not any(lists) and len(re.findall(rf'"{name}"\s*:\s*\[', text)) > len(lists)):
+        raise NoAnswer("The model's reply is not valid JSON.")
+    if not lists:
         raise NoAnswer(f"The model's reply holds no list of {name}.")
-    return items
+    return [item for items in lists for item in items]
 
 
 def _tidy(item: object) -> dict[str, Any]:

@@ -4,35 +4,37 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import replace
 from queue import Empty, SimpleQueue
-from weakref import WeakValueDictionary
 
 from crossguard.cache.ledger import Ledger
 from crossguard.cache.store import Store
-from crossguard.review.model.budget import Budget
-from crossguard.review.model.channel import Channel, Conversation
+from crossguard.review.model.budget import Budget, Reservation
+from crossguard.review.model.channel import Channel, Conversation, Patience
 from crossguard.review.model.examination import Examination
 from crossguard.review.model.faults import Halt
 from crossguard.review.model.fitting import fit, gaps
-from crossguard.review.model.material import Material
+from crossguard.review.model.material import Material, digest
 from crossguard.review.model.options import ReviewOptions
 from crossguard.review.model.prices import Usage, price_of
 from crossguard.review.model.question import review_questions, verify_question
 from crossguard.review.model.records import Records
 from crossguard.review.model.settings import ModelSettings
+from crossguard.review.model.turns import turn
 from crossguard.review.report import Outcome, Spending
 from crossguard.review.scope.scope import Scope
 
 _LIKELY_OUTPUT_TOKENS = 2_000
+_REQUESTS_WAITED_FOR = 3
+_PATIENCE = Patience()
 _CANCELLED = Outcome(problems=("The model review was cancelled.",), has_failed=True)
 
 _log = logging.getLogger(__name__)
 
 
 class ModelReviewer:
-    """May be used from several threads. The caller has obtained consent. Imports the SDK on first use."""
+    """May be used from several threads. Imports the SDK on first use."""
 
     def __init__(
         self,
@@ -41,13 +43,13 @@ class ModelReviewer:
         ledger: Ledger,
         max_cost: float | None = None,
         clock: Callable[[], float] = time.monotonic,
+        patience: Patience = _PATIENCE,
     ) -> None:
         """Without a store nothing is cached. `max_cost` caps this reviewer, within the daily budget."""
         self._settings = settings
         self._records = Records(store)
-        self._channel = Channel(settings, Budget(settings, ledger, max_cost), clock)
-        self._lock = threading.Lock()
-        self._turns: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
+        self._channel = Channel(settings, Budget(settings, ledger, max_cost), clock, patience)
+        self._locks = store and store.folder / "locks"
 
     @property
     def halt(self) -> Halt | None:
@@ -90,10 +92,9 @@ class ModelReviewer:
     def _review(self, scope: Scope, options: ReviewOptions) -> Outcome:
         try:
             parts = fit(scope, self._settings, options)
-            # A second review of the same code waits for the first, and then finds it stored.
-            with self._lock:
-                turn = self._turns.setdefault(parts[0].digest, threading.Semaphore())
-            with turn, closing(Conversation(self._channel, options.cancelled)) as conversation:
+            reservation = Reservation(options.cancelled)
+            conversation = Conversation(self._channel, reservation, options.objection)
+            with self._turn(parts[0], reservation), closing(conversation):
                 outcome = Examination(self._settings, options, self._records, conversation).run(parts)
             return _with_gaps(outcome, scope, parts)
         except Exception as error:
@@ -101,9 +102,15 @@ class ModelReviewer:
             problem = f"The model review failed on a fault in Crossguard ({type(error).__name__})."
             return Outcome(problems=(problem,), has_failed=True)
 
+    def _turn(self, material: Material, reservation: Reservation) -> AbstractContextManager[None]:
+        settings = self._settings
+        key = digest(settings.base_url, settings.model, settings.effort, material.digest)
+        seconds = settings.timeout * _REQUESTS_WAITED_FOR
+        return turn(self._locks, key, seconds, reservation) if self._locks else nullcontext()
+
 
 def estimate(scope: Scope, settings: ModelSettings, options: ReviewOptions) -> Spending:
-    """What a review would likely cost, if it has findings to verify. No dollars for a model with no price."""
+    """What a review would likely cost, if it has findings to verify. No dollars for a free model."""
     price, total = price_of(settings), Spending()
     for part in fit(scope, settings, options):
         questions = review_questions(part, settings, options.is_deep)
@@ -123,7 +130,7 @@ def estimate(scope: Scope, settings: ModelSettings, options: ReviewOptions) -> S
 def request_text(scope: Scope, settings: ModelSettings, options: ReviewOptions) -> str:
     """The exact text that a review would send. Requests that are alike are given once."""
     parts = fit(scope, settings, options)
-    questions = (each for part in parts for each in review_questions(part, settings, options.is_deep))
+    questions = (question for part in parts for question in review_questions(part, settings, options.is_deep))
     return "\n".join(dict.fromkeys(question.text for question in questions))
 
 

@@ -1,9 +1,12 @@
 """How the model is reached and how much it may cost."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 from urllib.parse import urlsplit
+
+_WITHOUT_EFFORT = re.compile(r"claude-(?:3.*|(?:haiku|sonnet)-4(?:-[05])?|opus-4(?:-[01])?)")
 
 
 @dataclass(frozen=True)
@@ -12,6 +15,8 @@ class Price:
 
     input: float
     output: float
+    above: "tuple[int, Price] | None" = None
+    """A prompt of more tokens than this puts the whole request at the other price."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,16 +25,37 @@ class ModelSettings:
     base_url: str = "https://api.anthropic.com"
     model: str = "claude-sonnet-5-6"
     effort: str = "medium"
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     rolls: int = 1
     daily_budget: float = 2.0
     """Dollars."""
     daily_tokens: int = 2_000_000
-    """The cap for a model with no known price."""
+    """The cap for a model that costs nothing."""
     prices: Mapping[str, Price] = field(default_factory=dict)
     context_tokens: int = 200_000
     max_output_tokens: int = 16_000
     timeout: float = 300.0
     """Seconds for one request: enough for the longest reply, since one that is cut off is still paid for."""
+    labels: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """For each setting, the words that lead a user to the place where it is in force."""
+
+    def label(self, name: str) -> str:
+        return self.labels.get(name, name)
+
+    @property
+    def plain_model(self) -> str:
+        """Without a date or what a gateway adds: `anthropic/claude-opus-4.5` is `claude-opus-4-5`."""
+        name = re.sub(r"^.*?(?=claude-)", "", self.model.lower()).replace(".", "-")
+        return re.sub(r"(?:[-@]\d{8}|-latest)?(?:-v\d(?::\d)?)?$", "", name)
+
+    @property
+    def sends_effort(self) -> bool:
+        """Older models reject it."""
+        return self.effort != "none" and not _WITHOUT_EFFORT.fullmatch(self.plain_model)
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.base_url).netloc.rpartition("@")[2]
 
     @property
     def is_on_this_machine(self) -> bool:

@@ -1,3 +1,4 @@
+import os
 import random
 import sqlite3
 import subprocess
@@ -37,6 +38,19 @@ def test_an_entry_is_settled_on_the_day_it_was_made(tmp_path):
     entry = on(tmp_path, 1).reserve(MONEY, 100, cap=100)
     on(tmp_path, 2).revise(entry, 30)
     assert (on(tmp_path, 1).total(MONEY), on(tmp_path, 2).total(MONEY)) == (30, 0)
+
+
+def test_all_time_zones_share_one_day(tmp_path):
+    script = "import pathlib, sys; from crossguard.cache.ledger import *\n"
+    script += "Ledger(pathlib.Path(sys.argv[1])).reserve(Unit.MICRODOLLARS, 60, cap=100)"
+
+    def reserve(zone):
+        command = [sys.executable, "-c", script, tmp_path]
+        return subprocess.run(command, env=os.environ | {"TZ": zone}, capture_output=True, text=True).stderr
+
+    # These two are 26 hours apart, so they never have the same date.
+    assert reserve("EAST-14") == ""
+    assert "OverBudget" in reserve("WEST+12")
 
 
 def run_sql(statement):
@@ -109,7 +123,7 @@ def test_what_cannot_be_written_down_is_not_allowed(tmp_path, run):
 
 SPENDER = """
 import contextlib, datetime, pathlib, sys
-from crossguard.cache.ledger import *
+from crossguard.cache.ledger import Ledger, OverBudget, Unit
 ledger = Ledger(pathlib.Path(sys.argv[1]), lambda: datetime.date(2026, 12, 1), lock_timeout=60)
 with contextlib.suppress(OverBudget):
     while True:

@@ -13,6 +13,13 @@ from crossguard.review.report import Stage, Status
 from tests.model.desk import KEY, LEAK, ORDERS
 from tests.scripted_model import NOTHING, START, Gate, Reply, ScriptedModel, error, events, reports, says
 
+DETAILS = {"type": "refusal", "category": "cyber", "explanation": "It reads\nlike an exploit."}
+REFUSAL = {"type": "message_delta", "delta": {"stop_reason": "refusal", "stop_details": DETAILS}, "usage": {}}
+LIMIT = "You have reached your specified API usage limits. You will regain access on 2027-01-01."
+MONTHLY_CAP = {
+    "message": "The monthly cap is reached.",
+    "details": {"error_code": "enforced_spend_limit_reached"},
+}
 OTHER = ORDERS.replace("res.json", "res.send")
 
 
@@ -25,7 +32,6 @@ OTHER = ORDERS.replace("res.json", "res.send")
         (Reply(NOTHING, "stop_sequence"), "stop_sequence"),
         (Reply(NOTHING, "tool_use"), "tool_use"),
         (Reply(NOTHING, "pause_turn"), "pause_turn"),
-        (Reply(NOTHING, "schema_enforcement_failed"), "schema_enforcement_failed"),
         (Reply(NOTHING, None), "broke off"),
         (Reply(NOTHING, is_cut=True), "broke off"),
         (Reply(NOTHING, headers={"content-length": "99999"}, is_cut=True), "broke off"),
@@ -36,7 +42,10 @@ OTHER = ORDERS.replace("res.json", "res.send")
         (events(START, {"type": "content_block_delta"}), "malformed"),
         (Reply(""), "not valid JSON"),
         (Reply('{"findings": ['), "not valid JSON"),
-        (Reply(f"I will not review this. {NOTHING}"), "not valid JSON"),
+        (Reply("I will not review this."), "not valid JSON"),
+        (Reply(f'The form is {NOTHING}, so: {{"findings": [{{"title": "A"}}, '), "not valid JSON"),
+        (Reply(f"<think>Perhaps {NOTHING}"), "not valid JSON"),
+        (events(START, REFUSAL), "declined to answer (cyber: It reads like an exploit)."),
         (Reply("[" * 100_000), "not valid JSON"),
         (says({}), "no list of findings"),
         (says({"findings": None}), "no list of findings"),
@@ -66,6 +75,8 @@ def test_an_endless_stream_is_cut_off(desk, model, monkeypatch):
     "text",
     [
         f"```json\n{json.dumps({'findings': [LEAK]})}\n```",
+        f"My review of {{ id }}:\n{json.dumps({'findings': [LEAK]}, indent=2)}\nMind {{that}}.",
+        f'Not {NOTHING} but\n```\n{json.dumps({"note": "}", "findings": [LEAK]})}\n```\nSee {{"a": b}}.',
         f"<think>Hm.</think>\n{json.dumps({'findings': [LEAK]})}",
         json.dumps({"findings": [LEAK | {"cwe": "CWE-639", "line": "2", "severity": "High", "entry": "x"}]}),
     ],
@@ -145,6 +156,11 @@ def test_retries_are_bounded_and_the_halt_lapses(desk, model, retry_after, attem
         (error(401, message=f"invalid key {KEY}"), "valid key"),
         (error(403), "valid key"),
         (error(404, message="model: nope"), "Check model"),
+        (error(400, message=LIMIT), "provider's console"),
+        (error(400, message=LIMIT.replace("API", "workspace API")), "provider's console"),
+        (Reply(status=429, raw=json.dumps({"error": MONTHLY_CAP}).encode()), "provider's console"),
+        (error(400, message="anthropic-workspace-id is required"), "to headers"),
+        (error(400, message="This model does not support the effort parameter"), '"none"'),
         (error(400, message="Your credit balance is too low"), "Add credit"),
     ],
 )
@@ -159,6 +175,41 @@ def test_a_fault_that_every_request_would_meet_is_one_state(desk, model, reply, 
     assert (desk.review().findings, len(model.reviews)) == (earlier.findings, 2)
     desk.reviewer.resume()
     assert desk.review(OTHER).status is Status.COMPLETE
+
+
+def test_a_spending_limit_is_told_in_the_servers_words(desk, model):
+    model.on_review(error(400, message=LIMIT))
+    assert "You will regain access on 2027-01-01" in desk.review().problems[0]
+
+
+def test_a_failure_to_enforce_the_schema_is_sent_again_within_a_bound(desk, model):
+    model.on_review(failed := Reply("{", "schema_enforcement_failed"), reports(), failed)
+    assert (desk.review().status, len(model.requests)) == (Status.COMPLETE, 2)
+    assert "schema_enforcement_failed" in desk.review(OTHER).problems[0]
+    assert len(model.requests) == 2 + ATTEMPTS
+
+
+@pytest.mark.parametrize(
+    ("settings", "effort"),
+    [
+        ({}, "medium"),
+        ({"effort": "none"}, None),
+        ({"model": "claude-haiku-4-5-20251001"}, None),
+        ({"model": "claude-opus-4-5"}, "medium"),
+    ],
+)
+def test_effort_is_left_out_on_request_and_for_older_models(desk, model, settings, effort):
+    desk.restart(**settings)
+    desk.review()
+    assert model.requests[0].body["output_config"].get("effort") == effort
+
+
+def test_headers_are_added_and_never_told(desk, model):
+    desk.restart(headers={"anthropic-workspace-id": "wrkspc_0123", "content-length": "1"})
+    model.on_review(error(400, message="No access to wrkspc_0123"))
+    report = desk.review()
+    assert model.requests[0].headers["anthropic-workspace-id"] == "wrkspc_0123"
+    assert "No access" in report.problems[0] and "wrkspc" not in repr(report) + repr(desk.settings)
 
 
 def test_a_server_that_is_down_costs_nothing(desk):

@@ -6,12 +6,13 @@ import sys
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from pathlib import Path
+from subprocess import PIPE
 
 from crossguard.cache.store import Store
 from crossguard.review.findings import Level, Origin
 from crossguard.review.report import Status
 from tests.fixture import inspecting
-from tests.model.desk import LEAK, ONE_REVIEW, ORDERS
+from tests.model.desk import LEAK, ORDERS
 from tests.scripted_model import Gate, reports, verdict
 
 INJECTION = """
@@ -27,24 +28,37 @@ from tests.model.desk import Desk
 
 desk = Desk(Path(sys.argv[1]), sys.argv[2])
 desk.restart(daily_budget=float(sys.argv[3]))
-print(desk.review(notes=sys.argv[4]).status, end="")
+inspection = desk.inspect()
+desk.recall()
+desk.reviewer.probe()
+print("ready", file=sys.stderr, flush=True)
+print(desk.review(inspection, notes=sys.argv[4]).status, end="")
 """
 
 
 def reviewing(desk, budget, notes=""):
     command = [sys.executable, "-c", REVIEWER, desk.folder, desk.url, str(budget), notes]
-    return subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE, text=True)
+    return subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=PIPE, stderr=PIPE, text=True)
 
 
 def test_two_processes_race_for_the_last_cent(desk, model):
     model.on_review(gate := Gate(reports()))
-    racers = [reviewing(desk, ONE_REVIEW, notes) for notes in "ab"]
+    racers = [reviewing(desk, 0.2, notes) for notes in "ab"]
     with ThreadPoolExecutor() as pool:
         finishing = as_completed([pool.submit(racer.communicate) for racer in racers])
         loser, _ = next(finishing).result()
         gate.open()
         winner, _ = next(finishing).result()
     assert (loser, winner, len(model.requests)) == ("error", "complete", 1)
+
+
+def test_processes_that_review_the_same_code_at_once_pay_once(desk, model):
+    model.on_review(gate := Gate(reports(LEAK)))
+    racers = [reviewing(desk, 2) for _ in range(3)]
+    assert [racer.stderr.readline() for racer in racers] == ["ready\n"] * 3
+    assert gate.reached.wait(120)
+    gate.open()
+    assert ([racer.communicate()[0] for racer in racers], len(model.requests)) == (["complete"] * 3, 2)
 
 
 def test_a_process_killed_in_mid_review_leaves_its_reservation_and_what_it_paid_for(desk, model):
