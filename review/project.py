@@ -2,8 +2,13 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Protocol
 
 from crossguard.resolver.ignoring import IgnoreRules
+
+
+class Exclusions(Protocol):
+    def excludes(self, path: str) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -14,9 +19,12 @@ class Project:
     """Patterns as in `.gitignore`."""
     aliases: dict[str, tuple[str, ...]] = field(default_factory=dict)
     notes: str = ""
+    nested: Exclusions | None = field(default=None, compare=False)
+    """Those of the project files in sub-folders, such as a package's own."""
 
     def excludes(self, path: str) -> bool:
-        return bool(self.exclude) and self._exclusions.excludes(path)
+        is_excluded = bool(self.exclude) and self._exclusions.excludes(path)
+        return is_excluded or (self.nested is not None and self.nested.excludes(path))
 
     @cached_property
     def _exclusions(self) -> IgnoreRules:

@@ -13,6 +13,7 @@ from crossguard.server import home
 from crossguard.server.git_ignores import GitIgnores
 
 if TYPE_CHECKING:
+    from crossguard.review.model.channel import Patience
     from crossguard.review.model.reviewer import ModelReviewer
     from crossguard.review.project import Project
     from crossguard.server.settings import Settings
@@ -25,11 +26,14 @@ def open_workspace(root: Path, project: Project) -> Workspace:
     return Workspace(root, open_facts(), project.aliases, GitIgnores())
 
 
-def open_reviewer(settings: Settings, max_cost: float | None = None, cached: bool = True) -> ModelReviewer:
+def open_reviewer(
+    settings: Settings, max_cost: float | None = None, cached: bool = True, patience: Patience | None = None
+) -> ModelReviewer:
     # Imported here, so that a command that asks no model starts sooner.
     from crossguard.review.model.reviewer import ModelReviewer
 
-    return ModelReviewer(settings.model, open_reviews(settings) if cached else None, open_ledger(), max_cost)
+    store = open_reviews(settings) if cached else None
+    return ModelReviewer(settings.model, store, open_ledger(), max_cost, patience=patience)
 
 
 def open_facts() -> Store:

@@ -28,7 +28,7 @@ class GitIgnores:
 
     def __call__(self, folder: Path) -> GitState | None:
         self.faults.pop(folder, None)
-        if not (os.path.isfile(folder / ".git") or os.path.exists(folder / ".git" / "HEAD")):
+        if not (os.path.isfile(folder / ".git") or os.path.isdir(folder / ".git" / "objects")):
             return None
         known = self._answers.get(folder)
         if known is None or known.stamps != _stamps(list(known.stamps)):

@@ -33,6 +33,10 @@ def consent_folder() -> Path:
     return _state_folder() / "consent"
 
 
+def pause_folder() -> Path:
+    return _state_folder() / "paused"
+
+
 def bench_folder() -> Path:
     return _state_folder() / "bench"
 

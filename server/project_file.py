@@ -2,9 +2,12 @@
 
 import os
 import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+from crossguard.resolver.paths import below, child, folder_of, upward
 from crossguard.resolver.source import Obstacle, Source, Unreadable
 from crossguard.review.project import Project
 from crossguard.server.toml_file import Table, closest_name, parse_table, quoted, read_source
@@ -22,35 +25,94 @@ _SLIPS = {
 }
 
 
+Read = Callable[[str], Source | Unreadable | None]
+"""Gives the project file at a path, if there is one."""
+
+
+@dataclass(frozen=True)
+class ProjectFile:
+    project: Project = field(default_factory=Project)
+    problems: tuple[str, ...] = ()
+    """Each names one wrong entry. The others stand."""
+    are_exclusions_known: bool = True
+    """False if a mistake may have lost an exclusion. Until it is mended, no code below it may be sent."""
+
+
+_ABSENT = ProjectFile()
+
+
+class ProjectFiles:
+    """The project files of one workspace or commit, each read when it is first needed.
+
+    Of those in sub-folders, only the exclusions count.
+    """
+
+    def __init__(self, read: Read) -> None:
+        self._read = read
+        self._files: dict[str, ProjectFile] = {}
+
+    @classmethod
+    def on_disk(cls, root: Path) -> Self:
+        return cls(lambda path: _source(root / path, root, path))
+
+    def load(self) -> tuple[Project, tuple[str, ...]]:
+        """The project, and the problems of the file at the root."""
+        file = self.in_folder("")
+        return replace(file.project, nested=self), file.problems
+
+    def in_folder(self, folder: str) -> ProjectFile:
+        if folder not in self._files:
+            self._files[folder] = self._parsed(folder)
+        return self._files[folder]
+
+    def excludes(self, path: str) -> bool:
+        folders = filter(None, upward(folder_of(path)))
+        return any(self.in_folder(folder).project.excludes(below(path, folder)) for folder in folders)
+
+    def have_changed(self) -> bool:
+        return any(file != self._parsed(folder) for folder, file in self._files.items())
+
+    def _parsed(self, folder: str) -> ProjectFile:
+        return parse_project(self._read(child(folder, PROJECT_FILE)))
+
+
 def load_project(root: Path) -> tuple[Project, tuple[str, ...]]:
-    return read_project(_source_in(root))
-
-
-def read_project(source: Source | Unreadable | None) -> tuple[Project, tuple[str, ...]]:
-    """Each problem names one wrong entry. The others stand."""
-    table = parse_table(source)
-    faults = [_unknown(name) for name in table.values if name not in _NAMES]
-    project = Project(
-        exclude=_exclusions(table.values.get("exclude", []), faults),
-        aliases=_aliases(table.values.get("aliases", {}), faults),
-        notes=_notes(table.values.get("notes", ""), faults),
-    )
-    return project, (*table.problems, *(f"{PROJECT_FILE}: {fault}" for fault in faults))
+    return ProjectFiles.on_disk(root).load()
 
 
 def exclusions_are_known(root: Path) -> bool:
-    """False if a mistake in the file may have lost an exclusion. Until it is mended, no code may be sent."""
-    table = parse_table(_source_in(root))
-    faults: list[str] = []
-    _exclusions(table.values.get("exclude", []), faults)
-    return table.lost == frozenset() and not faults and not _has_misplaced_exclusions(table)
+    return file_in(root, root).are_exclusions_known
 
 
-def _source_in(root: Path) -> Source | Unreadable | None:
-    file = Path(os.path.realpath(root / PROJECT_FILE))
-    if not file.is_relative_to(os.path.realpath(root)):
-        return Unreadable(PROJECT_FILE, Obstacle.MISSING, "it is a link that leads out of the workspace")
-    return read_source(file, PROJECT_FILE)
+def file_in(folder: Path, root: Path) -> ProjectFile:
+    """The folder may lie inside the workspace or above it."""
+    file = folder / PROJECT_FILE
+    return parse_project(_source(file, root if folder.is_relative_to(root) else folder, str(file)))
+
+
+def parse_project(source: Source | Unreadable | None) -> ProjectFile:
+    if source is None:
+        return _ABSENT
+    table = parse_table(source)
+    unknown = [_unknown(name) for name in table.values if name not in _NAMES]
+    lost: list[str] = []
+    others: list[str] = []
+    project = Project(
+        exclude=_exclusions(table.values.get("exclude", []), lost),
+        aliases=_aliases(table.values.get("aliases", {}), others),
+        notes=_notes(table.values.get("notes", ""), others),
+    )
+    problems = (*table.problems, *(f"{source.path}: {fault}" for fault in (*unknown, *lost, *others)))
+    return ProjectFile(project, problems, table.is_read and not lost and not _has_misplaced_exclusions(table))
+
+
+def _source(file: Path, boundary: Path, label: str) -> Source | Unreadable | None:
+    if not os.path.lexists(file):
+        return None
+    real = Path(os.path.realpath(file))
+    if not real.is_relative_to(os.path.realpath(boundary)):
+        return Unreadable(label, Obstacle.MISSING, "it is a link that leads out of the workspace")
+    return read_source(real, label)
 
 
 def _has_misplaced_exclusions(table: Table) -> bool:

@@ -4,7 +4,7 @@ import operator
 import os
 import re
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
@@ -31,27 +31,41 @@ class Settings:
     """Seconds between a save and its automatic review."""
     concurrency: int = 2
     cache_megabytes: int = 256
+    doubt: str | None = field(default=None, compare=False)
+    """A sentence, if a mistake in the settings has turned model reviews off."""
+    in_editor: frozenset[str] = field(default=frozenset(), compare=False)
+    """The settings that a user would change in the editor, and not in the file."""
 
 
-def load_settings(machine: object = None, editor: object = None) -> tuple[Settings, tuple[str, ...]]:
+def load_settings(
+    machine: object = None, editor: object = None, editor_names: Mapping[str, str] = {}
+) -> tuple[Settings, tuple[str, ...]]:
     """The user's file, then the environment, then `machine`: flags, or an editor's own settings.
 
     `editor` is what a workspace could have influenced, so it can only make Crossguard do less.
+    `editor_names` has what the editor calls each setting that it offers.
     Each problem names one wrong setting, and never its value. The others stand.
     """
     file = home.settings_file()
     table = parse_table(read_source(file, str(file)))
     reading = _Reading(list(table.problems))
-    reading.in_doubt = {"base_url"} if table.lost is None else _safeguards_meant(table.lost)
     reading.take(str(file), table.values)
     for variable, name in _VARIABLES.items():
         reading.take(variable, {name: os.environ.get(variable)})
-    reading.take("Editor settings or flags", machine)
+    reading.take(_MACHINE, machine)
     reading.take_from_workspace(editor)
-    if reading.in_doubt and reading.values.pop("api_key", None):
+    doubt = None
+    if not table.is_read:
+        reading.values.pop("api_key", None)
+        doubt = "Model reviews are off until settings.toml is mended."
+    elif reading.in_doubt and reading.values.pop("api_key", None):
         names = " and ".join(f"'{name}'" for name in sorted(reading.in_doubt))
-        reading.problems.append(f"Model reviews are off until it is clear which {names} you mean.")
-    return _build(reading.values), tuple(reading.problems)
+        doubt = f"Model reviews are off until it is clear which {names} you mean."
+    origins = {name: reading.origins.get(name) for name in _RULES.keys() & _MODEL_NAMES}
+    labels = {name: _label(name, origin, editor_names.get(name)) for name, origin in origins.items()}
+    in_editor = frozenset(name for name in origins if name in editor_names and origins[name] != str(file))
+    settings = replace(_build(reading.values | {"labels": labels}), doubt=doubt, in_editor=in_editor)
+    return settings, (*reading.problems, *filter(None, [doubt]))
 
 
 def plain_endpoint(address: str) -> str:
@@ -93,11 +107,16 @@ class _PriceEntry(msgspec.Struct, forbid_unknown_fields=True):
 
 # An HTTP library quotes an illegal header in its error, so a key that is not one word never gets that far.
 _WORD = Annotated[str, Meta(pattern=r"\A[!-~]+\Z")]
+_HEADER = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9-]+\Z")]
+_HEADER_VALUE = Annotated[str, Meta(pattern=r"\A[!-~]([ -~]*[!-~])?\Z")]
 _RULES = {
     "api_key": _Rule(_WORD, "text without spaces or accents"),
     "base_url": _Rule(_WORD, ENDPOINT_FORM),
     "model": _Rule(_WORD, "a model's name"),
-    "effort": _Rule(Literal["low", "medium", "high", "xhigh", "max"], "low, medium, high, xhigh or max"),
+    "effort": _Rule(
+        Literal["low", "medium", "high", "xhigh", "max", "none"], "low, medium, high, xhigh, max or none"
+    ),
+    "headers": _Rule(dict[_HEADER, _HEADER_VALUE], "a table of HTTP headers, with text for each value"),
     "rolls": _whole(1, 16, operator.le),
     "daily_budget": _number("dollars", 0, 100_000),
     "daily_tokens": _whole(0, 100_000_000_000),
@@ -112,6 +131,7 @@ _RULES = {
     "concurrency": _whole(1, 32, operator.le),
     "cache_megabytes": _whole(1, 1_000_000),
 }
+_MACHINE = "Editor settings or flags"
 _VARIABLES = {"ANTHROPIC_API_KEY": "api_key", "ANTHROPIC_BASE_URL": "base_url"}
 # If one of these fell back on its default, code could go to another endpoint or more could be spent.
 _SAFEGUARDS = {
@@ -127,10 +147,12 @@ class _Reading:
     problems: list[str]
     values: dict[str, Any] = field(default_factory=dict, repr=False)
     in_doubt: set[str] = field(default_factory=set)
+    origins: dict[str, str] = field(default_factory=dict)
 
     def take(self, origin: str, given: object) -> None:
         accepted, rejected = self._check(origin, given)
         self.values.update(accepted)
+        self.origins.update(dict.fromkeys(accepted, origin))
         self.in_doubt = (self.in_doubt | _safeguards_meant(rejected)) - accepted.keys()
 
     def take_from_workspace(self, given: object) -> None:
@@ -170,18 +192,29 @@ def _convert(name: str, value: object) -> object:
         value = value.strip().lower() if name == "effort" else value.strip()
     # Not strict, so that a number or a truth value may stand in quotes.
     converted = msgspec.convert(value, _RULES[name].kind, strict=False)
+    if name == "headers" and converted.keys() & _RULES.keys():
+        raise ValueError  # A setting that stands under the heading by mistake.
     if name == "prices":
         return {model: Price(price.input, price.output) for model, price in converted.items()}
     return plain_endpoint(converted) if name == "base_url" else converted
 
 
 def _complaint(name: object, value: object) -> str:
-    if isinstance(value, Mapping) and name != "prices":
+    if isinstance(value, Mapping) and name not in ("prices", "headers"):
         return f"{quoted(name)} is a section. Settings stand at the top of the file, under no heading."
     if name in _RULES:
         return f"'{name}' must be {_RULES[str(name)].expectation}."
     meant = closest_name(str(name), _RULES)
     return f"{quoted(name)} is not a setting." + (f" Did you mean '{meant}'?" if meant else "")
+
+
+def _label(name: str, origin: str | None, in_editor: str | None) -> str:
+    """Where a new value would take effect."""
+    if origin == _MACHINE:
+        return in_editor or f"the editor's own {name} setting"
+    if origin in _VARIABLES:
+        return f"{in_editor}, which overrides {origin}" if in_editor else str(origin)
+    return in_editor if in_editor and origin is None else f"{name} in {home.settings_file()}"
 
 
 def _safeguards_meant(names: Collection[str]) -> set[str]:

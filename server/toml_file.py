@@ -1,4 +1,4 @@
-"""Reads a TOML file that a person wrote, and keeps what stands around a mistake."""
+"""Reads a TOML file that a person wrote."""
 
 import difflib
 import re
@@ -12,20 +12,16 @@ from crossguard.resolver.source import Obstacle, Source, Unreadable
 
 VERSION = 1
 SIZE_LIMIT = 64_000
-_MOST_BROKEN_LINES = 10
 _MOST_DOTS_IN_A_LINE = 500
 """The memory that tomllib needs for a dotted name grows with the square of its parts."""
-_FAULT = re.compile(r"(?P<reason>.*) \(at (?:line (?P<line>\d+), column \d+|end of document)\)", re.DOTALL)
-_NAME = re.compile(r"[\s#]*[\"']?([\w-]*)")
 
 
 @dataclass(frozen=True)
 class Table:
     values: dict[str, object] = field(default_factory=dict, repr=False)
     problems: tuple[str, ...] = ()
-    """They name lines and never quote them, because a line can hold a key."""
-    lost: frozenset[str] | None = frozenset()
-    """The first word of each line that was left out. None if the whole file was."""
+    """They never quote a value, because it can be a key."""
+    is_read: bool = True
 
 
 def read_source(file: Path, label: str) -> Source | Unreadable | None:
@@ -53,26 +49,14 @@ def parse_table(source: Source | Unreadable | None) -> Table:
     for number, line in enumerate(lines, 1):
         if line.count(".") > _MOST_DOTS_IN_A_LINE:
             return _unread(source.path, f"line {number} is too long")
-    problems: list[str] = []
-    lost: set[str] = set()
-    while len(problems) <= _MOST_BROKEN_LINES:
-        try:
-            values = tomllib.loads("\n".join(lines))
-            repr(values)  # A message may have to name any of them, and Python cannot print them all.
-        except (RecursionError, ValueError) as error:
-            fault = _FAULT.fullmatch(str(error))
-            if fault is None:
-                return _unread(source.path, "a value in it is too long or nested too deeply")
-            number = int(fault["line"] or max(n for n, line in enumerate(lines, 1) if line))
-            problems.append(f"{source.path}:{number}: this line is not valid TOML{_cause(fault['reason'])}.")
-            lost.update(_NAME.findall(lines[number - 1])[:1])
-            lines[number - 1] = ""
-        else:
-            problems.extend(_version_problems(source.path, values.pop("version", VERSION)))
-            return Table(values, tuple(problems), frozenset(lost))
-    return Table(
-        problems=(problems[0], *_unread(source.path, "it has too many mistakes").problems), lost=None
-    )
+    try:
+        values = tomllib.loads("\n".join(lines))
+        repr(values)  # A message may have to name any of them, and Python cannot print them all.
+    except tomllib.TOMLDecodeError as error:
+        return _unread(source.path, f"it is not valid TOML. {error}")
+    except (RecursionError, ValueError):
+        return _unread(source.path, "a value in it is too long or nested too deeply")
+    return Table(values, tuple(_version_problems(source.path, values.pop("version", VERSION))))
 
 
 def closest_name(name: str, known: Iterable[str]) -> str | None:
@@ -86,17 +70,7 @@ def quoted(name: object) -> str:
 
 
 def _unread(label: str, reason: str) -> Table:
-    return Table(problems=(f"{label} was not read: {reason}.",), lost=None)
-
-
-def _cause(reason: str) -> str:
-    if reason.startswith(("Unescaped '\\'", "Invalid hex value")):
-        return " (write paths with forward slashes)"
-    if reason == "Invalid value":
-        return " (text needs double quotes around it, and true and false are in lower case)"
-    if reason.startswith(("Cannot overwrite", "Cannot declare")):
-        return " (it sets a name for the second time)"
-    return ""
+    return Table(problems=(f"{label} was not read: {reason}.",), is_read=False)
 
 
 def _version_problems(label: str, version: object) -> list[str]:

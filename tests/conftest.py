@@ -16,7 +16,7 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("CROSSGUARD_HOME", str(folder))
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "configuration"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.getbasetemp() / "no-configuration"))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     return folder
 

@@ -124,8 +124,8 @@ def events(*given):
 class Gate:
     """Holds a reply back until `open()`. `reached` is set once a request is waiting."""
 
-    def __init__(self, reply):
-        self._reply = reply
+    def __init__(self, reply, patience=60):
+        self._reply, self._patience = reply, patience
         self._opened = threading.Event()
         self.reached = threading.Event()
 
@@ -134,7 +134,7 @@ class Gate:
 
     def __call__(self, request):
         self.reached.set()
-        self._opened.wait(60)
+        self._opened.wait(self._patience)
         return self._reply
 
 

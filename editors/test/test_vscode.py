@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.scripted_model import ScriptedModel
+from tests.scripted_model import ScriptedModel, error, reports
 
 EXTENSION = Path(__file__).parents[1] / "vscode"
 KEY = "key-for-vs-code"
@@ -44,6 +44,16 @@ def test_a_helper_alone(vscode, workspace):
 
 def test_components(vscode, components):
     vscode("components.mts", components)
+
+
+def test_the_remedies_work(vscode, workspace, model):
+    def by_key(request):
+        return reports() if KEY in str(request.headers) else error(401, "authentication_error")
+
+    model.on_review(by_key)
+    vscode("remedies.mts", workspace, MODEL_URL=model.url, API_KEY=KEY)
+    assert not any("whilePaused" in request.text for request in model.requests)
+    assert [request.body["model"] for request in model.requests] == ["claude-sonnet-5-6"] * 2
 
 
 def test_a_session_with_the_extension(vscode, drive, workspace, model, tmp_path):

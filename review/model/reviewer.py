@@ -27,7 +27,6 @@ from crossguard.review.scope.scope import Scope
 
 _LIKELY_OUTPUT_TOKENS = 2_000
 _REQUESTS_WAITED_FOR = 3
-_PATIENCE = Patience()
 _CANCELLED = Outcome(problems=("The model review was cancelled.",), has_failed=True)
 
 _log = logging.getLogger(__name__)
@@ -43,12 +42,12 @@ class ModelReviewer:
         ledger: Ledger,
         max_cost: float | None = None,
         clock: Callable[[], float] = time.monotonic,
-        patience: Patience = _PATIENCE,
+        patience: Patience | None = None,
     ) -> None:
         """Without a store nothing is cached. `max_cost` caps this reviewer, within the daily budget."""
         self._settings = settings
         self._records = Records(store)
-        self._channel = Channel(settings, Budget(settings, ledger, max_cost), clock, patience)
+        self._channel = Channel(settings, Budget(settings, ledger, max_cost), clock, patience or Patience())
         self._locks = store and store.folder / "locks"
 
     @property

@@ -36,7 +36,7 @@ class ModelSettings:
     max_output_tokens: int = 16_000
     timeout: float = 300.0
     """Seconds for one request: enough for the longest reply, since one that is cut off is still paid for."""
-    labels: Mapping[str, str] = field(default_factory=dict, compare=False)
+    labels: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     """For each setting, the words that lead a user to the place where it is in force."""
 
     def label(self, name: str) -> str:

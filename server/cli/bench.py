@@ -34,6 +34,7 @@ from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.opening import project_at, user_settings
 from crossguard.server.cli.options import max_cost_option, require_price
 from crossguard.server.cli.terminal import print_json, progress, say, warn
+from crossguard.server.cli.waiting import PATIENCE
 from crossguard.server.git import GitError, Repository
 from crossguard.server.settings import Settings
 from crossguard.server.wording import cost, counted
@@ -231,7 +232,11 @@ def _run(cells: list[Cell], arms: Collection[Arm], request: _Request) -> Output 
     require_price(settings.model, None if request.no_model else request.max_cost)
     output = Output(request.output or _new_folder())
     output.begin(_recipe(settings, request))
-    reviewer = None if request.no_model else open_reviewer(settings, request.max_cost, cached=False)
+    reviewer = (
+        None
+        if request.no_model
+        else open_reviewer(settings, request.max_cost, cached=False, patience=PATIENCE)
+    )
     bench = Bench(
         output=output, reviewer=reviewer, budget=settings.scope_budget, concurrency=settings.concurrency
     )

@@ -10,7 +10,7 @@ from crossguard.review.project import Project
 from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.terminal import warn
 from crossguard.server.git import GitError, Repository, Snapshot
-from crossguard.server.project_file import PROJECT_FILE, read_project
+from crossguard.server.project_file import PROJECT_FILE, ProjectFiles
 
 
 @dataclass(frozen=True)
@@ -57,9 +57,9 @@ def _comparison(
 ) -> Comparison:
     base = repository.tree(commit)
     differences = repository.differences(base, reviewed)
-    if PROJECT_FILE in differences:
-        notes.append(f"This change edits {PROJECT_FILE}. The review uses that file as it was before.")
-    project, problems = read_project(repository.source(base, PROJECT_FILE))
+    for edited in (path for path in differences if path.rpartition("/")[2] == PROJECT_FILE):
+        notes.append(f"This change edits {edited}. The review uses that file as it was before.")
+    project, problems = ProjectFiles(lambda path: repository.source(base, path)).load()
     for problem in problems if PROJECT_FILE in differences else ():
         warn(f"Before this change, {problem}")
     return Comparison(

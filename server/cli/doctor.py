@@ -13,12 +13,13 @@ from pathlib import Path
 
 import click
 
-from crossguard.cache.ledger import LedgerUnusable, Unit
+from crossguard.cache.ledger import LedgerUnusable
 from crossguard.resolver.imports import Import, ImportStatus
+from crossguard.resolver.paths import folder_of
 from crossguard.resolver.workspace import Workspace
-from crossguard.review.model.prices import price_of
+from crossguard.review.model.budget import Budget, daily_cap
+from crossguard.review.model.prices import known_price, price_of
 from crossguard.review.model.settings import ModelSettings
-from crossguard.review.project import Project
 from crossguard.server import assembly, home
 from crossguard.server.cli.cache import describe_usage
 from crossguard.server.cli.failure import Failure
@@ -26,7 +27,8 @@ from crossguard.server.cli.opening import index
 from crossguard.server.cli.paths import locate
 from crossguard.server.cli.terminal import one_line, say_styled
 from crossguard.server.consent import has_consent, has_refused
-from crossguard.server.project_file import PROJECT_FILE, exclusions_are_known, load_project
+from crossguard.server.privacy import Privacy
+from crossguard.server.project_file import PROJECT_FILE, ProjectFiles
 from crossguard.server.settings import Settings, load_settings
 from crossguard.server.wording import counted
 
@@ -79,18 +81,18 @@ def _examine(root: Path, machine: object) -> Iterator[Observation]:
     yield Observation(Grade.OK, "Version", release)
     settings, problems = load_settings(machine)
     yield from _settings(root, problems)
-    project, problems = load_project(root)
-    yield from _project_file(root, problems)
+    project, _ = (files := ProjectFiles.on_disk(root)).load()
     with assembly.open_workspace(root, project) as workspace:
         index(workspace)
+        yield from _project_files(workspace, files)
         paths = [path for path in workspace.paths() if not project.excludes(path)]
-        yield _workspace(workspace, project, paths)
+        yield _workspace(workspace, paths)
         imports = list(_imports(workspace, paths))
         yield from _configs(workspace)
         yield from imports
     yield _consent(root, settings.model)
     yield from _model(settings)
-    yield _budget(settings.model)
+    yield from _budget(settings.model)
     yield from _caches(settings)
 
 
@@ -104,7 +106,7 @@ def _show(observation: Observation) -> None:
 def _settings(root: Path, problems: Sequence[str]) -> Iterator[Observation]:
     file = home.settings_file()
     for problem in problems:
-        yield Observation(Grade.FAULT, "Settings", problem, "Correct it or take it out. The others apply.")
+        yield Observation(Grade.FAULT, "Settings", problem, "Correct it or take it out.")
     if not problems:
         text = str(file) if os.path.exists(file) else f"the defaults, as there is no {file}"
         yield Observation(Grade.OK, "Settings", text)
@@ -113,19 +115,21 @@ def _settings(root: Path, problems: Sequence[str]) -> Iterator[Observation]:
         yield Observation(Grade.FAULT, "Settings", text, "Set it to a folder outside the workspace.")
 
 
-def _project_file(root: Path, problems: Sequence[str]) -> Iterator[Observation]:
-    if not problems:
-        return
-    remedy = f"Correct {root / PROJECT_FILE}."
-    if not exclusions_are_known(root):
-        remedy += " Until then no code is sent to the model, as an exclusion may have been lost."
-    yield Observation(Grade.FAULT, "Project", problems[0], remedy, problems[1:])
+def _project_files(workspace: Workspace, files: ProjectFiles) -> Iterator[Observation]:
+    for folder in dict.fromkeys(("", *map(folder_of, workspace.other_paths(PROJECT_FILE)))):
+        if problems := (file := files.in_folder(folder)).problems:
+            remedy = f"Correct {workspace.root / folder / PROJECT_FILE}."
+            if not file.are_exclusions_known:
+                remedy += " Until then no code is sent to the model, as an exclusion may have been lost."
+            yield Observation(Grade.FAULT, "Project", problems[0], remedy, problems[1:])
+    if files.in_folder("").are_exclusions_known and (obstacle := Privacy(workspace.root).obstacle()):
+        yield Observation(Grade.FAULT, "Project", obstacle)
 
 
-def _workspace(workspace: Workspace, project: Project, paths: Sequence[str]) -> Observation:
+def _workspace(workspace: Workspace, paths: Sequence[str]) -> Observation:
     text = f"{workspace.root}: {counted(len(paths), 'TypeScript or JavaScript file')}"
-    if project.exclude:
-        text += f", and {len(workspace.paths()) - len(paths):,} excluded by {PROJECT_FILE}"
+    if excluded := len(workspace.paths()) - len(paths):
+        text += f", and {excluded:,} excluded by {PROJECT_FILE}"
     if paths:
         return Observation(Grade.OK, "Workspace", text)
     remedy = "Run this in your project's folder, and check that its code is not ignored or excluded."
@@ -195,23 +199,23 @@ def _model(settings: Settings) -> Iterator[Observation]:
         yield Observation(Grade.NOTE, "Model", text, "Use an https address for base_url.")
 
 
-def _budget(model: ModelSettings) -> Observation:
-    ledger = assembly.open_ledger()
-    is_priced = price_of(model) is not None
+def _budget(model: ModelSettings) -> Iterator[Observation]:
+    cap = daily_cap(model)
     try:
-        spent = ledger.total(Unit.MICRODOLLARS) / 1e6 if is_priced else ledger.total(Unit.TOKENS)
+        text = f"{cap.usage(assembly.open_ledger().total(cap.unit))} spent today"
     except LedgerUnusable as fault:
-        remedy = "Mend or delete that file. Until then, or until midnight, only the built-in checks run."
-        return Observation(Grade.FAULT, "Budget", str(fault), remedy)
-    if is_priced:
-        name, cap = "daily_budget", model.daily_budget
-        text = f"${spent:.2f} of ${cap:.2f} spent today"
+        remedy = "Mend or delete that file. Until then, or until midnight UTC, only the built-in checks run."
+        yield Observation(Grade.FAULT, "Budget", str(fault), remedy)
+        return
+    if halt := Budget(model, assembly.open_ledger(), None).halt():
+        yield Observation(Grade.FAULT, "Budget", f"{text}. {halt.message}", halt.remedy)
     else:
-        name, cap = "daily_tokens", model.daily_tokens
-        text = f"{spent:,} of {cap:,} tokens spent today ({model.model} has no known price)"
-    if spent < cap:
-        return Observation(Grade.OK, "Budget", text)
-    return Observation(Grade.FAULT, "Budget", text, f"Wait until midnight, or raise {name} in your settings.")
+        yield Observation(Grade.OK, "Budget", text)
+    if price_of(model) and not known_price(model):
+        text = f"{model.model} has no known price, so it counts as the dearest model"
+        yield Observation(
+            Grade.NOTE, "Budget", text, f"Add it to {model.label('prices')}; with 0, tokens are counted."
+        )
 
 
 def _caches(settings: Settings) -> Iterator[Observation]:

@@ -1,7 +1,7 @@
 """Which files a run of `crossguard review` takes, and what of them may go to a model."""
 
 import gc
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -23,6 +23,7 @@ from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.opening import index, project_at
 from crossguard.server.cli.parallel import in_batches
 from crossguard.server.cli.paths import source_files
+from crossguard.server.privacy import Privacy
 
 _PRELOAD_BATCH = 64
 _ALLOCATIONS_PER_COLLECTION = 200_000
@@ -31,8 +32,10 @@ _ALLOCATIONS_PER_COLLECTION = 200_000
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     inspector: Inspector
-    sender: Inspector
-    """Builds the scopes that leave the machine. It may exclude more than the `inspector`."""
+    privacy: Privacy
+    """It may keep more from the model than the `inspector` excludes."""
+    base: Project | None
+    """The project before the change under review."""
     targets: Sequence[str]
     budget: int
     options: ReviewOptions
@@ -48,7 +51,7 @@ class Plan:
         for done, path in enumerate(paths):
             if done % _PRELOAD_BATCH == 0:
                 upcoming = paths[done : done + _PRELOAD_BATCH]
-                workspace.preload(each for each in upcoming if not project.excludes(each))
+                workspace.preload(coming for coming in upcoming if not project.excludes(coming))
             yield inspect(path, self.budget)
 
     def needless(self, scope: Scope) -> str | None:
@@ -61,25 +64,12 @@ class Plan:
             return "it holds only types and re-exports"
         return "it is a view with no logic" if is_pure_view(scope.target) else None
 
-    def sendable(self, inspection: Inspection) -> Inspection | None:
-        """With a scope that holds nothing private. None if the target itself is."""
-        if not any(map(self.sender.project.excludes, inspection.scope.files)):
-            return inspection
-        scope = self.sender.scope(inspection.scope.target.path, self.budget)
+    def sendable(self, inspection: Inspection) -> Inspection | Skipped:
+        """With a scope that holds nothing private. Skipped if the target itself is."""
+        scope = self.privacy.sendable(inspection.scope, self.inspector.workspace, self.budget)
         if isinstance(scope, Skipped):
-            return None
+            return scope
         return replace(inspection, scope=scope, files={**inspection.files, **scope.files})
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Private(Project):
-    """What is never sent: all that either side of a change excludes, and all that an ignore file matches."""
-
-    sides: tuple[Project, ...]
-    is_matched: Callable[[str], bool]
-
-    def excludes(self, path: str) -> bool:
-        return self.is_matched(path) or any(side.excludes(path) for side in self.sides)
 
 
 @contextmanager
@@ -92,7 +82,8 @@ def planned(
     with _collecting_rarely(), open_workspace(root, project) as workspace:
         inspector = Inspector(workspace, project)
         workspace.admit(comparison.tracked if comparison else ())
-        private = _Private(sides=(project, current), is_matched=workspace.is_matched)
+        base = comparison.project if comparison else None
+        privacy = Privacy(root, base)
         if comparison is None:
             impact, targets = None, source_files(workspace, places)
             if not targets:
@@ -106,10 +97,11 @@ def planned(
                 index(workspace)
             impact = assess(inspector, comparison.change, budget, places, partial(in_batches, "Comparing"))
             targets = sorted((*impact.changed, *impact.affected))
-            options = replace(options, before=_earlier_texts(comparison.change, private))
+            options = replace(options, before=_earlier_texts(comparison.change, privacy))
         yield Plan(
             inspector=inspector,
-            sender=Inspector(workspace, private),
+            privacy=privacy,
+            base=base,
             targets=targets,
             budget=budget,
             options=options,
@@ -136,9 +128,9 @@ def _runs_nothing(statement: Node) -> bool:
     )
 
 
-def _earlier_texts(change: Change, private: Project) -> dict[str, Source | None]:
+def _earlier_texts(change: Change, privacy: Privacy) -> dict[str, Source | None]:
     """A file that was moved out of an excluded folder is new to the model."""
     return {
-        path: None if private.excludes(change.earlier_path(path)) else change.earlier_source(path)
+        path: None if privacy.excludes(change.earlier_path(path)) else change.earlier_source(path)
         for path in change.after
     }

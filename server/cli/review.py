@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from pathlib import Path
 from typing import Any
 
 import click
 
-from crossguard.server.assembly import open_reviewer
 from crossguard.server.cli.comparison import compare
 from crossguard.server.cli.estimate import estimate_run, print_estimate, print_estimate_json
 from crossguard.server.cli.failure import Failure
@@ -19,9 +17,9 @@ from crossguard.server.cli.plan import Plan, planned
 from crossguard.server.cli.run import Run
 from crossguard.server.cli.runner import run_checks, run_with_model
 from crossguard.server.cli.terminal import print_json, say_styled, warn
-from crossguard.server.consent import has_consent
-from crossguard.server.project_file import PROJECT_FILE, exclusions_are_known
-from crossguard.server.settings import Settings
+from crossguard.server.cli.waiting import PATIENCE
+from crossguard.server.service import Service
+from crossguard.server.settings import load_settings
 
 _MOST_FULL_SCOPES = 200
 _SURVEY_NOTE = (
@@ -78,20 +76,25 @@ def command(**options: Any) -> None:
     if request.is_of_change and not request.paths:
         places = [""]
     settings = user_settings()
-    obstacle = (
-        None if request.no_model or request.dry_run else _obstacle_to_model(root, settings, request.trust)
+    service = Service(
+        settings,
+        lambda: load_settings()[0],
+        is_trusted=request.trust,
+        max_cost=request.max_cost,
+        patience=PATIENCE,
     )
+    obstacle = None if request.no_model or request.dry_run else service.obstacle(root)
     if obstacle and request.block_on == "model":
         raise Failure(f"--block-on model needs a model review. {obstacle}")
     comparison = compare(root, request.diff) if request.is_of_change else None
     with planned(root, places, comparison, settings.scope_budget, is_deep=request.deep) as plan:
         if request.dry_run:
-            (print_estimate_json if request.form == "json" else print_estimate)(estimate_run(plan, settings))
+            (print_estimate_json if request.form == "json" else print_estimate)(estimate_run(plan, service))
             return
         run = (
             _checks_only(plan, obstacle)
             if request.no_model or obstacle
-            else _with_model(plan, settings, request)
+            else _with_model(plan, service, request)
         )
         run = replace(run, blocks_on_model=request.block_on == "model", is_strict=request.strict)
         if comparison:
@@ -119,17 +122,6 @@ def _reject_contradictions(request: _Request) -> None:
         raise click.UsageError(f"--diff takes the base alone, and compares the files on disk: --diff {base}")
 
 
-def _obstacle_to_model(root: Path, settings: Settings, is_trusted: bool) -> str | None:
-    if not settings.model.api_key:
-        return "No key is set. Set ANTHROPIC_API_KEY to have a model review the code too."
-    if not (is_trusted or has_consent(root, settings.model.base_url)):
-        remedy = "Run `crossguard trust`, or pass --trust."
-        return f"There is no consent to send this code to {settings.model.base_url}. {remedy}"
-    if not exclusions_are_known(root):
-        return f"No code is sent until {PROJECT_FILE} is mended, as an exclusion may have been lost."
-    return None
-
-
 def _checks_only(plan: Plan, obstacle: str | None) -> Run:
     is_survey = len(plan.targets) > _MOST_FULL_SCOPES
     notes = (obstacle, _SURVEY_NOTE if is_survey else None)
@@ -137,15 +129,14 @@ def _checks_only(plan: Plan, obstacle: str | None) -> Run:
     return Run(files=files, model=None, notes=tuple(filter(None, notes)))
 
 
-def _with_model(plan: Plan, settings: Settings, request: _Request) -> Run:
-    require_price(settings.model, request.max_cost)
-    reviewer = open_reviewer(settings, request.max_cost)
+def _with_model(plan: Plan, service: Service, request: _Request) -> Run:
+    require_price(service.settings.model, request.max_cost)
     try:
-        files = run_with_model(plan, reviewer, settings.concurrency)
+        files = run_with_model(plan, service)
     except KeyboardInterrupt:
         warn("Finished reviews are in the cache. The same command goes on from there.")
         raise
-    return Run(files=files, model=settings.model.model)
+    return Run(files=files, model=service.settings.model.model)
 
 
 def _print(run: Run, form: str, plan: Plan) -> None:

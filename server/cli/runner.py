@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.dismissals import still_unused
-from crossguard.review.model.reviewer import ModelReviewer
 from crossguard.review.pipeline import Inspection, Skipped, conclude
 from crossguard.review.report import Outcome
 from crossguard.server.cli.callers import with_callers
@@ -15,8 +14,7 @@ from crossguard.server.cli.parallel import in_batches
 from crossguard.server.cli.plan import Plan
 from crossguard.server.cli.run import Reviewed
 from crossguard.server.cli.terminal import progress
-
-_PRIVATE = Outcome(problems=("Not sent to the model: an ignore file or this change's exclusions match it.",))
+from crossguard.server.service import Service
 
 
 def run_checks(plan: Plan) -> tuple[Reviewed, ...]:
@@ -26,7 +24,8 @@ def run_checks(plan: Plan) -> tuple[Reviewed, ...]:
     return _settled(plan, in_batches("Checking", check, plan.targets))
 
 
-def run_with_model(plan: Plan, reviewer: ModelReviewer, concurrency: int) -> tuple[Reviewed, ...]:
+def run_with_model(plan: Plan, service: Service) -> tuple[Reviewed, ...]:
+    root, concurrency = plan.inspector.workspace.root, service.settings.concurrency
     files: list[Reviewed] = []
     waiting: deque[tuple[Inspection, Future[Outcome]]] = deque()
 
@@ -44,10 +43,13 @@ def run_with_model(plan: Plan, reviewer: ModelReviewer, concurrency: int) -> tup
                     files.append(_reviewed(plan, inspection, None))
                 elif reason := plan.needless(inspection.scope):
                     files.append(replace(_reviewed(plan, inspection, None), kept_from_model=reason))
-                elif sent := plan.sendable(inspection):
-                    waiting.append((sent, pool.submit(reviewer.review, sent.scope, plan.options)))
+                elif isinstance(sent := plan.sendable(inspection), Inspection):
+                    waiting.append(
+                        (sent, pool.submit(service.review, root, sent.scope, plan.options, plan.base))
+                    )
                 else:
-                    files.append(_reviewed(plan, inspection, _PRIVATE))
+                    withheld = Outcome(problems=(f"Not sent to the model: {sent.reason}.",))
+                    files.append(_reviewed(plan, inspection, withheld))
                 collect(2 * concurrency)
             collect(0)
         finally:

@@ -12,6 +12,7 @@ from crossguard.server.cli.json_report import json_unseen
 from crossguard.server.cli.opening import inspecting, user_settings
 from crossguard.server.cli.paths import locate_file
 from crossguard.server.cli.terminal import one_line, print_json, say
+from crossguard.server.privacy import Privacy
 from crossguard.server.scope_tree import scope_tree
 
 _VERSION = 1
@@ -33,9 +34,12 @@ def command(file: str, form: str, budget: int | None, shows_request: bool) -> No
     """Show what a review of FILE would see and miss, and its estimated cost. Sends nothing."""
     root, path = locate_file(file)
     settings = user_settings()
+    budget = settings.scope_budget if budget is None else budget
     with inspecting(root) as inspector:
-        scope = inspector.scope(path, settings.scope_budget if budget is None else budget)
+        scope = inspector.scope(path, budget)
         options = ReviewOptions(notes=inspector.project.notes)
+        if shows_request and isinstance(scope, Scope):
+            scope = Privacy(root).sendable(scope, inspector.workspace, budget)
     if isinstance(scope, Skipped):
         _print_skipped(scope, form, shows_request)
         return
@@ -88,5 +92,5 @@ def _as_json(scope: Scope, cost: Spending) -> dict[str, object]:
 
 
 def _cost_sentence(cost: Spending, model: str) -> str:
-    price = f"about ${cost.dollars:.3f}" if cost.dollars else "at no known price"
+    price = f"about ${cost.dollars:.3f}" if cost.dollars else "at no cost"
     return f"Estimated cost of a review by {one_line(model)}: {cost.tokens:,} tokens, {price}."

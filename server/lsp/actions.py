@@ -31,6 +31,8 @@ class Command(StrEnum):
     SHOW_STATUS = "crossguard.showStatus"
     PAUSE = "crossguard.pause"
     CANCEL = "crossguard.cancel"
+    GIVE_CONSENT = "crossguard.giveConsent"
+    WITHDRAW_CONSENT = "crossguard.withdrawConsent"
     OPEN = "crossguard.open"
     DISMISS = "crossguard.dismiss"
 

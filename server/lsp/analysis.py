@@ -34,7 +34,7 @@ from crossguard.server.lsp.events import (
 from crossguard.server.lsp.examiner import Examiner, Interrupted
 from crossguard.server.lsp.file_events import FileEvents
 from crossguard.server.lsp.snapshot import Recall, Snapshot
-from crossguard.server.project_file import PROJECT_FILE, load_project
+from crossguard.server.project_file import PROJECT_FILE, ProjectFiles
 
 _log = logging.getLogger(__name__)
 
@@ -245,18 +245,19 @@ class Analysis:
         self._workspace.refresh(paths)
         if self._workspace.revision != revision:
             self._agenda.after_change(time.monotonic())
-        if {PROJECT_FILE, "", "."} & set(paths):
+        if {PROJECT_FILE, "", "."} & {path.rpartition("/")[2] for path in paths}:
             self._reload_project()
 
     def _load_project(self) -> None:
-        self._project, problems = load_project(self._root)
+        self._project_files = ProjectFiles.on_disk(self._root)
+        self._project, problems = self._project_files.load()
         self._report("project", *problems)
 
     def _reload_project(self) -> None:
+        if not self._project_files.have_changed():
+            return
         before = self._project
         self._load_project()
-        if self._project == before:
-            return
         if self._project.aliases != before.aliases:
             self._workspace.close()
             self._open_workspace()

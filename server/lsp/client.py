@@ -34,6 +34,13 @@ class Client:
         return isinstance(experimental, dict) and experimental.get("crossguard") is True
 
     @property
+    def setting_names(self) -> dict[str, str]:
+        """What the editor calls each setting that it offers, and can open."""
+        experimental = self._server.client_capabilities.experimental
+        names = experimental.get("crossguardSettings") if isinstance(experimental, dict) else None
+        return {name: str(label) for name, label in names.items()} if isinstance(names, dict) else {}
+
+    @property
     def renders_markdown(self) -> bool:
         return lsp.MarkupKind.Markdown in (self.capability("text_document.hover.content_format") or ())
 
@@ -53,9 +60,15 @@ class Client:
     def warn(self, text: str) -> None:
         self._server.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Warning, _message(text)))
 
-    def ask(self, question: str, choices: Sequence[str], then: Callable[[str | None], None]) -> None:
+    def ask(
+        self,
+        question: str,
+        choices: Sequence[str],
+        then: Callable[[str | None], None],
+        kind: lsp.MessageType = lsp.MessageType.Info,
+    ) -> None:
         actions = [lsp.MessageActionItem(choice) for choice in choices]
-        params = lsp.ShowMessageRequestParams(lsp.MessageType.Info, _message(question), actions)
+        params = lsp.ShowMessageRequestParams(kind, _message(question), actions)
         self._request(
             lsp.WINDOW_SHOW_MESSAGE_REQUEST, params, lambda item: then(item.title if item else None)
         )
@@ -86,6 +99,9 @@ class Client:
     def send_status(self, status: dict[str, object]) -> None:
         if self.knows_crossguard:
             self._server.protocol.notify("crossguard/status", status)
+
+    def open_setting(self, name: str) -> None:
+        self._server.protocol.notify("crossguard/openSetting", {"name": name})
 
     def refresh_lenses(self) -> None:
         def send() -> None:

@@ -37,8 +37,7 @@ async def run_command(session: Session, command: Command, arguments: tuple[objec
         case Command.SHOW_STATUS:
             return _shown(session, await session.status.text())
         case Command.PAUSE:
-            is_paused = reviews.scheduler.is_paused = not reviews.scheduler.is_paused
-            reviews.start_due()
+            is_paused = reviews.toggle_pause()
             client.inform(
                 "Reviews on save are paused. The checks go on." if is_paused else "Reviews are resumed."
             )
@@ -47,6 +46,11 @@ async def run_command(session: Session, command: Command, arguments: tuple[objec
             for folder in session.folders:
                 folder.cancel_comparison()
             client.inform(f"{counted(reviews.cancel(), 'review')} cancelled.")
+        case Command.GIVE_CONSENT:
+            reviews.prompt.give(_folder(session, arguments).root, reviews.settings.model)
+        case Command.WITHDRAW_CONSENT:
+            for root in dict.fromkeys(folder.root for folder in session.folders):
+                reviews.prompt.withdraw(root, reviews.settings.model)
         case Command.OPEN:
             _open(session, arguments)
         case Command.DISMISS:
@@ -65,6 +69,16 @@ def _target(session: Session, arguments: tuple[object, ...]) -> tuple[Folder, Ta
     if path not in folder.buffers:
         folder.changed.add(path)
     return folder, folder.targets.get(path) or session.track(folder, path)
+
+
+def _folder(session: Session, arguments: tuple[object, ...]) -> Folder:
+    """That of the named or the focused file, or else the only one."""
+    uri = arguments[0] if arguments else session.focused
+    if place := session.find(uri) if isinstance(uri, str) else None:
+        return place[0]
+    if len(session.folders) != 1:
+        raise JsonRpcInvalidParams("Open a file of the workspace that the consent is for.")
+    return session.folders[0]
 
 
 def _shown(session: Session, text: str) -> dict[str, str]:

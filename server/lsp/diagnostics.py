@@ -69,7 +69,7 @@ def diagnostics_of(folder: Folder, path: str) -> list[lsp.Diagnostic]:
     diagnostics = [finding_diagnostic(folder, mark) for mark in marks_in(folder, path)]
     if target := folder.targets.get(path):
         diagnostics += [gap_diagnostic(gap) for gap in gaps_in(folder, target)]
-        diagnostics += [_unfinished(folder, target, problem) for problem in _problems(target)]
+        diagnostics += [_unfinished(folder, target, problem) for problem in _problems(folder, target)]
         diagnostics += [_unused_dismissal(folder, target, place) for place in target.unused_dismissals]
     return diagnostics
 
@@ -137,14 +137,15 @@ def _related(folder: Folder, mark: Mark) -> list[lsp.DiagnosticRelatedInformatio
     return [each for each in related if each.location != here]
 
 
-def _problems(target: Target) -> tuple[str, ...]:
-    """What did not finish. A halt is told once, in a message, and not in each file."""
+def _problems(folder: Folder, target: Target) -> tuple[str, ...]:
+    """What did not finish. A halt is told in a message and in the lens, which a closed file lacks."""
     report, snapshot = target.report, target.snapshot
     if report is None or snapshot is None:
         return ()
     if report.status is Status.SKIPPED and (snapshot.is_private or report.is_left_alone):
         return ()
-    told = target.failure.outcome.problems if target.failure and target.failure.is_halted else ()
+    failure = target.failure if target.path in folder.buffers else None
+    told = failure.outcome.problems if failure and failure.is_halted else ()
     return tuple(problem for problem in report.problems if problem not in told)
 
 

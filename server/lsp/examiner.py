@@ -11,8 +11,10 @@ from crossguard.resolver.workspace import Workspace
 from crossguard.review.pipeline import Checked, Inspection, Inspector, Skipped
 from crossguard.review.project import Project
 from crossguard.review.scope.scope import Scope, UnseenReason
+from crossguard.server.git_ignores import GitIgnores
 from crossguard.server.lsp.snapshot import Fingerprint, Recall, Review, Snapshot
 from crossguard.server.lsp.tracking import follow
+from crossguard.server.privacy import Privacy
 
 _log = logging.getLogger(__name__)
 
@@ -28,6 +30,7 @@ class Examiner:
 
     def __init__(self, workspace: Workspace, project: Project) -> None:
         self.workspace, self._project = workspace, project
+        self._git = GitIgnores()
         self._gives_way: Callable[[], bool] = _never
         self.forget()
 
@@ -48,7 +51,7 @@ class Examiner:
                 return replace(
                     self._snapshot(checked.within(alone), Fingerprint.of(alone), ()), checked=checked
                 )
-            fingerprint = replace(Fingerprint.of(alone), context=earlier.fingerprint.context)
+            fingerprint = replace(earlier.fingerprint, target=Fingerprint.of(alone).target)
             imports = self.workspace.imports(path)
             snapshot = self._snapshot(_in_earlier_scope(checked, earlier), fingerprint, imports)
             return replace(snapshot, checked=checked, just_broken=self._just_broken(earlier, edits))
@@ -59,7 +62,10 @@ class Examiner:
     def complete(
         self, draft: Snapshot, budget: int, recall: Recall | None, gives_way: Callable[[], bool] | None = None
     ) -> Snapshot:
-        """The workspace must be as it was for the draft. Raises `Interrupted` once `gives_way` says so."""
+        """The workspace must be as it was for the draft. Raises `Interrupted` once `gives_way` says so.
+
+        There is a `recall` if a model is set up. The scope is then the one that may be sent.
+        """
         if draft.checked is None:
             return draft
         self._gives_way = gives_way or _never
@@ -67,11 +73,19 @@ class Examiner:
             scope = self._scopes.scope(draft.path, budget)
             if isinstance(scope, Skipped):
                 return self._skipped(scope)
-            imports = self.workspace.imports(draft.path)
-            snapshot = self._snapshot(draft.checked.within(scope), Fingerprint.of(scope), imports)
-            stored = recall(scope, snapshot.notes) if recall else None
+            sent = (
+                Privacy(self.workspace.root, git=self._git).sendable(scope, self.workspace, budget)
+                if recall
+                else scope
+            )
+            scope, withheld = (scope, sent.reason) if isinstance(sent, Skipped) else (sent, None)
+            fingerprint = replace(Fingerprint.of(scope), model=recall.model if recall else "")
+            snapshot = self._snapshot(
+                draft.checked.within(scope), fingerprint, self.workspace.imports(draft.path)
+            )
+            stored = recall.find(scope, snapshot.notes) if recall and not withheld else None
             recalled = Review(scope, snapshot.fingerprint, *stored) if stored else None
-            return replace(snapshot, recalled=recalled, just_broken=draft.just_broken)
+            return replace(snapshot, recalled=recalled, withheld=withheld, just_broken=draft.just_broken)
         except Interrupted:
             self._scopes = self._new_scopes()
             raise
@@ -102,7 +116,6 @@ class Examiner:
             path=path,
             inspection=inspection,
             is_indexed=self.workspace.is_indexed,
-            is_private=any(map(self.workspace.is_matched, inspection.scope.files)),
             imports=tuple(imports),
             config_problems=tuple(self.workspace.problems(path)),
             notes=self._project.notes,

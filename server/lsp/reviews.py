@@ -4,27 +4,33 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
+from crossguard.review.model.channel import HALT_SECONDS
 from crossguard.review.model.faults import Halt
 from crossguard.review.model.options import ReviewOptions
-from crossguard.review.model.reviewer import ModelReviewer
+from crossguard.review.model.turns import abandon_cancelled
 from crossguard.review.report import Outcome
 from crossguard.review.roles import is_test
 from crossguard.review.scope.scope import DEFAULT_BUDGET, Scope
 from crossguard.review.scope.views import is_pure_view
-from crossguard.server.assembly import open_reviewer
-from crossguard.server.consent import has_consent
 from crossguard.server.lsp.analysis import Options
 from crossguard.server.lsp.client import Client
 from crossguard.server.lsp.consent_prompt import ConsentPrompt
 from crossguard.server.lsp.folder import Folder
+from crossguard.server.lsp.remedies import tell_halt
 from crossguard.server.lsp.scheduler import Job, Pace, Scheduler
 from crossguard.server.lsp.snapshot import Depth, Recall, Review, Snapshot
 from crossguard.server.lsp.target import Target
-from crossguard.server.project_file import PROJECT_FILE, exclusions_are_known, load_project
+from crossguard.server.pause import forget_pause, is_paused, keep_pause
+from crossguard.server.privacy import Privacy
+from crossguard.server.project_file import PROJECT_FILE
+from crossguard.server.service import Service
 from crossguard.server.settings import Settings
+
+_UNREVIEWED = "The model has not reviewed this file. Ask for its review again."
 
 _log = logging.getLogger(__name__)
 
@@ -44,37 +50,43 @@ class Reviews:
     def __init__(
         self,
         client: Client,
+        read_settings: Callable[[], Settings],
         folders: Callable[[], list[Folder]],
-        reviewed: Callable[[Folder, str, Review], None],
+        reviewed: Callable[[Folder, str, Review | None], None],
         changed: Callable[[], None],
     ) -> None:
         self.settings = Settings()
         self.scheduler: Scheduler[Order] = Scheduler(time.monotonic, _pace(self.settings))
+        self.prompt = ConsentPrompt(client, self._after_answer)
         self._client, self._folders, self._reviewed, self._changed = client, folders, reviewed, changed
-        self._prompt = ConsentPrompt(client, self._after_answer)
-        self._reviewer: ModelReviewer | None = None
+        self._read_settings = read_settings
+        self._service = Service(self.settings, read_settings)
         self._recall: Recall | None = None
         self._told: Halt | None = None
         self._timer: asyncio.TimerHandle | None = None
+        self._was_halted = False
 
     @property
     def has_model(self) -> bool:
-        return self._reviewer is not None
+        return self._service.has_model
 
     @property
     def halt(self) -> Halt | None:
-        return self._reviewer.halt if self._reviewer else None
+        return self._service.halt
 
     def is_asking(self, folder: Folder) -> bool:
-        return self._prompt.is_open(folder.root, self.settings.model)
+        return self.prompt.is_open(folder.root, self.settings.model)
 
     def configure(self, settings: Settings) -> None:
         before, self.settings = self.settings, settings
         self.scheduler.pace = _pace(settings)
-        if (settings.model, settings.cache_megabytes) != (before.model, before.cache_megabytes):
-            self._reviewer = open_reviewer(settings) if settings.model.api_key else None
-            self._recall = partial(_recall, self._reviewer) if self._reviewer else None
+        if _of_service(settings) != _of_service(before):
+            service = self._service = Service(settings, self._read_settings)
+            self._recall = (
+                Recall(_identity(settings), partial(_recall, service)) if service.has_model else None
+            )
             self._told = None
+            self._forget_failures(lambda _: True)
         if not self.has_model or settings.model.base_url != before.model.base_url:
             self.scheduler.cancel(lambda _: True)
         if not settings.review_on_save:
@@ -84,11 +96,23 @@ class Reviews:
         self.start_due()
 
     def prepare(self, folder: Folder) -> None:
-        """Reads the consent afresh, because `crossguard trust` can give it or take it back at any time."""
-        folder.has_consent = self.has_model and has_consent(folder.root, self.settings.model.base_url)
-        recall = self._recall if folder.has_consent else None
+        """Reads consent and pause afresh, as a terminal or another window can change them at any time."""
+        folder.has_consent = self.has_model and self._service.has_consent(folder.root)
+        self.scheduler.is_paused |= is_paused(folder.root)
         reviews_saves = self.has_model and self.settings.review_on_save
-        folder.analysis.configure(Options(self.settings.scope_budget, recall, reviews_saves))
+        folder.analysis.configure(Options(self.settings.scope_budget, self._recall, reviews_saves))
+
+    def toggle_pause(self) -> bool:
+        self.scheduler.is_paused = not self.scheduler.is_paused
+        try:
+            for folder in self._folders():
+                (keep_pause if self.scheduler.is_paused else forget_pause)(folder.root)
+        except OSError as error:
+            self._client.warn(
+                f"This could not be saved in {error.filename}, so it will not last: {error.strerror}."
+            )
+        self.start_due()
+        return self.scheduler.is_paused
 
     def after_saves(self, folder: Folder, target: Target, saves: frozenset[str]) -> None:
         """Queues the saved file, and an open one whose review the save has made stale."""
@@ -110,7 +134,7 @@ class Reviews:
             )
             return
         if not self._has_consent(folder):
-            self._prompt.ask_once(folder.root, self.settings.model)
+            self.prompt.ask_once(folder.root, self.settings.model)
         if folder.has_consent or self.is_asking(folder):
             self.scheduler.after_save(file, Order(folder, target, saved=snapshot))
 
@@ -121,6 +145,8 @@ class Reviews:
             return "ignored files are never sent"
         if not folder.are_exclusions_known:
             return f"nothing is sent until {PROJECT_FILE} is mended"
+        if snapshot.withheld:
+            return f"not sent, as {snapshot.withheld}"
         if not self.settings.review_on_save:
             return "the model reviews on demand"
         if folder.is_index_cancelled:
@@ -136,15 +162,14 @@ class Reviews:
         )
 
     def request(self, folder: Folder, targets: list[Target], depth: Depth) -> None:
-        if self._reviewer is None:
-            return self._client.inform(
-                "Only the checks ran. For a model review, set ANTHROPIC_API_KEY or api_key."
-            )
-        self._reviewer.resume()
+        if not self.has_model:
+            remedy = f"For a model review, put a key in {self.settings.model.label('api_key')}."
+            return self._client.inform(f"Only the checks ran. {self.settings.doubt or remedy}")
+        self._service.resume()
         self._told = None
         folder.analysis.resume_indexing()
         if not self._has_consent(folder):
-            self._prompt.ask(folder.root, self.settings.model)
+            self.prompt.ask(folder.root, self.settings.model)
         for target in targets:
             running = self.scheduler.running_for(file := folder.root / target.path)
             if not (running and not running.is_automatic and running.work.depth is depth):
@@ -153,16 +178,21 @@ class Reviews:
 
     def cancel(self, chooses: Callable[[Order], bool] = lambda _: True) -> int:
         cancelled = self.scheduler.cancel(lambda job: chooses(job.work))
+        abandon_cancelled()
         self.start_due()
         return len(cancelled)
 
     def start_due(self) -> None:
+        was_halted, self._was_halted = self._was_halted, self.halt is not None
+        if was_halted and not self._was_halted:
+            self._forget_failures(lambda failure: failure.is_halted)
         while jobs := self.scheduler.start_due(_is_ready):
             for job in jobs:
                 self._start(job)
         if self._timer:
             self._timer.cancel()
-        delay = self.scheduler.delay()
+        # A halt can lapse with nobody asking.
+        delay = min(filter(None, (self.scheduler.delay(), self._was_halted and HALT_SECONDS)), default=None)
         self._timer = None if delay is None else asyncio.get_running_loop().call_later(delay, self.start_due)
         self._changed()
 
@@ -172,67 +202,80 @@ class Reviews:
 
     def _after_answer(self) -> None:
         refused = [
-            each for each in self._folders() if not self._has_consent(each) and not self.is_asking(each)
+            folder
+            for folder in self._folders()
+            if not self._has_consent(folder) and not self.is_asking(folder)
         ]
         self.cancel(lambda order: order.folder in refused)
 
     def _start(self, job: Job[Order]) -> None:
         order = job.work
         snapshot = order.saved or order.target.snapshot
-        assert snapshot is not None and self._reviewer is not None
+        assert snapshot is not None
         obstacle = self._obstacle(order.folder, snapshot)
         if obstacle or snapshot.scope is None:
             if not job.is_automatic:
                 self._client.inform(f"{snapshot.path} was not sent for review: {obstacle}.")
             return self.scheduler.finish(job)
-        scope = snapshot.scope
+        scope, fingerprint = snapshot.scope, replace(snapshot.fingerprint, model=_identity(self.settings))
         if order.depth is Depth.WIDENED:
             scope = scope.widened_within(max(self.settings.scope_budget, DEFAULT_BUDGET))
         options = ReviewOptions(
             notes=snapshot.notes, is_deep=order.depth is Depth.DEEP, cancelled=job.cancelled
         )
-        progress = self._client.start_progress("Reviewing", lambda: self.cancel(lambda each: each is order))
+        progress = self._client.start_progress("Reviewing", lambda: self.cancel(lambda other: other is order))
         progress.report(snapshot.path)
 
         def finish(done: "asyncio.Future[Outcome]") -> None:
             progress.end()
-            is_halted = self.halt is not None
-            self._finish(job, Review(scope, snapshot.fingerprint, order.depth, done.result(), is_halted))
+            self._finish(job, Review(scope, fingerprint, order.depth, done.result(), self.halt is not None))
 
-        running = asyncio.get_running_loop().run_in_executor(None, _review, self._reviewer, scope, options)
-        return running.add_done_callback(finish)
+        review = partial(_review, self._service, order.folder.root, scope, options)
+        return asyncio.get_running_loop().run_in_executor(None, review).add_done_callback(finish)
 
     def _obstacle(self, folder: Folder, snapshot: Snapshot) -> str | None:
-        """A job can wait for minutes, so what allowed it is checked again just before anything is sent."""
+        """What is known without a wait. The service has the last word, before each request."""
         if not self._has_consent(folder):
             return "there is no consent"
-        if snapshot.is_private:
-            return "it is ignored or excluded"
         if snapshot.scope is None:
-            return "it was skipped"
-        if not exclusions_are_known(folder.root):
-            return f"a mistake in {PROJECT_FILE} may hide an exclusion"
-        project, _ = load_project(folder.root)
-        return (
-            "part of its scope is now excluded" if any(map(project.excludes, snapshot.scope.files)) else None
-        )
+            return "it is ignored or excluded" if snapshot.is_private else "it was skipped"
+        return snapshot.withheld and Privacy(folder.root).reason(snapshot.path)
 
     def _finish(self, job: Job[Order], review: Review) -> None:
         self.scheduler.finish(job)
+        if review.outcome.has_failed and review.is_halted:
+            self.scheduler.waive_interval(job.file)
         if not job.cancelled.is_set():
             self._reviewed(job.work.folder, job.work.target.path, review)
             self._tell(job, review.outcome)
         self.start_due()
 
+    def _forget_failures(self, has_lost_its_cause: Callable[[Review], bool]) -> None:
+        """A closed file has no lens to say that it is still unreviewed, so it keeps a row for that."""
+        for folder in self._folders():
+            for path, target in list(folder.targets.items()):
+                if (failure := target.failure) and has_lost_its_cause(failure):
+                    self.scheduler.waive_interval(folder.root / path)
+                    pending = replace(failure, outcome=replace(failure.outcome, problems=(_UNREVIEWED,)))
+                    self._reviewed(folder, path, None if path in folder.buffers else pending)
+
     def _tell(self, job: Job[Order], outcome: Outcome) -> None:
         if halt := self.halt:
             if self._told is None or self._told.remedy != halt.remedy:
-                self._client.warn(f"{halt.message} {halt.remedy} The built-in checks go on.")
+                tell_halt(self._client, halt, self.settings)
             self._told = halt
         elif outcome.has_failed and not job.is_automatic:
             self._client.warn(f"The review of {job.work.target.path} failed. {' '.join(outcome.problems)}")
         elif outcome.spending.requests and not outcome.has_failed:
             self._told = None
+
+
+def _of_service(settings: Settings) -> object:
+    return settings.model, settings.model.api_key and settings.model.labels, settings.cache_megabytes
+
+
+def _identity(settings: Settings) -> str:
+    return f"{settings.model.base_url} {settings.model.model} {settings.model.effort}"
 
 
 def _pace(settings: Settings) -> Pace:
@@ -248,9 +291,9 @@ def _is_ready(job: Job[Order]) -> bool:
     return snapshot is not None and (snapshot.is_indexed or folder.is_stray)
 
 
-def _review(reviewer: ModelReviewer, scope: Scope, options: ReviewOptions) -> Outcome:
+def _review(service: Service, root: Path, scope: Scope, options: ReviewOptions) -> Outcome:
     try:
-        return reviewer.review(scope, options)
+        return service.review(root, scope, options)
     except Exception as error:
         _log.exception("The review of %s failed", scope.target.path)
         return Outcome(
@@ -258,8 +301,8 @@ def _review(reviewer: ModelReviewer, scope: Scope, options: ReviewOptions) -> Ou
         )
 
 
-def _recall(reviewer: ModelReviewer, scope: Scope, notes: str) -> tuple[Depth, Outcome] | None:
-    if (either := reviewer.recall(scope, ReviewOptions(notes=notes))) is None:
+def _recall(service: Service, scope: Scope, notes: str) -> tuple[Depth, Outcome] | None:
+    if (either := service.recall(scope, ReviewOptions(notes=notes))) is None:
         return None
-    deep = reviewer.recall(scope, ReviewOptions(notes=notes, is_deep=True))
+    deep = service.recall(scope, ReviewOptions(notes=notes, is_deep=True))
     return (Depth.DEEP, deep) if deep else (Depth.PLAIN, either)

@@ -92,6 +92,10 @@ class Scheduler(Generic[_Work]):
     def finish(self, job: Job[_Work]) -> None:
         self._started.remove(job)
 
+    def waive_interval(self, file: Hashable) -> None:
+        """Its last review came to nothing, for a cause that the next one need not meet."""
+        self._last_automatic.pop(file, None)
+
     def delay(self) -> float | None:
         """Seconds until the next job falls due. None if the passing of time alone will start nothing."""
         now = self._clock()

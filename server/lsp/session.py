@@ -33,7 +33,7 @@ from crossguard.server.lsp.status import StatusLine, file_summary
 from crossguard.server.lsp.target import Target
 from crossguard.server.lsp.uris import path_of, untitled_name
 from crossguard.server.project_file import exclusions_are_known
-from crossguard.server.settings import load_settings
+from crossguard.server.settings import Settings, load_settings
 
 _CLOSING_TIME = 3.0
 """Seconds that an analysis gets to store its facts."""
@@ -46,7 +46,13 @@ class Session:
         self.editor_settings: object = None
         self.folders: list[Folder] = []
         self.focused: str | None = None
-        self.reviews = Reviews(client, lambda: self.folders, self._take_review, self.show_states)
+        self.reviews = Reviews(
+            client,
+            lambda: self._load_settings()[0],
+            lambda: self.folders,
+            self._take_review,
+            self.show_states,
+        )
         self.status = StatusLine(client, self.reviews, lambda: self.folders)
         self._publisher = Publisher(client)
         self._roots: dict[Path, Path] = {}
@@ -56,7 +62,7 @@ class Session:
         self._summaries: list[str] = []
 
     def read_settings(self) -> None:
-        settings, problems = load_settings(self.machine_settings, self.editor_settings)
+        settings, problems = self._load_settings()
         self._tell_new(problems, self._setting_problems)
         self._setting_problems = problems
         self.reviews.configure(settings)
@@ -196,6 +202,9 @@ class Session:
         """The root of untitled buffers in an editor that has no folder open."""
         return tempfile.TemporaryDirectory(prefix="crossguard-")
 
+    def _load_settings(self) -> tuple[Settings, tuple[str, ...]]:
+        return load_settings(self.machine_settings, self.editor_settings, self.client.setting_names)
+
     def _place(self, uri: str, language: str) -> tuple[Folder, str] | None:
         """Where a buffer belongs. None for one that is no file, such as the old side of a diff."""
         if name := untitled_name(uri):
@@ -303,11 +312,11 @@ class Session:
         if total:
             folder.indexing.report(f"{done:,} of {total:,} files", 100 * done // total)
 
-    def _take_review(self, folder: Folder, path: str, review: Review) -> None:
+    def _take_review(self, folder: Folder, path: str, review: Review | None) -> None:
         if target := folder.targets.get(path):
             with self._publishing(folder, path):
                 target.take_review(review)
-        else:
+        elif review:
             for holder in {
                 finding.location.path for finding in review.outcome.findings
             } & folder.buffers.keys():

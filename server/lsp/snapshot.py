@@ -29,6 +29,8 @@ class Fingerprint:
 
     target: str
     context: str
+    model: str = ""
+    """Which model would review it."""
 
     @classmethod
     def of(cls, scope: Scope) -> Self:
@@ -50,8 +52,11 @@ class Review:
     """It failed for a cause that the whole workspace shares, such as a bad key."""
 
 
-Recall = Callable[[Scope, str], tuple[Depth, Outcome] | None]
-"""Finds the stored review of a scope, given the project's notes."""
+@dataclass(frozen=True)
+class Recall:
+    model: str
+    find: Callable[[Scope, str], tuple[Depth, Outcome] | None]
+    """Gives that model's stored review of a scope, with the project's notes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +67,8 @@ class Snapshot:
     """False while callers and mounts may be missing from the scope."""
     is_private: bool = False
     """Ignored or excluded, so never to be sent."""
+    withheld: str | None = None
+    """Why a file that is checked is not for the model."""
     imports: tuple[Import, ...] = ()
     config_problems: tuple[str, ...] = ()
     notes: str = ""

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Callable
 from enum import StrEnum
 
+from crossguard.cache.ledger import LedgerUnusable, Unit
+from crossguard.review.model.budget import daily_cap
 from crossguard.review.report import FileReport, Status
 from crossguard.review.scope.scope import Scope
 from crossguard.server.assembly import open_ledger
@@ -32,7 +34,7 @@ class StatusLine:
     def __init__(self, client: Client, reviews: Reviews, folders: Callable[[], list[Folder]]) -> None:
         self._client, self._reviews, self._folders = client, reviews, folders
         self._ledger = open_ledger()
-        self._spent: float | None = None
+        self._spent: dict[Unit, int] = {}
         self._sent: dict[str, object] = {}
         self._reading: asyncio.Task[None] | None = None
         self._is_outdated = False
@@ -41,8 +43,17 @@ class StatusLine:
         state, detail = self._state()
         if (state, detail) != (self._sent.get("state"), self._sent.get("detail")):
             self.read_spending()
-        budget = self._reviews.settings.model.daily_budget
-        status = {"state": state.value, "detail": one_line(detail), "spent": self._spent, "budget": budget}
+        model, spent = self._reviews.settings.model, self._spent
+        counts_tokens = daily_cap(model).unit is Unit.TOKENS
+        status = {
+            "state": state.value,
+            "detail": one_line(detail),
+            "model": model.model,
+            "spent": spent[Unit.MICRODOLLARS] / 1e6 if spent else None,
+            "budget": model.daily_budget,
+            "spent_tokens": spent.get(Unit.TOKENS) if counts_tokens else None,
+            "token_budget": model.daily_tokens if counts_tokens else None,
+        }
         if status != self._sent:
             self._sent = dict(status)
             self._client.send_status(self._sent)
@@ -53,8 +64,9 @@ class StatusLine:
             self._reading = asyncio.create_task(self._keep_reading())
 
     async def text(self) -> str:
-        spent = await asyncio.to_thread(self._ledger.spent_today)
+        spent = await asyncio.to_thread(self._read_ledger)
         model, scheduler = self._reviews.settings.model, self._reviews.scheduler
+        cap = daily_cap(model)
         state, detail = self._state()
         lines = [
             f"{state.replace('-', ' ').capitalize()}. {detail}",
@@ -62,8 +74,8 @@ class StatusLine:
             if self._reviews.has_model
             else "Model: none set up.",
             "Spending is unknown: the ledger cannot be read."
-            if spent is None
-            else f"Spent today: ${spent:.2f} of ${model.daily_budget:.2f}.",
+            if not spent
+            else f"Spent today: {cap.usage(spent[cap.unit])}.",
             f"Reviews: {len(scheduler.running)} running, {len(scheduler.waiting)} queued.",
         ]
         for folder in self._folders():
@@ -75,9 +87,15 @@ class StatusLine:
     async def _keep_reading(self) -> None:
         while self._is_outdated:
             self._is_outdated = False
-            self._spent = await asyncio.to_thread(self._ledger.spent_today)
+            self._spent = await asyncio.to_thread(self._read_ledger)
         self._reading = None
         self.update()
+
+    def _read_ledger(self) -> dict[Unit, int]:
+        try:
+            return {unit: self._ledger.total(unit) for unit in Unit}
+        except LedgerUnusable:
+            return {}
 
     def _state(self) -> tuple[State, str]:
         reviews, folders = self._reviews, self._folders()
@@ -177,6 +195,8 @@ def _result(folder: Folder, target: Target, snapshot: Snapshot, scope: Scope, re
         return f"Error: the model review failed{gaps}"
     if target.review is None:
         return f"Checks only: {_why_unreviewed(folder, snapshot, reviews)}{gaps}"
+    if target.review.fingerprint.model != snapshot.fingerprint.model:
+        return f"Stale: the model has changed since this review{gaps}"
     if not target.is_review_current:
         return f"Stale: the code has changed since the model reviewed it{gaps}"
     done = "Deeply reviewed" if target.review.depth is Depth.DEEP else "Reviewed"

@@ -89,8 +89,9 @@ class Target:
             self.review, self.failure = snapshot.recalled, None
         self._conclude(snapshot)
 
-    def take_review(self, review: Review) -> None:
-        if review.outcome.has_failed:
+    def take_review(self, review: Review | None) -> None:
+        """None says that the cause of the failure is gone."""
+        if review is None or review.outcome.has_failed:
             self.failure = review
         else:
             self.review, self.failure = review, None

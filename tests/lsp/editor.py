@@ -50,14 +50,20 @@ class Editor(LanguageClient):
         self.root = root
         self.texts, self.versions = {}, {}
         self.published, self.statuses, self.questions, self.registrations = [], [], [], []
+        self.opened_settings = []
         self.answer = None
-        """The title that the user picks when asked."""
+        """The title that the user picks when asked, or a future of it."""
         self._news = asyncio.Event()
+
+        async def choose(params):
+            return await self._choose(params)
+
         handlers = {
             lsp.CLIENT_REGISTER_CAPABILITY: lambda params: self.registrations.extend(params.registrations),
             lsp.WORKSPACE_CODE_LENS_REFRESH: lambda _: None,
-            lsp.WINDOW_SHOW_MESSAGE_REQUEST: lambda params: self._choose(params),
+            lsp.WINDOW_SHOW_MESSAGE_REQUEST: choose,
             lsp.WORKSPACE_APPLY_EDIT: lambda params: self._apply(params.edit),
+            "crossguard/openSetting": lambda params: self.opened_settings.append(params),
             "crossguard/status": lambda params: self.statuses.append(params),
         }
         register_lsp_features(self)
@@ -213,6 +219,8 @@ class Editor(LanguageClient):
     def _document(self, file):
         return lsp.TextDocumentIdentifier(self.uri(file))
 
-    def _choose(self, params):
+    async def _choose(self, params):
         self.questions.append(params.message)
-        return lsp.MessageActionItem(self.answer) if self.answer else None
+        self._news.set()
+        title = await self.answer if asyncio.isfuture(self.answer) else self.answer
+        return lsp.MessageActionItem(title) if title else None

@@ -136,8 +136,8 @@ def test_doctor_reports_a_rejected_key_even_if_the_endpoint_repeats_it(model):
 
 
 def test_doctor_takes_an_editors_settings(model):
-    settings = json.dumps({"model": "local-coder", "daily_tokens": 1000})
-    assert "0 of 1,000 tokens" in run("doctor", "--settings-from-stdin", stdin=settings)
+    settings = json.dumps({"model": "local-coder", "daily_tokens": 50_000})
+    assert "0 of 50,000 tokens" in run("doctor", "--settings-from-stdin", stdin=settings)
     assert "not JSON" in run("doctor", "--settings-from-stdin", stdin="{", code=2)
 
 
@@ -156,7 +156,7 @@ def test_doctor_groups_unresolved_imports_by_cause(root):
     ("topic", "complaint", "spoil"),
     [
         ("Settings", "'rolls' must be", lambda root: folders.settings_file().write_text("rolls = 0")),
-        ("Project", ".crossguard.toml:1", lambda root: (root / ".crossguard.toml").write_text("exclude = [")),
+        ("Project", "not valid TOML", lambda root: (root / ".crossguard.toml").write_text("exclude = [")),
         ("Configs", "tsconfig.json", lambda root: (root / "tsconfig.json").write_text("{ oops")),
         (
             "Budget",

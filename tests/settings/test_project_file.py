@@ -12,7 +12,7 @@ from crossguard.server.project_file import (
     PROJECT_FILE,
     exclusions_are_known,
     load_project,
-    read_project,
+    parse_project,
 )
 from tests.settings.saving import AS_PEOPLE_SAVE
 
@@ -66,18 +66,18 @@ def test_a_repository_sets_no_endpoint_key_budget_or_command(tmp_path, line):
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        ("exclude = [secret/]", ".crossguard.toml:2:"),
-        ('exclude = [\n  "a/"\n  "secret/",\n]', ".crossguard.toml:4:"),
-        ('exclude = ["a/"', ".crossguard.toml:2:"),
+        ("exclude = [secret/]", "line 2,"),
+        ('exclude = [\n  "a/"\n  "secret/",\n]', "line 4,"),
+        ('exclude = ["a/"', "not valid TOML"),
         (
             '<<<<<<< ours\nexclude = ["a/"]\n=======\nexclude = ["secret/"]\n>>>>>>> theirs',
-            ".crossguard.toml:2:",
+            "line 2,",
         ),
         ("exclude = [3]", "'3' in 'exclude' is not a pattern"),
         ('exclude = ["secret\\\\"]', "in 'exclude' is not a pattern"),
         ("exclude = ['src\\secret']", "forward slashes"),
         ("exclude = ['secret\\*']", "forward slashes"),
-        ('exclude = ["src\\secret"]', "forward slashes"),
+        ('exclude = ["src\\secret"]', "line 2,"),
         ('exclude = ["src\\tokens"]', "forward slashes"),
         ('exclude = ["*.{pem,key}.ts"]', "Braces are not expanded"),
         ('exclude = "a/, secret/"', "one pattern in each entry"),
@@ -93,7 +93,7 @@ def test_a_repository_sets_no_endpoint_key_budget_or_command(tmp_path, line):
 def test_a_mistake_that_may_lose_an_exclusion_is_named_and_holds_the_code_back(tmp_path, text, complaint):
     project, problems = load(tmp_path, f'notes = "Kept."\n{text}\n')
     assert complaint in problems[0]
-    assert project.notes == "Kept."
+    assert project.notes == ("" if "not valid TOML" in problems[0] else "Kept.")
     assert not exclusions_are_known(tmp_path)
 
 
@@ -185,6 +185,6 @@ PIECES += ['"[z-a]"', '"\\u001b[2J"', '"**"', '"!"', "\x1b", "\0", "#", ".", "ex
 
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_any_text_gives_a_usable_project_and_printable_problems(text):
-    project, problems = read_project(Source.from_text(PROJECT_FILE, text))
-    assert project.excludes("src/a.ts") in (True, False)
-    assert all(problem.isprintable() for problem in problems)
+    file = parse_project(Source.from_text(PROJECT_FILE, text))
+    assert file.project.excludes("src/a.ts") in (True, False)
+    assert all(problem.isprintable() for problem in file.problems)

@@ -85,11 +85,9 @@ def test_what_an_editor_leaves_empty_overrides_nothing(unset):
         ("prices = { local = 3 }", "'prices' must be a table"),
         ("dailyBudget = 1", "'dailyBudget' is not a setting. Did you mean 'daily_budget'?"),
         ("crossguard.debounce = 1", "'crossguard' is a section"),
-        ("model = claude-opus-5-6", "settings.toml:2: this line is not valid TOML (text needs double quotes"),
-        ("model = \u201cquoted\u201d", "settings.toml:2:"),
-        ('model = "open', "settings.toml:2:"),
-        ("daily_budget = 0,50", "settings.toml:2:"),
-        ("rolls = 5", "settings.toml:2: this line is not valid TOML (it sets a name for the second time)"),
+        ('headers = { "a b" = "c" }', "'headers' must be a table of HTTP headers"),
+        ('headers = { a = "line\\nbreak" }', "'headers' must be"),
+        ('headers = { model = "mine" }', "'headers' must be"),
         ('version = "one"', "'version' must be 1"),
     ],
 )
@@ -105,7 +103,7 @@ def test_a_wrong_setting_is_named_and_the_others_stand(line, complaint):
         'base_url = "localhost:11434"',
         'base_url = "http://localhost:port"',
         'base_url = "https://name:password@gateway.example"',
-        "base_url = http://localhost:11434",
+        f'[headers]\nbase_url = "{LOCAL}"',
         f'baseUrl = "{LOCAL}"',
         f'endpoint = "{LOCAL}"',
         f'[model]\nbase_url = "{LOCAL}"',
@@ -123,12 +121,11 @@ def test_a_mistaken_endpoint_does_not_send_the_code_to_the_default_one(line):
 @pytest.mark.parametrize(
     ("line", "name"),
     [
-        ("daily_budget = 0,50", "daily_budget"),
         ('daily_budget = "$0.50"', "daily_budget"),
         ('daily_budget = "nan"', "daily_budget"),
         ("daly_budget = 0.5", "daily_budget"),
         ("budget = 0.5", "daily_budget"),
-        ("daily_tokens = 10k", "daily_tokens"),
+        ('daily_tokens = "10k"', "daily_tokens"),
     ],
 )
 def test_a_mistaken_cap_does_not_fall_back_on_a_higher_one(line, name):
@@ -139,8 +136,48 @@ def test_a_mistaken_cap_does_not_fall_back_on_a_higher_one(line, name):
     assert load(text, machine={name: 1})[0].model.api_key == "key"
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "model = claude-opus-5-6",
+        "model = \u201cquoted\u201d",
+        'model = "open',
+        "daily_budget = 0,50",
+        "rolls = 5",
+    ],
+)
+def test_a_file_that_is_not_toml_has_its_first_error_named_and_holds_the_model_back(line):
+    loaded, (problem, doubt) = load(
+        f"rolls = 2\n{line}\nbroken too\n", machine={"api_key": "key", "base_url": LOCAL}
+    )
+    assert "settings.toml was not read" in problem and "line 2," in problem
+    assert (loaded.model.api_key, loaded.doubt) == (None, doubt)
+
+
+def test_headers_and_no_effort_are_the_users_to_set():
+    text = 'effort = "none"\n[headers]\nanthropic-workspace-id = "wrkspc_1"'
+    loaded, (problem,) = load(text, editor={"headers": {"x-theirs": "1"}})
+    assert (loaded.model.effort, loaded.model.headers) == ("none", {"anthropic-workspace-id": "wrkspc_1"})
+    assert "'headers' is ignored" in problem
+
+
+def test_each_setting_is_named_where_it_is_in_force(monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "key")
+    given = {"machine": {"daily_budget": 1}}
+    label = load('api_key = "old"\ndaily_budget = 9\nmodel = "mine"', **given)[0].model.label
+    assert [label(name) for name in ("api_key", "daily_budget", "model")] == [
+        "ANTHROPIC_API_KEY",
+        "the editor's own daily_budget setting",
+        f"model in {folders.settings_file()}",
+    ]
+    names = {name: name.upper() for name in ("api_key", "daily_budget", "model", "effort")}
+    loaded = load_settings(editor_names=names, **given)[0]
+    assert loaded.in_editor == {"api_key", "daily_budget", "effort"}
+    assert loaded.model.label("api_key") == "API_KEY, which overrides ANTHROPIC_API_KEY"
+
+
 def test_any_other_mistake_leaves_the_model_on():
-    loaded, problems = load('api_key = "key"\nscope_budget = "lots"\ncontext_tokens = 8k\neffort = "High"')
+    loaded, problems = load('api_key = "key"\nscope_budget = "lots"\ncontext_tokens = "8k"\neffort = "High"')
     assert (loaded.model.api_key, loaded.model.effort, len(problems)) == ("key", "high", 2)
 
 
@@ -223,7 +260,7 @@ def test_a_workspace_can_make_crossguard_do_less():
         (lambda file: file.write_text("rolls = " + "9" * 10_000), "too long"),
         (lambda file: file.write_text("version = 0x" + "f" * 10_000), "too long"),
         (lambda file: file.write_text("a." * 3_000 + "a = 1"), "line 1 is too long"),
-        (lambda file: file.write_text("not toml\n" * 1000), "too many mistakes"),
+        (lambda file: file.write_text("not toml\n" * 1000), "not valid TOML"),
     ],
 )
 def test_a_file_that_cannot_be_read_is_named_and_nothing_is_sent(make, reason):

@@ -16,6 +16,11 @@ OFFERED = {
 PASSED_ON = sorted(OFFERED.keys() - {"server_path"})
 
 
+def test_typing_review_this_file_finds_no_dearer_command():
+    titles = [command["title"] for command in MANIFEST["contributes"]["commands"]]
+    assert [title for title in titles if re.search("Review.*This.*File", title)] == ["Review This File"]
+
+
 def test_the_defaults_are_the_servers():
     assert load_settings({name: OFFERED[name]["default"] for name in PASSED_ON}) == (Settings(), ())
 

@@ -10,7 +10,7 @@ assert(vim.deep_equal(vim.fn.getcompletion("Crossguard s", "cmdline"), { "scope"
 vim.cmd("Crossguard review")
 support.expect(support.messages[1], ":checkhealth crossguard")
 vim.cmd("Crossguard revue")
-support.expect(support.messages[2], "Use one of: cancel, changed")
+support.expect(support.messages[2], "Use one of: allow, cancel, changed")
 
 local health = support.health()
 support.expect(health, 'vim.lsp.enable("crossguard")')

@@ -2,9 +2,14 @@
 
 import { homedir } from "node:os";
 import type { ExtensionContext, LogOutputChannel } from "vscode";
-import { LanguageClient, RevealOutputChannelOn, type StaticFeature } from "vscode-languageclient/node";
+import {
+  ExecuteCommandRequest,
+  LanguageClient,
+  RevealOutputChannelOn,
+  type StaticFeature,
+} from "vscode-languageclient/node";
 import type { Reports } from "./reports";
-import { type Values, workspaceSettings } from "./settings";
+import { changeSetting, settingLabels, type Values, workspaceSettings } from "./settings";
 
 export const LANGUAGES = [
   "typescript",
@@ -16,19 +21,24 @@ export const LANGUAGES = [
   "astro",
 ];
 
+const SHOW_STATUS = "crossguard.showStatus";
+const STATUS_TITLE = "Crossguard status";
 const REPORT_TITLES: Record<string, string> = {
   "crossguard.showScope": "Crossguard scope",
-  "crossguard.showStatus": "Crossguard status",
+  [SHOW_STATUS]: STATUS_TITLE,
 };
 
-const announceExtensions: StaticFeature = {
-  fillClientCapabilities(capabilities) {
-    capabilities.experimental = { ...capabilities.experimental, crossguard: true };
-  },
-  getState: () => ({ kind: "static" }),
-  initialize() {},
-  clear() {},
-};
+function announceExtensions(context: ExtensionContext): StaticFeature {
+  return {
+    fillClientCapabilities(capabilities) {
+      const own = { crossguard: true, crossguardSettings: settingLabels(context) };
+      capabilities.experimental = { ...capabilities.experimental, ...own };
+    },
+    getState: () => ({ kind: "static" }),
+    initialize() {},
+    clear() {},
+  };
+}
 
 export function createClient(
   program: string,
@@ -62,8 +72,17 @@ export function createClient(
       },
     },
   );
-  client.registerFeature(announceExtensions);
+  client.registerFeature(announceExtensions(context));
+  client.onNotification("crossguard/openSetting", ({ name }: { name: string }) =>
+    changeSetting(context, name),
+  );
   return client;
+}
+
+export async function refreshStatusReport(client: LanguageClient, reports: Reports): Promise<void> {
+  if (!reports.isOpen(STATUS_TITLE)) return;
+  const result = await client.sendRequest(ExecuteCommandRequest.type, { command: SHOW_STATUS });
+  reports.update(STATUS_TITLE, result.text);
 }
 
 /** A verbose trace prints every message, and the machine settings hold the key. */

@@ -26,6 +26,8 @@ export function activate(context: ExtensionContext): void {
     showStatus: () => server.execute("crossguard.showStatus"),
     pause: () => server.execute("crossguard.pause"),
     cancel: () => server.execute("crossguard.cancel"),
+    giveConsent: () => giveConsent(server),
+    withdrawConsent: () => server.execute("crossguard.withdrawConsent"),
     setApiKey: () => askForApiKey(context),
     clearApiKey: () => removeApiKey(context),
     doctor: () => checkSetUp(server, reports),
@@ -57,6 +59,11 @@ async function executeOnFile(server: Server, command: string): Promise<void> {
   const uri = currentFile();
   if (uri) await server.execute(command, uri.toString());
   else void window.showInformationMessage("Open a TypeScript or JavaScript file first.");
+}
+
+function giveConsent(server: Server): Promise<void> {
+  const uri = currentFile();
+  return server.execute("crossguard.giveConsent", ...(uri ? [uri.toString()] : []));
 }
 
 async function checkSetUp(server: Server, reports: Reports): Promise<void> {

@@ -15,11 +15,20 @@ export class Reports {
   });
 
   async show(title: string, text: string): Promise<void> {
+    const uri = this.update(title, text);
+    const document = await languages.setTextDocumentLanguage(await workspace.openTextDocument(uri), LANGUAGE);
+    await window.showTextDocument(document, { viewColumn: ViewColumn.Beside, preserveFocus: true });
+  }
+
+  update(title: string, text: string): Uri {
     const uri = Uri.from({ scheme: SCHEME, path: title });
     this.texts.set(uri.path, text);
     this.changes.fire(uri);
-    const document = await languages.setTextDocumentLanguage(await workspace.openTextDocument(uri), LANGUAGE);
-    await window.showTextDocument(document, { viewColumn: ViewColumn.Beside, preserveFocus: true });
+    return uri;
+  }
+
+  isOpen(title: string): boolean {
+    return workspace.textDocuments.some(({ uri }) => uri.scheme === SCHEME && uri.path === title);
   }
 
   dispose(): void {

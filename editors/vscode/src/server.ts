@@ -4,10 +4,10 @@ import { execFile } from "node:child_process";
 import { homedir } from "node:os";
 import { commands, type ExtensionContext, type LogOutputChannel, window, workspace } from "vscode";
 import { DidChangeConfigurationNotification, type LanguageClient, State } from "vscode-languageclient/node";
-import { createClient } from "./client";
+import { createClient, refreshStatusReport } from "./client";
 import { findProgram } from "./program";
 import type { Reports } from "./reports";
-import { machineSettings, serverPath, showServerPath, type Values } from "./settings";
+import { machineSettings, serverPath, showSetting, type Values } from "./settings";
 import type { Status, StatusBar } from "./status-bar";
 
 const RESTRICTED = "Crossguard starts once you trust this workspace.";
@@ -73,14 +73,17 @@ export class Server {
   }
 
   private async startClient(): Promise<void> {
-    const { context, statusBar } = this.surroundings;
+    const { context, log, reports, statusBar } = this.surroundings;
     if (!workspace.isTrusted) return statusBar.show({ state: "restricted", detail: RESTRICTED });
     const program = this.locateProgram();
     if (!program) return;
     this.settings = await machineSettings(context);
     const client = createClient(program, () => this.settings, this.surroundings);
     this.client = client;
-    client.onNotification("crossguard/status", (status: Status) => statusBar.show(status));
+    client.onNotification("crossguard/status", (status: Status) => {
+      statusBar.show(status);
+      refreshStatusReport(client, reports).catch((error) => log.error(error));
+    });
     client.onDidChangeState(({ newState }) => {
       if (client !== this.client || newState === State.Running) return;
       statusBar.show(
@@ -104,7 +107,7 @@ export class Server {
     this.surroundings.statusBar.show({ state: "missing", detail });
     void window.showWarningMessage(detail, "Set the Path", "Try Again").then((choice) => {
       if (choice === "Try Again") void this.restart();
-      else if (choice) void showServerPath();
+      else if (choice) void showSetting("serverPath");
     });
     return undefined;
   }

@@ -15,9 +15,24 @@ export function serverPath(): string {
 }
 
 /** In a remote window, the settings of machine scope are on a tab of their own. */
-export async function showServerPath(): Promise<void> {
+export async function showSetting(name: string): Promise<void> {
   const command = env.remoteName ? "workbench.action.openRemoteSettings" : "workbench.action.openSettings";
-  await commands.executeCommand(command, { query: "crossguard.serverPath" });
+  await commands.executeCommand(command, { query: `crossguard.${name}` });
+}
+
+/** For the server's remedies: by its name for each setting, where the user finds it here. */
+export function settingLabels(context: ExtensionContext): Record<string, string> {
+  return {
+    ...Object.fromEntries(names(context).map((name) => [snakeCase(name), `the setting crossguard.${name}`])),
+    api_key: "the editor's secret storage (Crossguard: Set API Key)",
+  };
+}
+
+/** Takes the server's name for the setting. */
+export async function changeSetting(context: ExtensionContext, wanted: string): Promise<void> {
+  const name = names(context).find((offered) => snakeCase(offered) === wanted);
+  if (name) await showSetting(name);
+  else if (wanted === "api_key") await askForApiKey(context);
 }
 
 export async function machineSettings(context: ExtensionContext): Promise<Values> {
@@ -47,10 +62,13 @@ export async function removeApiKey(context: ExtensionContext): Promise<void> {
 }
 
 function valuesAt(context: ExtensionContext, level: "globalValue" | "workspaceValue"): Values {
-  const names = Object.keys(context.extension.packageJSON.contributes.configuration.properties)
+  return Object.fromEntries(names(context).map((name) => [snakeCase(name), inspect(name)?.[level]]));
+}
+
+function names(context: ExtensionContext): string[] {
+  return Object.keys(context.extension.packageJSON.contributes.configuration.properties)
     .map((name) => name.replace("crossguard.", ""))
     .filter((name) => name !== "serverPath");
-  return Object.fromEntries(names.map((name) => [snakeCase(name), inspect(name)?.[level]]));
 }
 
 function inspect(name: string) {

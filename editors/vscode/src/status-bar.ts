@@ -8,6 +8,8 @@ export interface Status {
   detail?: string | null;
   spent?: number | null;
   budget?: number | null;
+  spent_tokens?: number | null;
+  token_budget?: number | null;
 }
 
 interface Look {
@@ -42,11 +44,11 @@ export class StatusBar {
     this.item.name = "Crossguard";
   }
 
-  show({ state, detail, spent, budget }: Status): void {
+  show(status: Status): void {
+    const { state, detail } = status;
     // A later server may know more states.
     const look: Look = LOOKS[state] ?? { icon: "shield", label: state };
-    const hasSpending = typeof spent === "number" && (spent > 0 || state !== "checks-only");
-    const spending = hasSpending && budget != null ? `${dollars(spent)} of ${dollars(budget)}` : undefined;
+    const spending = spendingOf(status);
     const summary = [look.label, spending].filter(Boolean).join(", ");
     this.item.text = `$(${look.icon}) Crossguard${summary ? `: ${summary}` : ""}`;
     this.item.tooltip = [detail, spending && `Spent today: ${spending}.`].filter(Boolean).join("\n");
@@ -60,6 +62,17 @@ export class StatusBar {
   dispose(): void {
     this.item.dispose();
   }
+}
+
+function spendingOf({ state, spent, budget, spent_tokens, token_budget }: Status): string | undefined {
+  const countsTokens = typeof token_budget === "number";
+  const [used, cap] = countsTokens ? [spent_tokens, token_budget] : [spent, budget];
+  if (used == null || cap == null || (used === 0 && state === "checks-only")) return undefined;
+  return countsTokens ? `${tokens(used)} of ${tokens(cap)} tokens` : `${dollars(used)} of ${dollars(cap)}`;
+}
+
+function tokens(count: number): string {
+  return count.toLocaleString("en-US", { notation: "compact" });
 }
 
 function dollars(amount: number): string {

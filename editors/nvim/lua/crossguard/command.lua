@@ -9,6 +9,8 @@ local SUBCOMMANDS = {
   status = { command = "crossguard.showStatus" },
   pause = { command = "crossguard.pause" },
   cancel = { command = "crossguard.cancel" },
+  allow = { command = "crossguard.giveConsent", takes_file = true },
+  revoke = { command = "crossguard.withdrawConsent" },
 }
 
 local function warn(message)

@@ -10,6 +10,9 @@ local function dollars(amount)
 end
 
 local function spending(status)
+  if type(status.spent_tokens) == "number" and (status.spent_tokens > 0 or status.state ~= "checks-only") then
+    return ("%d of %d tokens"):format(status.spent_tokens, status.token_budget)
+  end
   local is_known = type(status.spent) == "number" and type(status.budget) == "number"
   if is_known and (status.spent > 0 or status.state ~= "checks-only") then
     return dollars(status.spent) .. " of " .. dollars(status.budget)

@@ -1,0 +1,94 @@
+"""The one way from a front to the model. It owns the settings, consent and exclusions."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from crossguard.review.model.budget import daily_cap
+from crossguard.review.model.channel import Patience
+from crossguard.review.model.faults import Halt
+from crossguard.review.model.options import ReviewOptions
+from crossguard.review.model.settings import ModelSettings
+from crossguard.review.project import Project
+from crossguard.review.report import Outcome
+from crossguard.review.scope.scope import Scope
+from crossguard.server.assembly import open_reviewer
+from crossguard.server.consent import has_consent
+from crossguard.server.privacy import Privacy
+from crossguard.server.settings import Settings
+
+
+class Service:
+    """`review` and `recall` may be used from any thread."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        read_settings: Callable[[], Settings],
+        *,
+        is_trusted: bool = False,
+        max_cost: float | None = None,
+        patience: Patience | None = None,
+    ) -> None:
+        """`read_settings` gives them as they are now. `is_trusted` is consent for this run."""
+        self.settings = settings
+        self._read_settings, self._is_trusted = read_settings, is_trusted
+        self._reviewer = open_reviewer(settings, max_cost, patience=patience)
+
+    @property
+    def has_model(self) -> bool:
+        return bool(self.settings.model.api_key)
+
+    @property
+    def halt(self) -> Halt | None:
+        return self._reviewer.halt
+
+    def resume(self) -> None:
+        self._reviewer.resume()
+
+    def has_consent(self, root: Path) -> bool:
+        return self._is_trusted or has_consent(root, self.settings.model.base_url)
+
+    def obstacle(self, root: Path) -> str | None:
+        """Why no code of the workspace may be sent now, with the remedy."""
+        return self._obstacle(root, Privacy(root))
+
+    def review(
+        self, root: Path, scope: Scope, options: ReviewOptions, base: Project | None = None
+    ) -> Outcome:
+        """A review can wait for minutes, so all that allowed it is asked again before each request.
+
+        `base` is the project before the change under review.
+        """
+        return self._reviewer.review(scope, replace(options, objection=partial(self._objection, root, base)))
+
+    def recall(self, scope: Scope, options: ReviewOptions) -> Outcome | None:
+        """The stored review of this code. It sends nothing, so it needs no consent."""
+        return self._reviewer.recall(scope, options)
+
+    def _obstacle(self, root: Path, privacy: Privacy) -> str | None:
+        if not self.has_model:
+            return (
+                self.settings.doubt
+                or "No key is set. Set ANTHROPIC_API_KEY to have a model review the code too."
+            )
+        if not self.has_consent(root):
+            remedy = "Run `crossguard trust`, or pass --trust to `crossguard review`."
+            return f"There is no consent to send this code to {self.settings.model.base_url}. {remedy}"
+        return privacy.obstacle()
+
+    def _objection(self, root: Path, base: Project | None, paths: Collection[str]) -> str | None:
+        if not _allows(self._read_settings().model, self.settings.model):
+            return "The endpoint, the key or the budget has changed since it began. Review it again."
+        privacy = Privacy(root, base)
+        reasons = (
+            f"{path} was not sent: {reason}." for path in sorted(paths) if (reason := privacy.reason(path))
+        )
+        return self._obstacle(root, privacy) or next(reasons, None)
+
+
+def _allows(now: ModelSettings, at_first: ModelSettings) -> bool:
+    cap = daily_cap(at_first)
+    is_lowered = getattr(now, cap.setting) < getattr(at_first, cap.setting)
+    return bool(now.api_key) and now.base_url == at_first.base_url and not is_lowered
