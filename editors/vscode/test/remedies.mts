@@ -6,8 +6,10 @@ const MODEL_URL = variable("MODEL_URL");
 const BUTTON = "Change the Setting";
 
 async function typeKey(code: Workbench, key: string) {
-  await code.page.locator(".quick-input-widget input[type=password]").fill(key);
+  const input = code.page.locator(".quick-input-widget input[type=password]");
+  await input.fill(key);
   await code.page.keyboard.press("Enter");
+  await input.waitFor({ state: "hidden" });
 }
 
 async function save(code: Workbench, text = "") {
