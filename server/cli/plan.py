@@ -97,7 +97,7 @@ def planned(
                 index(workspace)
             impact = assess(inspector, comparison.change, budget, places, partial(in_batches, "Comparing"))
             targets = sorted((*impact.changed, *impact.affected))
-            options = replace(options, before=_earlier_texts(comparison.change, privacy))
+            options = replace(options, before=earlier_texts(comparison.change, privacy))
         yield Plan(
             inspector=inspector,
             privacy=privacy,
@@ -128,7 +128,7 @@ def _runs_nothing(statement: Node) -> bool:
     )
 
 
-def _earlier_texts(change: Change, privacy: Privacy) -> dict[str, Source | None]:
+def earlier_texts(change: Change, privacy: Privacy) -> dict[str, Source | None]:
     """A file that was moved out of an excluded folder is new to the model."""
     return {
         path: None if privacy.excludes(change.earlier_path(path)) else change.earlier_source(path)

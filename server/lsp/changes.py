@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from crossguard.review.report import Status
+from crossguard.server.lsp.base import read_base
 from crossguard.server.lsp.comparison import Comparison, ComparisonError, read_comparison, start_comparison
 from crossguard.server.lsp.folder import Folder
 from crossguard.server.lsp.prose import one_line
@@ -44,7 +45,10 @@ async def _compare(session: Session, folder: Folder) -> Comparison | None:
     folder.cancel_comparison = cancel
     progress = session.client.start_progress(f"Comparing {folder.root.name} with HEAD", cancel)
     try:
-        return await read_comparison(process)
+        comparison = await read_comparison(process)
+        if session.reviews.has_model:
+            folder.base = await asyncio.to_thread(read_base, folder.root)
+        return None if cancelled.is_set() else comparison
     except ComparisonError:
         if cancelled.is_set():
             return None
@@ -70,7 +74,7 @@ def _show(session: Session, folder: Folder, comparison: Comparison) -> None:
     if paths:
         # The comparison has read the disk as it is now, and the watcher may lag behind.
         folder.analysis.refresh([""])
-        session.reviews.request(folder, [session.track(folder, path) for path in paths], Depth.PLAIN)
+        session.reviews.request(folder, [session.track(folder, path) for path in paths], Depth.CHANGE)
 
 
 def _ranked(comparison: Comparison) -> list[str]:

@@ -9,6 +9,7 @@ from lsprotocol import types as lsp
 from crossguard.resolver.source import Source
 from crossguard.review.findings import Place
 from crossguard.server.lsp.analysis import Analysis
+from crossguard.server.lsp.base import Base
 from crossguard.server.lsp.client import Progress
 from crossguard.server.lsp.positions import range_of
 from crossguard.server.lsp.target import Target
@@ -38,6 +39,8 @@ class Folder:
     targets: dict[str, Target] = field(default_factory=dict)
     changed: set[str] = field(default_factory=set)
     """The files of the last "review changed files". They have results whether they are open or not."""
+    base: Base = field(default_factory=Base)
+    """What those files were compared with."""
     cancel_comparison: Callable[[], None] = lambda: None
     indexing: Progress | None = None
     is_indexed: bool = False

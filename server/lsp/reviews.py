@@ -17,6 +17,7 @@ from crossguard.review.roles import is_test
 from crossguard.review.scope.scope import DEFAULT_BUDGET, Scope
 from crossguard.review.scope.views import is_pure_view
 from crossguard.server.lsp.analysis import Options
+from crossguard.server.lsp.base import Base
 from crossguard.server.lsp.client import Client
 from crossguard.server.lsp.consent_prompt import ConsentPrompt
 from crossguard.server.lsp.folder import Folder
@@ -220,8 +221,10 @@ class Reviews:
         scope, fingerprint = snapshot.scope, replace(snapshot.fingerprint, model=_identity(self.settings))
         if order.depth is Depth.WIDENED:
             scope = scope.widened_within(max(self.settings.scope_budget, DEFAULT_BUDGET))
+        base = order.folder.base if order.depth is Depth.CHANGE else Base()
+        notes = base.project.notes if base.project else snapshot.notes
         options = ReviewOptions(
-            notes=snapshot.notes, is_deep=order.depth is Depth.DEEP, cancelled=job.cancelled
+            notes=notes, is_deep=order.depth is Depth.DEEP, before=base.texts, cancelled=job.cancelled
         )
         progress = self._client.start_progress("Reviewing", lambda: self.cancel(lambda other: other is order))
         progress.report(snapshot.path)
@@ -230,7 +233,7 @@ class Reviews:
             progress.end()
             self._finish(job, Review(scope, fingerprint, order.depth, done.result(), self.halt is not None))
 
-        review = partial(_review, self._service, order.folder.root, scope, options)
+        review = partial(_review, self._service, order.folder.root, scope, options, base)
         return asyncio.get_running_loop().run_in_executor(None, review).add_done_callback(finish)
 
     def _obstacle(self, folder: Folder, snapshot: Snapshot) -> str | None:
@@ -291,9 +294,9 @@ def _is_ready(job: Job[Order]) -> bool:
     return snapshot is not None and (snapshot.is_indexed or folder.is_stray)
 
 
-def _review(service: Service, root: Path, scope: Scope, options: ReviewOptions) -> Outcome:
+def _review(service: Service, root: Path, scope: Scope, options: ReviewOptions, base: Base) -> Outcome:
     try:
-        return service.review(root, scope, options)
+        return service.review(root, scope, options, base.project)
     except Exception as error:
         _log.exception("The review of %s failed", scope.target.path)
         return Outcome(

@@ -21,6 +21,8 @@ class Depth(Enum):
     DEEP = auto()
     WIDENED = auto()
     """With the code that the budget left out."""
+    CHANGE = auto()
+    """With the lines that were added and removed since `HEAD`."""
 
 
 @dataclass(frozen=True)

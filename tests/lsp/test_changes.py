@@ -1,6 +1,7 @@
 """Review Changed Files takes what `crossguard review --diff HEAD` takes."""
 
 import asyncio
+import json
 import os
 import subprocess
 
@@ -8,6 +9,7 @@ import pytest
 from lsprotocol import types as lsp
 
 from tests.fixture import write_files
+from tests.lsp.editor import SERVER
 from tests.lsp.shop import BARREL, INJECTION, QUERIES, ROUTE
 
 SAFE = INJECTION.replace("findRaw as", "findBound as")
@@ -85,6 +87,35 @@ async def test_the_model_gets_the_route_of_a_weakened_middleware(start_with_mode
     await editor.run("reviewChanged")
     await editor.lens_says(ROUTE, "Reviewed with")
     assert len(model.reviews) == 2
+
+
+async def test_the_model_sees_the_removed_lines_and_the_command_line_shares_its_review(
+    start_with_model, model, committed, root
+):
+    committed(GUARDED)
+    replace(root / ROUTE, "signedIn, (req", "(req")
+    editor = await start_with_model()
+    await editor.run("reviewChanged")
+    for file in (ROUTE, "src/auth.ts"):
+        await editor.lens_says(file, "Reviewed with")
+    assert any('"/orders", signedIn,' in review.text for review in model.reviews)
+
+    endpoint = {"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": model.url}
+    command = [SERVER[0], "review", "--diff", "HEAD", "--format", "json"]
+    report = json.loads(subprocess.check_output(command, cwd=root, env=os.environ | endpoint))
+    assert ["model" in file["stages"] for file in report["files"]] == [True, True]
+    assert len(model.reviews) == 2
+
+
+async def test_a_file_moved_out_of_an_excluded_folder_has_no_past(start_with_model, model, committed, root):
+    text = "export function fee(order) {\n  return order.weight * order.distance;\n}\n"
+    committed(f'//- .crossguard.toml\nexclude = ["private"]\n//- private/fee.ts\n{text}fee(harbourDues);\n')
+    (root / "private/fee.ts").unlink()
+    (root / "fee.ts").write_text(text)
+    editor = await start_with_model()
+    await editor.run("reviewChanged")
+    await editor.lens_says("fee.ts", "Reviewed with")
+    assert "harbourDues" not in model.reviews[0].text
 
 
 async def test_an_old_finding_is_not_new_and_a_new_dismissal_is_named(start, committed, root):
