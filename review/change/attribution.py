@@ -1,7 +1,7 @@
 """Decides in code whether a change introduced a finding, and lists the dismissals that it added."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.source import Source
@@ -17,9 +17,16 @@ MINIMUM_MATCH = 8
 class Baseline:
     """What there was before a change."""
 
-    def __init__(self, change: Change, earlier: Iterable[Finding], later: Iterable[Finding]) -> None:
-        """`earlier` and `later` are the flows that the checks find on the two sides."""
+    def __init__(
+        self,
+        change: Change,
+        earlier: Iterable[Finding],
+        later: Iterable[Finding],
+        others: Sequence["Baseline"] = (),
+    ) -> None:
+        """`earlier` and `later` are the checks' flows on the two sides. `others` are for a merge."""
         self._change = change
+        self._others = others
         moved_to = {old: new for new, old in change.renames.items()}
         old = {(moved_to.get(flow.target, flow.target), flow.flow): flow for flow in earlier}
         new = {(flow.target, flow.flow): flow for flow in later}
@@ -38,7 +45,9 @@ class Baseline:
                 levels.remove(self._levels[key])
 
     def is_introduced(self, finding: Finding) -> bool:
-        """A flow is, if the base lacks it or has it at a lower level."""
+        """A flow is, if the base lacks it or has it at a lower level. In a merge, if every parent does."""
+        if not all(other.is_introduced(finding) for other in self._others):
+            return False
         if finding.origin is Origin.MODEL:
             return any(_quotes_change(quote, self._change) for quote in finding.evidence)
         level = self._levels.get((finding.target, finding.flow))

@@ -28,6 +28,8 @@ class Change:
 
     before: Mapping[str, Source | None]
     after: Mapping[str, Source | None]
+    other_parents: tuple["Change", ...] = ()
+    """For a merge: how the same result differs from each commit that is merged in."""
     _edits: dict[str, Edit] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def apply(self, workspace: Workspace) -> None:

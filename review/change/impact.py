@@ -81,14 +81,27 @@ def assess(
     workspace.index()
     later = list(share(see, sorted(earlier.keys() - change.after.keys())))
     affected = sorted(each.path for each in later if each.outline != earlier[each.path].outline)
-    flawed = [path for path in changed if (seen := earlier.get(change.earlier_path(path))) and seen.findings]
+    is_merge = bool(change.other_parents)
+    flawed = [
+        path
+        for path in changed
+        if is_merge or ((seen := earlier.get(change.earlier_path(path))) and seen.findings)
+    ]
     later += share(see, flawed)
-    return Impact(
-        tuple(changed),
-        tuple(affected),
-        Baseline(change, _flows(earlier.values()), _flows(later)),
-        tuple(Dismissals(workspace, change.after).added_since(earlier_dismissals, change)),
-    )
+    dismissals = list(Dismissals(workspace, change.after).added_since(earlier_dismissals, change))
+    others = []
+    for other in change.other_parents:
+        other.revert(workspace)
+        workspace.index()
+        old_flows = _flows(share(see, sorted({other.earlier_path(flow.target) for flow in _flows(later)})))
+        others.append(Baseline(other, old_flows, _flows(later)))
+        old_dismissals = Dismissals(workspace, other.before)
+        other.apply(workspace)
+        workspace.index()
+        added = set(Dismissals(workspace, other.after).added_since(old_dismissals, other))
+        dismissals = [dismissal for dismissal in dismissals if dismissal in added]
+    baseline = Baseline(change, _flows(earlier.values()), _flows(later), others)
+    return Impact(tuple(changed), tuple(affected), baseline, tuple(dismissals))
 
 
 def _reach(workspace: Workspace, change: Change, is_chosen: Callable[[str], bool]) -> set[str]:

@@ -1,12 +1,14 @@
 """Reads from git the change that `--diff` or `--staged` names."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from crossguard.resolver.paths import SOURCE_SUFFIXES, upward
 from crossguard.resolver.source import Source
 from crossguard.review.change.change import Change
 from crossguard.review.project import Project
+from crossguard.server.cli.differences import Differences, differences
 from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.terminal import warn
 from crossguard.server.git import GitError, Repository, Snapshot
@@ -25,51 +27,91 @@ class Comparison:
     project: Project
     """As it is at the base, so that a change cannot exclude itself."""
     notes: tuple[str, ...]
+    unread: Mapping[str, str]
+    """The links and submodules of the change that were not compared, each with the reason."""
+    absent: Sequence[str]
+    """The folders and files outside a sparse checkout whose code the clone lacks."""
 
 
-def compare(root: Path, ref: str | None) -> Comparison:
-    """The files on disk against `ref`; without one, the index against the last commit."""
+def compare(root: Path, ref: str | None, until: str | None = None) -> Comparison:
+    """The files on disk, or the commit `until`, against `ref`; without one, the index against HEAD."""
     try:
         repository = Repository.at(root)
         if ref is None:
-            return _comparison(repository, repository.head(), repository.index(), [])
+            return _comparison(
+                root, repository, [repository.head(), *repository.merged_heads()], repository.index(), []
+            )
         notes: list[str] = []
-        return _comparison(repository, _base(repository, ref, notes), repository.working_tree(), notes)
+        if until is not None:
+            tip = repository.commit(until)
+            return _comparison(
+                root, repository, [_base(repository, ref, tip, notes)], repository.tree(tip), notes
+            )
+        bases = [_base(repository, ref, repository.head(), notes), *_merged_bases(repository, ref)]
+        return _comparison(root, repository, bases, repository.working_tree(), notes)
     except GitError as error:
         raise Failure(str(error)) from error
 
 
-def _base(repository: Repository, ref: str, notes: list[str]) -> str | None:
+def _base(repository: Repository, ref: str, tip: str | None, notes: list[str]) -> str | None:
     """Where this branch left `ref`, so that what others did since then is not laid at its door."""
-    head = repository.head()
-    if head is None and ref == "HEAD":
+    if tip is None and ref == "HEAD":
         return None
     commit = repository.commit(ref)
-    if head is not None and (fork := repository.merge_base(commit, head)):
+    if tip is not None and (fork := repository.merge_base(commit, tip)):
         return fork
     cause = "This shallow clone has" if repository.is_shallow() else "There is"
     notes.append(f"{cause} no common ancestor of {ref} and HEAD, so every difference from {ref} counts.")
     return commit
 
 
+def _merged_bases(repository: Repository, ref: str) -> list[str]:
+    """In the middle of a merge: as much of what is merged in as `ref` already has."""
+    heads = repository.merged_heads()
+    if ref == "HEAD":
+        return heads
+    return list(filter(None, (repository.merge_base(repository.commit(ref), head) for head in heads)))
+
+
 def _comparison(
-    repository: Repository, commit: str | None, reviewed: Snapshot, notes: list[str]
+    root: Path, repository: Repository, bases: Sequence[str | None], reviewed: Snapshot, notes: list[str]
 ) -> Comparison:
-    base = repository.tree(commit)
-    differences = repository.differences(base, reviewed)
-    for edited in (path for path in differences if path.rpartition("/")[2] == PROJECT_FILE):
+    # It comes first, since a file on disk can stand in for a blob that is filtered or that the clone lacks.
+    disk = differences(repository, repository.on_disk, reviewed)
+    plain = {path: source for path in disk.filtered if (source := disk.before[path])}
+    trees = [repository.tree(commit) for commit in bases]
+    first, *others = (differences(repository, tree, reviewed) for tree in trees)
+    for edited in (path for path in first.after if path.rpartition("/")[2] == PROJECT_FILE):
         notes.append(f"This change edits {edited}. The review uses that file as it was before.")
-    project, problems = ProjectFiles(lambda path: repository.source(base, path)).load()
-    for problem in problems if PROJECT_FILE in differences else ():
+    if first.filtered:
+        names = ", ".join(first.filtered)
+        notes.append(f"Git's filter is not run for {names}: what is on disk is reviewed, and counts as new.")
+    project, problems = ProjectFiles(lambda path: repository.sources(trees[0], [path]).get(path)).load()
+    for problem in problems if PROJECT_FILE in first.after else ():
         warn(f"Before this change, {problem}")
+    absent = {_outermost_absent(root, path) for path in disk.lacking if path.endswith(SOURCE_SUFFIXES)}
     return Comparison(
-        commit or "an empty repository",
-        Change(
-            {path: before for path, (before, _) in differences.items()},
-            {path: after for path, (_, after) in differences.items()},
-        ),
-        {path: source for path, (_, source) in repository.differences(repository.on_disk, reviewed).items()},
-        {*base, *reviewed},
+        bases[0] or "an empty repository",
+        replace(_change(first, plain), other_parents=tuple(_change(other, plain) for other in others)),
+        {path: source for path, source in disk.after.items() if path not in plain},
+        first.tracked,
         project,
-        tuple(notes),
+        (*notes, *first.notes),
+        first.unread,
+        sorted(absent) if first.after else [],
     )
+
+
+def _change(found: Differences, plain: Mapping[str, Source]) -> Change:
+    if found.lacking:
+        raise GitError(
+            f"This clone lacks the content of {found.lacking[0]}, and Crossguard never fetches. "
+            "Clone without --filter, or run git fetch --refetch --no-filter."
+        )
+    return Change(
+        found.before, {path: source and plain.get(path, source) for path, source in found.after.items()}
+    )
+
+
+def _outermost_absent(root: Path, path: str) -> str:
+    return next((entry for entry in reversed(list(upward(path))) if not (root / entry).exists()), path)

@@ -6,7 +6,9 @@ from typing import Any
 
 import click
 
-from crossguard.server.cli.comparison import compare
+from crossguard.resolver.paths import is_within
+from crossguard.review.pipeline import Skipped
+from crossguard.server.cli.comparison import Comparison, compare
 from crossguard.server.cli.estimate import estimate_run, print_estimate, print_estimate_json
 from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.json_report import json_report
@@ -14,8 +16,9 @@ from crossguard.server.cli.opening import user_settings
 from crossguard.server.cli.options import max_cost_option, require_price
 from crossguard.server.cli.paths import locate
 from crossguard.server.cli.plan import Plan, planned
-from crossguard.server.cli.run import Run
-from crossguard.server.cli.runner import run_checks, run_with_model
+from crossguard.server.cli.pre_commit import HookRun, hook_run
+from crossguard.server.cli.run import Reviewed, Run
+from crossguard.server.cli.runner import reviewed, run_checks, run_with_model
 from crossguard.server.cli.terminal import print_json, say_styled, warn
 from crossguard.server.cli.waiting import PATIENCE
 from crossguard.server.service import Service
@@ -38,8 +41,9 @@ class _Request:
     deep: bool
     dry_run: bool
     max_cost: float | None
-    block_on: str
+    block_on: tuple[str, ...]
     strict: bool
+    pre_commit: bool
 
     @property
     def is_of_change(self) -> bool:
@@ -60,11 +64,14 @@ class _Request:
 @max_cost_option
 @click.option(
     "--block-on",
-    type=click.Choice(["checks", "model"]),
-    default="checks",
-    help="With model, its errors block as well as those of the checks.",
+    type=click.Choice(["checks", "model", "warning"]),
+    multiple=True,
+    help="Let a model's findings, or warnings, block as well as the checks' errors. May be repeated.",
 )
 @click.option("--strict", is_flag=True, help="Exit with 3 if coverage is incomplete.")
+@click.option(
+    "--pre-commit", is_flag=True, help="Review what pre-commit asks for: a commit, a range or files."
+)
 def command(**options: Any) -> None:
     """Review files and folders, or a change.
 
@@ -72,6 +79,9 @@ def command(**options: Any) -> None:
     """
     request = _Request(**options)
     _reject_contradictions(request)
+    hook = hook_run(request.paths) if request.pre_commit else HookRun()
+    if request.pre_commit:
+        request = replace(request, paths=hook.paths, diff=hook.since, staged=not (hook.paths or hook.since))
     root, places = locate(request.paths)
     if request.is_of_change and not request.paths:
         places = [""]
@@ -84,22 +94,30 @@ def command(**options: Any) -> None:
         patience=PATIENCE,
     )
     obstacle = None if request.no_model or request.dry_run else service.obstacle(root)
-    if obstacle and request.block_on == "model":
+    if obstacle and "model" in request.block_on:
         raise Failure(f"--block-on model needs a model review. {obstacle}")
-    comparison = compare(root, request.diff) if request.is_of_change else None
+    comparison = compare(root, request.diff, hook.until) if request.is_of_change else None
     with planned(root, places, comparison, settings.scope_budget, is_deep=request.deep) as plan:
         if request.dry_run:
             (print_estimate_json if request.form == "json" else print_estimate)(estimate_run(plan, service))
             return
+        # With the root as good as named, no route is looked for outside the targets.
+        plan = replace(plan, named=[*plan.named, ""]) if hook.is_share else plan
         run = (
             _checks_only(plan, obstacle)
             if request.no_model or obstacle
             else _with_model(plan, service, request)
         )
-        run = replace(run, blocks_on_model=request.block_on == "model", is_strict=request.strict)
+        run = replace(
+            run,
+            blocks_on_model="model" in request.block_on,
+            blocks_on_warnings="warning" in request.block_on,
+            is_strict=request.strict,
+        )
         if comparison:
             notes = (*comparison.notes, *run.notes)
-            run = replace(run, base=comparison.base, impact=plan.impact, notes=notes)
+            files = sorted((*run.files, *_not_reviewed(comparison, places)), key=lambda file: file.path)
+            run = replace(run, files=tuple(files), base=comparison.base, impact=plan.impact, notes=notes)
         _print(run, request.form, plan)
     click.get_current_context().exit(run.exit_code)
 
@@ -107,7 +125,8 @@ def command(**options: Any) -> None:
 def _reject_contradictions(request: _Request) -> None:
     contradictions = {
         "--diff and --staged": request.diff is not None and request.staged,
-        "--no-model and --block-on model": request.no_model and request.block_on == "model",
+        "--pre-commit and --diff or --staged": request.pre_commit and request.is_of_change,
+        "--no-model and --block-on model": request.no_model and "model" in request.block_on,
         "--no-model and --deep": request.no_model and request.deep,
         "--no-model and --dry-run": request.no_model and request.dry_run,
         "--dry-run and --format sarif": request.dry_run and request.form == "sarif",
@@ -137,6 +156,18 @@ def _with_model(plan: Plan, service: Service, request: _Request) -> Run:
         warn("Finished reviews are in the cache. The same command goes on from there.")
         raise
     return Run(files=files, model=service.settings.model.model)
+
+
+def _not_reviewed(comparison: Comparison, places: list[str]) -> list[Reviewed]:
+    reasons = dict.fromkeys(
+        comparison.absent, "it lies outside the sparse checkout, and this clone lacks its content"
+    )
+    reasons |= {
+        path: why
+        for path, why in comparison.unread.items()
+        if any(is_within(path, place) for place in places)
+    }
+    return [reviewed(comparison.project, Skipped(path, reason)) for path, reason in reasons.items()]
 
 
 def _print(run: Run, form: str, plan: Plan) -> None:

@@ -79,6 +79,7 @@ class Run:
     """What a change was compared with."""
     impact: Impact | None = None
     blocks_on_model: bool = False
+    blocks_on_warnings: bool = False
     is_strict: bool = False
 
     @property
@@ -120,6 +121,7 @@ class Run:
         return finding.is_introduced is False
 
     def blocks(self, finding: Finding) -> bool:
-        if finding.level is not Level.ERROR or finding.dismissal is not None or finding.is_stale:
+        lowest = Level.WARNING if self.blocks_on_warnings else Level.ERROR
+        if finding.level.rank > lowest.rank or finding.dismissal is not None or finding.is_stale:
             return False
         return (finding.origin is Origin.CHECK or self.blocks_on_model) and not self.is_existing(finding)

@@ -6,8 +6,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 from crossguard.resolver.parsed import ParsedFile
+from crossguard.review.change.attribution import Baseline
 from crossguard.review.dismissals import still_unused
 from crossguard.review.pipeline import Inspection, Skipped, conclude
+from crossguard.review.project import Project
 from crossguard.review.report import Outcome
 from crossguard.server.cli.callers import with_callers
 from crossguard.server.cli.parallel import in_batches
@@ -59,7 +61,16 @@ def run_with_model(plan: Plan, service: Service) -> tuple[Reviewed, ...]:
 
 
 def _reviewed(plan: Plan, inspection: Inspection | Skipped, model: Outcome | None) -> Reviewed:
-    report = conclude(inspection, model, plan.impact.baseline if plan.impact else None)
+    return reviewed(plan.inspector.project, inspection, model, plan.impact.baseline if plan.impact else None)
+
+
+def reviewed(
+    project: Project,
+    inspection: Inspection | Skipped,
+    model: Outcome | None = None,
+    baseline: Baseline | None = None,
+) -> Reviewed:
+    report = conclude(inspection, model, baseline)
     return Reviewed(
         path=report.path,
         status=report.status,
@@ -69,7 +80,7 @@ def _reviewed(plan: Plan, inspection: Inspection | Skipped, model: Outcome | Non
         unseen=tuple(replace(item, withheld=(), uses=()) for item in report.unseen),
         unused_dismissals=report.unused_dismissals,
         spending=report.spending,
-        is_excluded=plan.inspector.project.excludes(report.path),
+        is_excluded=project.excludes(report.path),
         is_unchecked=report.is_left_alone,
         has_model=model is not None,
     )

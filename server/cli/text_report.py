@@ -126,8 +126,7 @@ def _summary(run: Run) -> Iterator[str]:
 def _change_summary(run: Run) -> str | None:
     if run.impact is None or run.base is None:
         return None
-    affected = len({file.path for file in run.files}.intersection(run.impact.affected))
-    changed = counted(len(run.files) - affected, "changed file")
+    affected, changed = len(run.impact.affected), counted(len(run.impact.changed), "changed file")
     base = run.base[:12] if run.base.isalnum() else run.base
     return f"{changed} and {counted(affected, 'affected entry point')}, against {base}"
 
@@ -191,7 +190,10 @@ def _model_summary(run: Run) -> str:
 
 def _verdict(run: Run) -> str:
     if run.exit_code is ExitCode.BLOCKED:
-        return f"blocked by {counted(sum(map(run.blocks, run.findings)), 'error')}"
+        levels = Counter(finding.level for finding in run.findings if run.blocks(finding))
+        return "blocked by " + " and ".join(
+            counted(levels[level], *_NOUNS[level]) for level in Level if levels[level]
+        )
     if run.exit_code is ExitCode.INCOMPLETE:
         return "blocked by incomplete coverage (--strict)"
     caveats = []

@@ -5,14 +5,18 @@ import subprocess
 
 import pytest
 
-from crossguard.server.git import GitError, Repository, changed_paths
-from tests.cli.driver import SAFE, UNSAFE, Checkout, crossguard, refusal
+from crossguard.server.git import Repository
+from tests.cli.driver import SAFE, UNSAFE, Checkout, crossguard, refusal, review
 
 SETTINGS = [
     *("core.fsmonitor", "core.pager", "core.editor", "core.sshCommand", "core.askPass", "credential.helper"),
     *("filter.x.clean", "filter.x.smudge", "diff.x.textconv", "diff.x.command", "diff.external"),
     *("pager.ls-files", "pager.cat-file", "pager.rev-parse", "core.alternateRefsCommand", "gpg.program"),
 ]
+
+
+def changed_paths(root):
+    return review("--diff", "HEAD", root)["change"]["changed"]
 
 
 @pytest.fixture
@@ -74,7 +78,8 @@ def test_neither_links_nor_core_worktree_lead_outside(checkout, tmp_path):
     (checkout.root / "lib").symlink_to(outside)
     (checkout.root / "c.ts").symlink_to(outside / "a.ts")
     checkout.git("config", "core.worktree", outside)
-    assert list(Repository.at(checkout.root).working_tree()) == ["b.ts"]
+    on_disk = Repository.at(checkout.root).working_tree()
+    assert [path for path, stored in on_disk.items() if stored.is_file] == ["b.ts"]
 
 
 def test_a_forged_tree_is_not_written_outside_its_folder(checkout, tmp_path):
@@ -109,8 +114,17 @@ def test_a_repository_may_use_sha256(checkout, tmp_path):
 
 
 def test_without_git_or_a_repository_the_cause_is_named(checkout, tmp_path, monkeypatch):
-    with pytest.raises(GitError, match="is not a git repository"):
-        changed_paths(tmp_path)
+    assert "is not a git repository" in refusal("review", "--staged", tmp_path)
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(GitError, match="git is not installed"):
-        changed_paths(checkout.root)
+    assert "git is not installed" in refusal("review", "--staged")
+
+
+@pytest.mark.parametrize("way", [["--staged"], ["--diff", "HEAD"]])
+def test_another_users_repository_is_read_only_if_git_holds_it_safe(checkout, tmp_path, monkeypatch, way):
+    checkout.commit(SAFE)
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    monkeypatch.setenv("GIT_DIR", str(checkout.root / ".git"))
+    assert "safe.directory" in refusal("review", *way)
+    (tmp_path / "config").write_text(f"[safe]\ndirectory = {checkout.root}\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
+    review(*way, exits=0)
