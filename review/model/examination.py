@@ -49,20 +49,22 @@ class Examination:
         placed: set[Claim] = set()
         for number, part in enumerate(parts, 1):
             self._part = f"Part {number} of {len(parts)}: " if len(parts) > 1 else ""
-            earlier = [moved for each in history if (moved := relocate(each, part))]
+            earlier = [moved for past in history if (moved := relocate(past, part))]
             of_part = self._examine(part, earlier)
             judged += of_part
             standing += omitted(earlier, [raised for raised, _ in of_part])
-            placed.update(each.claim for each in earlier)
+            placed.update(past.claim for past in earlier)
         for part in parts:
-            beyond = _beyond_the_budget([each for each in history if each.claim not in placed], part)
+            beyond = _beyond_the_budget([past for past in history if past.claim not in placed], part)
             judged += beyond
             placed.update(raised.claim for raised, _ in beyond)
         if Stage.MODEL in self._stages and self._may_write:
-            standing += (raised for raised, each in judged if each.reliability is not Reliability.UNSUPPORTED)
+            standing += (
+                raised for raised, found in judged if found.reliability is not Reliability.UNSUPPORTED
+            )
             # Code that is gone may come back with a branch, or belong to another project's namesake.
-            standing += (each for each in history if each.claim not in placed)
-            distinct = list({each.claim: each for each in standing}.values())
+            standing += (past for past in history if past.claim not in placed)
+            distinct = list({kept.claim: kept for kept in standing}.values())
             self._records.keep_raised(history_key, distinct[:_LONGEST_HISTORY])
         spending = self._conversation.spending if self._conversation else Spending()
         return Outcome(
@@ -221,20 +223,22 @@ def _may_outrank(old: Raised, new: Raised, finding: Finding) -> bool:
 
 def _beyond_the_budget(earlier: Sequence[Raised], material: Material) -> list[tuple[Raised, Finding]]:
     """Earlier findings in code that the target still uses, but that the scope no longer has room for."""
-    paths = {each.location.path for each in earlier}
+    paths = {past.location.path for past in earlier}
     items = [item for item in material.scope.unseen if any(piece.path in paths for piece in item.withheld)]
     if not items:
         return []
     wider = material.of(material.scope.widened(items))
-    moved = [found for each in earlier if (found := relocate(each, wider))]
-    return list(zip(moved, (replace(each, is_stale=True) for each in to_findings(moved, wider)), strict=True))
+    moved = [found for past in earlier if (found := relocate(past, wider))]
+    return list(
+        zip(moved, (replace(found, is_stale=True) for found in to_findings(moved, wider)), strict=True)
+    )
 
 
 def _distinct(findings: Sequence[Finding]) -> tuple[Finding, ...]:
     """Parts share slices, so two of them can report one defect. Its highest level stands."""
-    highest_last = sorted(findings, key=lambda each: -each.level.rank)
-    distinct = {(each.id, each.location): each for each in highest_last}
-    return tuple(sorted(distinct.values(), key=lambda each: (each.anchor, each.location, each.id)))
+    highest_last = sorted(findings, key=lambda found: -found.level.rank)
+    distinct = {(found.id, found.location): found for found in highest_last}
+    return tuple(sorted(distinct.values(), key=lambda found: (found.anchor, found.location, found.id)))
 
 
 def _recipe(raised: Raised) -> tuple[object, ...]:

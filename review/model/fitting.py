@@ -25,7 +25,7 @@ def fit(scope: Scope, settings: ModelSettings, options: ReviewOptions) -> list[M
     for share in _SHARES_FOR_CODE:
         parts = _split(scope, int(free * share))
         materials = [Material(part, options.notes, options.before, settings.api_key) for part in parts]
-        questions = (review_questions(each, settings, options.is_deep)[0] for each in materials)
+        questions = (review_questions(material, settings, options.is_deep)[0] for material in materials)
         if all(question.likely_context <= settings.context_tokens for question in questions):
             break
     return materials

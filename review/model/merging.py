@@ -16,13 +16,17 @@ def merge_rolls(rolls: Sequence[Sequence[Raised]], of: int) -> list[Raised]:
     """The union. What one roll reports twice in other words stays apart: it has said that these are two."""
     clusters: list[list[Raised]] = []
     for roll in rolls:
-        pairs = best_pairs(roll, clusters, lambda one, cluster: max(_sameness(one, each) for each in cluster))
+        pairs = best_pairs(
+            roll, clusters, lambda one, cluster: max(_sameness(one, other) for other in cluster)
+        )
         for index, raised in enumerate(roll):
             if index in pairs:
                 clusters[pairs[index]].append(raised)
             else:
                 clusters.append([raised])
-    return [msgspec.structs.replace(min(each, key=_gravity), rolls=len(each), of=of) for each in clusters]
+    return [
+        msgspec.structs.replace(min(cluster, key=_gravity), rolls=len(cluster), of=of) for cluster in clusters
+    ]
 
 
 def omitted(earlier: Sequence[Raised], current: Sequence[Raised]) -> list[Raised]:

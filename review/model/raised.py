@@ -53,7 +53,7 @@ def relocate(earlier: Raised, material: Material) -> Raised | None:
 def to_findings(all_raised: Sequence[Raised], material: Material) -> list[Finding]:
     """Unverified so far. Defects of one class in one statement get ids of their own, by their symbols."""
     ids: dict[int, str] = {}
-    for index, raised in sorted(enumerate(all_raised), key=lambda each: each[1].claim.symbol):
+    for index, raised in sorted(enumerate(all_raised), key=lambda pair: pair[1].claim.symbol):
         code = raised.statement
         while (
             name := finding_id(raised.claim.defect_class, raised.location.path, raised.symbol, code)

@@ -47,6 +47,8 @@ _KEY_ARGUMENTS |= {"sign": 1, "verify": 1, "cookieParser": 0}
 _COMPARERS = frozenset({"timingSafeEqual", "compare", "compareSync"})
 _VALUE_FIELDS = frozenset({"value", "default", "defaultValue", "useValue"})
 _SETTER = re.compile(r"(?:set|with|hash)[A-Z]")
+_KEYED = re.compile(r"(?i)^(?:get|set|append|put|header)|env|config|default")
+"""Calls that take a name and then its value."""
 _COLLECTION = re.compile(r"(?i)(?:secret|password|key|token)s$")
 _MIXED_WORD = re.compile(r"(?=.*[a-z])(?=.*\d)(?!base64|sha\d|utf-?\d)\S{8,}")
 _MOST_USES = 20
@@ -140,7 +142,7 @@ def _names_of_argument(file: ParsedFile, call: Call, argument: Node, text: str) 
             yield callee
         if callee in _WRAPPERS or _MIXED_WORD.fullmatch(text):
             yield from _names(file, call, text)
-    elif call.arguments[1] is argument and callee not in _WRAPPERS and " " not in text:
+    elif call.arguments[1] is argument and _KEYED.search(callee) and " " not in text:
         # `config.get("JWT_SECRET", "...")`
         yield first.text if isinstance(first, Literal) and " " not in first.text else ""
 

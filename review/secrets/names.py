@@ -29,7 +29,7 @@ def is_named_as_secret(text: str, name: str) -> bool:
     if text.lower().strip() in _SWITCHES or _PATH.fullmatch(text):
         return False
     # `RESET_PASSWORD = "reset-password"` is a label, and `JWT_SECRET = "secret"` is not.
-    letters, spelled = re.sub(r"[_. -]", "", text).lower(), "".join(_words(name))
+    letters, spelled = re.sub(r"[_.: -]", "", text).lower(), "".join(_words(name))
     if letters == spelled or (letters != word and spelled.endswith(letters)):
         return False
     if not is_last:

@@ -163,9 +163,9 @@ def _commonest(unresolved: Sequence[tuple[str, Import]]) -> list[str]:
     lines = []
     for reason, count in reasons.most_common(_EXAMPLES):
         places = [
-            f"{path}:{each.line} {each.specifier}"
-            for path, each in unresolved
-            if each.resolution.reason == reason
+            f"{path}:{entry.line} {entry.specifier}"
+            for path, entry in unresolved
+            if entry.resolution.reason == reason
         ]
         lines.append(f"{count:,} because {reason}")
         lines += [f"  {place}" for place in places[: _EXAMPLES if len(reasons) == 1 else 1]]

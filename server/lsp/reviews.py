@@ -87,7 +87,7 @@ class Reviews:
                 Recall(_identity(settings), partial(_recall, service)) if service.has_model else None
             )
             self._told = None
-            self._forget_failures(lambda _: True)
+            self._forget_failures(self._folders(), lambda _: True)
         if not self.has_model or settings.model.base_url != before.model.base_url:
             self.scheduler.cancel(lambda _: True)
         if not settings.review_on_save:
@@ -98,7 +98,10 @@ class Reviews:
 
     def prepare(self, folder: Folder) -> None:
         """Reads consent and pause afresh, as a terminal or another window can change them at any time."""
+        had_consent = folder.has_consent
         folder.has_consent = self.has_model and self._service.has_consent(folder.root)
+        if folder.has_consent and not had_consent:
+            self._forget_failures([folder], lambda _: True)
         self.scheduler.is_paused |= is_paused(folder.root)
         reviews_saves = self.has_model and self.settings.review_on_save
         folder.analysis.configure(Options(self.settings.scope_budget, self._recall, reviews_saves))
@@ -186,7 +189,7 @@ class Reviews:
     def start_due(self) -> None:
         was_halted, self._was_halted = self._was_halted, self.halt is not None
         if was_halted and not self._was_halted:
-            self._forget_failures(lambda failure: failure.is_halted)
+            self._forget_failures(self._folders(), lambda failure: failure.is_halted)
         while jobs := self.scheduler.start_due(_is_ready):
             for job in jobs:
                 self._start(job)
@@ -253,9 +256,9 @@ class Reviews:
             self._tell(job, review.outcome)
         self.start_due()
 
-    def _forget_failures(self, has_lost_its_cause: Callable[[Review], bool]) -> None:
+    def _forget_failures(self, folders: list[Folder], has_lost_its_cause: Callable[[Review], bool]) -> None:
         """A closed file has no lens to say that it is still unreviewed, so it keeps a row for that."""
-        for folder in self._folders():
+        for folder in folders:
             for path, target in list(folder.targets.items()):
                 if (failure := target.failure) and has_lost_its_cause(failure):
                     self.scheduler.waive_interval(folder.root / path)

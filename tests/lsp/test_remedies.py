@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from crossguard.server.consent import grant_consent, has_consent
+from crossguard.server.consent import grant_consent, has_consent, revoke_consent
 from crossguard.server.lsp.remedies import OPEN_SETTING
 from tests.fixture import write_files
 from tests.lsp.editor import full_capabilities
@@ -185,6 +185,17 @@ async def test_commands_give_and_withdraw_consent(start_with_model, model, root)
     await editor.lens_says(ROUTE, "no consent")
     await settle(editor)
     assert (has_consent(root, model.url), editor.questions, model.requests) == (False, [], [])
+
+
+async def test_a_review_that_lost_its_consent_midway_fails_until_that_is_back(start_with_model, model, root):
+    model.on_review(lambda request: (revoke_consent(root), error(500))[1])
+    editor = await start_with_model(TENANCY)
+    editor.open(ROUTE)
+    editor.save(ROUTE)
+    (row,) = await editor.until(lambda: editor.shown(ROUTE))
+    assert ("no consent" in row.message, len(model.requests)) == (True, 1)
+    await editor.run("giveConsent")
+    await editor.until(lambda: not editor.shown(ROUTE))
 
 
 async def test_where_tokens_are_the_cap_they_are_asked_for_and_shown(start_with_model, model):

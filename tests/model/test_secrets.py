@@ -36,6 +36,7 @@ def sent(desk, model, code, **options):
         'switch (password) { case "%": allow(); }',
         'function getSecret() { return "%"; }',
         'const masterKey = () => "%";',
+        'headers.set("x-api-key", "%");',
         'config.get("JWT_SECRET", "%");',
         'const schema = { SESSION_SECRET: z.string().default("%") };',
         'const k = env.K || "%"; jwt.sign({ a: f(1) }, k);',
@@ -87,6 +88,8 @@ def test_a_secret_is_known_by_its_form(desk, model, text, secret):
         'enum Events { PASSWORD_RESET = "user.password_reset" }',
         'if (typeof token === "string") use(passenger ?? "nobody", keyboard || "qwerty");',
         'fetch("http://localhost:3000/users/@me");',
+        'table.addColumn("password", "varchar").where("token", "like", pattern);',
+        'use({ API_KEYS: "api:keys" });',
         'const mode = "dark"; use(mode);',
     ],
 )

@@ -1,6 +1,6 @@
 /** Wires the commands and the editor's events to the server. */
 
-import { dirname } from "node:path";
+import { basename, dirname } from "node:path";
 import { commands, type ExtensionContext, ProgressLocation, type Uri, window, workspace } from "vscode";
 import { LANGUAGES } from "./client";
 import { Reports } from "./reports";
@@ -42,6 +42,10 @@ export function activate(context: ExtensionContext): void {
     ...Object.entries(actions).map(([name, action]) => commands.registerCommand(PREFIX + name, action)),
     workspace.onDidGrantWorkspaceTrust(() => server.restart()),
     context.secrets.onDidChange(() => server.sendSettings()),
+    workspace.onDidSaveTextDocument(({ fileName }) => {
+      // A remedy may have opened the user's file, and its message should go once that is saved.
+      if (basename(fileName) === "settings.toml") void server.sendSettings();
+    }),
     workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("crossguard.serverPath")) void server.restart();
       else if (change.affectsConfiguration("crossguard")) void server.sendSettings();
