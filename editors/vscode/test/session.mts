@@ -113,6 +113,8 @@ async function answersCommands(code: Workbench) {
 
 async function keepsTheReviewOverARestart(code: Workbench) {
   await code.run("Crossguard: Restart the Server");
+  // The pause has outlasted the server.
+  await code.run("Crossguard: Pause or Resume");
   await code.status(/Crossguard: <?\$/).waitFor();
   await code.problem("warning", LOWERED).waitFor();
   await code.lens("Reviewed with");
