@@ -15,7 +15,7 @@ from tests.fixture import inspecting
 
 SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", 12)))
 MOST_CALLS = 5_000_000
-"""Work is counted, not timed. The longest of these reviews takes under a tenth of this."""
+"""Work is counted, not timed."""
 
 VALUES = [
     "{ ...V, high: V }", "{ ...V, ...V }", "{ [key]: V, next: V.next }", "[...V, V]", "[V, ...V[key]]",
