@@ -14,6 +14,7 @@ from crossguard.server.git_ignores import GitIgnores
 
 if TYPE_CHECKING:
     from crossguard.review.model.channel import Patience
+    from crossguard.review.model.providers.editor import AskEditor
     from crossguard.review.model.reviewer import ModelReviewer
     from crossguard.review.project import Project
     from crossguard.server.settings import Settings
@@ -27,13 +28,19 @@ def open_workspace(root: Path, project: Project) -> Workspace:
 
 
 def open_reviewer(
-    settings: Settings, max_cost: float | None = None, cached: bool = True, patience: Patience | None = None
+    settings: Settings,
+    max_cost: float | None = None,
+    cached: bool = True,
+    patience: Patience | None = None,
+    ask_editor: AskEditor | None = None,
 ) -> ModelReviewer:
     # Imported here, so that a command that asks no model starts sooner.
     from crossguard.review.model.reviewer import ModelReviewer
 
     store = open_reviews(settings) if cached else None
-    return ModelReviewer(settings.model, store, open_ledger(), max_cost, patience=patience)
+    return ModelReviewer(
+        settings.model, store, open_ledger(), max_cost, patience=patience, ask_editor=ask_editor
+    )
 
 
 def open_facts() -> Store:

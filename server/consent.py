@@ -110,4 +110,5 @@ def _workspace(root: Path) -> str:
 
 
 def _endpoint(base_url: str) -> str:
-    return base_url.rstrip("/")
+    """Providers differ in whether their address ends in the API's version."""
+    return base_url.rstrip("/").removesuffix("/v1")

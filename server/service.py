@@ -9,7 +9,9 @@ from crossguard.review.model.budget import daily_cap
 from crossguard.review.model.channel import Patience
 from crossguard.review.model.faults import Halt
 from crossguard.review.model.options import ReviewOptions
-from crossguard.review.model.settings import ModelSettings
+from crossguard.review.model.providers.choice import EDITOR_ONLY
+from crossguard.review.model.providers.editor import AskEditor
+from crossguard.review.model.settings import ModelSettings, Provider
 from crossguard.review.project import Project
 from crossguard.review.report import Outcome
 from crossguard.review.scope.scope import Scope
@@ -17,6 +19,8 @@ from crossguard.server.assembly import open_reviewer
 from crossguard.server.consent import has_consent
 from crossguard.server.privacy import Privacy
 from crossguard.server.settings import Settings
+
+NO_KEY = "No key is set, so no model reviews the code. `crossguard doctor` lists the ways to set one up."
 
 
 class Service:
@@ -30,15 +34,17 @@ class Service:
         is_trusted: bool = False,
         max_cost: float | None = None,
         patience: Patience | None = None,
+        ask_editor: AskEditor | None = None,
     ) -> None:
         """`read_settings` gives them as they are now. `is_trusted` is consent for this run."""
         self.settings = settings
         self._read_settings, self._is_trusted = read_settings, is_trusted
-        self._reviewer = open_reviewer(settings, max_cost, patience=patience)
+        self._reviewer = open_reviewer(settings, max_cost, patience=patience, ask_editor=ask_editor)
+        self._is_out_of_reach = settings.model.provider is Provider.EDITOR and ask_editor is None
 
     @property
     def has_model(self) -> bool:
-        return bool(self.settings.model.api_key)
+        return self.settings.has_model and not self._is_out_of_reach
 
     @property
     def halt(self) -> Halt | None:
@@ -68,18 +74,18 @@ class Service:
         return self._reviewer.recall(scope, options)
 
     def _obstacle(self, root: Path, privacy: Privacy) -> str | None:
+        if self._is_out_of_reach:
+            return f"{EDITOR_ONLY.message} {EDITOR_ONLY.remedy}"
         if not self.has_model:
-            return (
-                self.settings.doubt
-                or "No key is set. Set ANTHROPIC_API_KEY to have a model review the code too."
-            )
+            return self.settings.doubt or NO_KEY
         if not self.has_consent(root):
             remedy = "Run `crossguard trust`, or pass --trust to `crossguard review`."
             return f"There is no consent to send this code to {self.settings.model.base_url}. {remedy}"
         return privacy.obstacle()
 
     def _objection(self, root: Path, base: Project | None, paths: Collection[str]) -> str | None:
-        if not _allows(self._read_settings().model, self.settings.model):
+        now = self._read_settings()
+        if not (now.has_model and _allows(now.model, self.settings.model)):
             return "The endpoint, the key or the budget has changed since it began. Review it again."
         privacy = Privacy(root, base)
         reasons = (
@@ -91,4 +97,4 @@ class Service:
 def _allows(now: ModelSettings, at_first: ModelSettings) -> bool:
     cap = daily_cap(at_first)
     is_lowered = getattr(now, cap.setting) < getattr(at_first, cap.setting)
-    return bool(now.api_key) and now.base_url == at_first.base_url and not is_lowered
+    return now.base_url == at_first.base_url and not is_lowered

@@ -6,17 +6,14 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Annotated, Any, Literal
-from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Meta
 
-from crossguard.review.model.settings import ModelSettings, Price
+from crossguard.review.model.settings import ModelSettings, Price, Provider
 from crossguard.review.scope.scope import DEFAULT_BUDGET
-from crossguard.server import home
+from crossguard.server import endpoints, home
 from crossguard.server.toml_file import closest_name, parse_table, quoted, read_source
-
-ENDPOINT_FORM = "an http or https address with no password or query"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +33,10 @@ class Settings:
     in_editor: frozenset[str] = field(default=frozenset(), compare=False)
     """The settings that a user would change in the editor, and not in the file."""
 
+    @property
+    def has_model(self) -> bool:
+        return self.doubt is None and self.model.has_credentials
+
 
 def load_settings(
     machine: object = None, editor: object = None, editor_names: Mapping[str, str] = {}
@@ -50,34 +51,16 @@ def load_settings(
     table = parse_table(read_source(file, str(file)))
     reading = _Reading(list(table.problems))
     reading.take(str(file), table.values)
-    for variable, name in _VARIABLES.items():
-        reading.take(variable, {name: os.environ.get(variable)})
-    reading.take(_MACHINE, machine)
+    reading.take_machine(machine)
     reading.take_from_workspace(editor)
-    doubt = None
-    if not table.is_read:
+    doubt = _doubt(reading) if table.is_read else "Model reviews are off until settings.toml is mended."
+    if doubt:
         reading.values.pop("api_key", None)
-        doubt = "Model reviews are off until settings.toml is mended."
-    elif reading.in_doubt and reading.values.pop("api_key", None):
-        names = " and ".join(f"'{name}'" for name in sorted(reading.in_doubt))
-        doubt = f"Model reviews are off until it is clear which {names} you mean."
     origins = {name: reading.origins.get(name) for name in _RULES.keys() & _MODEL_NAMES}
     labels = {name: _label(name, origin, editor_names.get(name)) for name, origin in origins.items()}
     in_editor = frozenset(name for name in origins if name in editor_names and origins[name] != str(file))
     settings = replace(_build(reading.values | {"labels": labels}), doubt=doubt, in_editor=in_editor)
     return settings, (*reading.problems, *filter(None, [doubt]))
-
-
-def plain_endpoint(address: str) -> str:
-    """One spelling for one endpoint. Raises `ValueError` if the address is not in `ENDPOINT_FORM`."""
-    parts = urlsplit(address)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError
-    if "@" in parts.netloc or parts.query or parts.fragment:
-        raise ValueError
-    # The SDK adds `/v1/messages`, and local servers print their address with part of that.
-    path = parts.path.rstrip("/").removesuffix("/v1/messages").removesuffix("/v1")
-    return f"{parts.scheme}://{parts.netloc.lower()}{path}"
 
 
 @dataclass(frozen=True)
@@ -110,9 +93,12 @@ _WORD = Annotated[str, Meta(pattern=r"\A[!-~]+\Z")]
 _HEADER = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9-]+\Z")]
 _HEADER_VALUE = Annotated[str, Meta(pattern=r"\A[!-~]([ -~]*[!-~])?\Z")]
 _RULES = {
+    "provider": _Rule(Provider, "anthropic, bedrock, vertex, foundry, openai or editor"),
     "api_key": _Rule(_WORD, "text without spaces or accents"),
-    "base_url": _Rule(_WORD, ENDPOINT_FORM),
+    "base_url": _Rule(_WORD, endpoints.ENDPOINT_FORM),
     "model": _Rule(_WORD, "a model's name"),
+    "region": _Rule(Annotated[str, Meta(pattern=r"\A[a-z0-9-]+\Z")], "a region's name, such as us-east-1"),
+    "cloud_project": _Rule(Annotated[str, Meta(pattern=r"\A[a-z0-9][a-z0-9.:-]*\Z")], "a project's id"),
     "effort": _Rule(
         Literal["low", "medium", "high", "xhigh", "max", "none"], "low, medium, high, xhigh, max or none"
     ),
@@ -132,9 +118,10 @@ _RULES = {
     "cache_megabytes": _whole(1, 1_000_000),
 }
 _MACHINE = "Editor settings or flags"
-_VARIABLES = {"ANTHROPIC_API_KEY": "api_key", "ANTHROPIC_BASE_URL": "base_url"}
+_VARIABLE = re.compile(r"[A-Z_]+")
 # If one of these fell back on its default, code could go to another endpoint or more could be spent.
 _SAFEGUARDS = {
+    "provider": re.compile("provider", re.IGNORECASE),
     "base_url": re.compile("url|endpoint", re.IGNORECASE),
     "daily_budget": re.compile("^budget|daily.?budget", re.IGNORECASE),
     "daily_tokens": re.compile("daily.?token", re.IGNORECASE),
@@ -149,8 +136,25 @@ class _Reading:
     in_doubt: set[str] = field(default_factory=set)
     origins: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def provider(self) -> Provider:
+        return Provider(self.values.get("provider", Provider.ANTHROPIC))
+
     def take(self, origin: str, given: object) -> None:
-        accepted, rejected = self._check(origin, given)
+        self._merge(origin, *self._check(origin, given))
+
+    def take_machine(self, given: object) -> None:
+        """The environment lies beneath them, yet they decide which of its variables count."""
+        accepted, rejected = self._check(_MACHINE, given)
+        provider = accepted.get("provider", self.provider)
+        for name in endpoints.OF_ONE_PROVIDER if provider is not self.provider else ():
+            self.values.pop(name, None)
+            self.origins.pop(name, None)
+        for variable, name in endpoints.variables(provider, self.values | accepted).items():
+            self.take(variable, {name: os.environ.get(variable)})
+        self._merge(_MACHINE, accepted, rejected)
+
+    def _merge(self, origin: str, accepted: Mapping[str, Any], rejected: Collection[str]) -> None:
         self.values.update(accepted)
         self.origins.update(dict.fromkeys(accepted, origin))
         self.in_doubt = (self.in_doubt | _safeguards_meant(rejected)) - accepted.keys()
@@ -187,16 +191,29 @@ class _Reading:
         return accepted, rejected
 
 
+def _doubt(reading: _Reading) -> str | None:
+    def listed(names: Collection[str]) -> str:
+        return " and ".join(f"'{name}'" for name in sorted(names))
+
+    if reading.in_doubt and reading.values.keys() & {"api_key", "provider"}:
+        return f"Model reviews are off until it is clear which {listed(reading.in_doubt)} you mean."
+    if missing := endpoints.missing(reading.provider, reading.values):
+        if reading.provider is Provider.EDITOR:
+            return "Model reviews are off until you run Crossguard: Choose a Model in VS Code."
+        return f"Model reviews are off until you set {listed(missing)}, which {reading.provider} needs."
+    return None
+
+
 def _convert(name: str, value: object) -> object:
     if isinstance(value, str):
-        value = value.strip().lower() if name == "effort" else value.strip()
+        value = value.strip().lower() if name in ("effort", "provider") else value.strip()
     # Not strict, so that a number or a truth value may stand in quotes.
     converted = msgspec.convert(value, _RULES[name].kind, strict=False)
     if name == "headers" and converted.keys() & _RULES.keys():
         raise ValueError  # A setting that stands under the heading by mistake.
     if name == "prices":
         return {model: Price(price.input, price.output) for model, price in converted.items()}
-    return plain_endpoint(converted) if name == "base_url" else converted
+    return endpoints.checked_address(converted) if name == "base_url" else converted
 
 
 def _complaint(name: object, value: object) -> str:
@@ -212,8 +229,8 @@ def _label(name: str, origin: str | None, in_editor: str | None) -> str:
     """Where a new value would take effect."""
     if origin == _MACHINE:
         return in_editor or f"the editor's own {name} setting"
-    if origin in _VARIABLES:
-        return f"{in_editor}, which overrides {origin}" if in_editor else str(origin)
+    if origin and _VARIABLE.fullmatch(origin):
+        return f"{in_editor}, which overrides {origin}" if in_editor else origin
     return in_editor if in_editor and origin is None else f"{name} in {home.settings_file()}"
 
 
@@ -223,6 +240,7 @@ def _safeguards_meant(names: Collection[str]) -> set[str]:
 
 
 def _build(values: Mapping[str, Any]) -> Settings:
+    values = {**values, "base_url": endpoints.address(values.get("provider", Provider.ANTHROPIC), values)}
     model = ModelSettings(**{name: value for name, value in values.items() if name in _MODEL_NAMES})
     return Settings(
         model=model, **{name: value for name, value in values.items() if name not in _MODEL_NAMES}

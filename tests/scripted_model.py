@@ -1,4 +1,4 @@
-"""A scripted Messages API server on loopback, for tests that go through the real SDK.
+"""A scripted model on loopback, for tests that go through the real SDKs. It speaks each provider's API.
 
     with ScriptedModel() as model:
         model.on_review(reports(finding("src/a.ts", "db.query(sql)")))
@@ -12,16 +12,21 @@ prints its address and serves until it is ended; `GET /requests` then gives the 
     python tests/scripted_model.py ['{"path": "src/a.ts", "code": "db.query(sql)"}' ...]
 """
 
+import base64
 import json
 import re
+import struct
 import sys
 import threading
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 NOTHING = '{"findings": []}'
 START = {"type": "message_start", "message": {"usage": {"input_tokens": 5000}}}
+_QUESTION = re.compile(r"(/v1/messages|/v1/chat/completions|/invoke-with-response-stream|:streamRawPredict)$")
+_FINISH_REASONS = {"end_turn": "stop", "max_tokens": "length", "refusal": "content_filter"}
 
 
 @dataclass(frozen=True)
@@ -33,17 +38,25 @@ class Request:
     @property
     def text(self):
         """All that the model would read."""
+        if self.is_chat:
+            return "\n".join(message["content"] for message in self.body["messages"])
         blocks = [*self.body["system"], *self.body["messages"][0]["content"]]
         return "\n".join(block["text"] for block in blocks)
 
     @property
+    def is_chat(self):
+        return self.path.endswith("/chat/completions")
+
+    @property
     def is_verification(self):
-        return "verdicts" in self.body["output_config"]["format"]["schema"]["properties"]
+        body = self.body
+        form = body["response_format"]["json_schema"] if self.is_chat else body["output_config"]["format"]
+        return "verdicts" in form["schema"]["properties"]
 
     @property
     def claims(self):
         """The findings that a verification is asked about."""
-        task = self.body["messages"][0]["content"][-1]["text"]
+        task = self.text.rpartition("# The findings to check")[2]
         return [json.loads(line) for line in task.split("\n") if line.startswith("{")]
 
 
@@ -59,6 +72,8 @@ class Reply:
     status: int = 200
     raw: bytes | None = None
     headers: dict = field(default_factory=dict)
+    breaks_with: str | None = None
+    """The message of an error that takes the place of the stream's end."""
 
 
 def finding(path, code, **fields):
@@ -174,8 +189,9 @@ class ScriptedModel:
     def answer(self, request):
         if request.path == "/requests":
             return Reply(raw=str(len(self.requests)).encode())
-        if request.path != "/v1/messages":
-            return self.other_routes.get(request.path, Reply(status=404, raw=b"No such page"))
+        if not _QUESTION.search(request.path):
+            reply = self.other_routes.get(request.path, Reply(status=404, raw=b"No such page"))
+            return reply(request) if callable(reply) else reply
         with self._lock:
             self.requests.append(request)
             script = self._scripts[request.is_verification]
@@ -192,13 +208,13 @@ class _Handler(BaseHTTPRequestHandler):
         request = Request(self.path.partition("?")[0], headers, body)
         reply = self.server.model.answer(request)
         is_stream = reply.raw is None
-        content_type = "text/event-stream" if is_stream else "application/json"
+        content_type, content = _stream(request, reply) if is_stream else ("application/json", reply.raw)
         with suppress(ConnectionError):
             self.send_response(reply.status)
             for name, value in ({"content-type": content_type} | reply.headers).items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(_stream(request, reply) if is_stream else reply.raw)
+            self.wfile.write(content)
 
     def do_GET(self):
         self.do_POST()
@@ -207,9 +223,56 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+def usage_of(request, reply):
+    return {"input_tokens": len(request.text) // 3, "output_tokens": len(reply.text) // 3 + 1} | reply.usage
+
+
 def _stream(request, reply):
-    usage = {"input_tokens": len(request.text) // 3, "output_tokens": len(reply.text) // 3 + 1} | reply.usage
-    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": request.body["model"]}
+    """The content type and the bytes, in the dialect that the request's path asks for."""
+    *events, stop, end = (_chunks if request.is_chat else _events)(request, reply)
+    failure = {"type": "error", "error": {"type": "overloaded_error", "message": reply.breaks_with}}
+    events += [failure] if reply.breaks_with else [] if reply.is_cut else [stop, end]
+    if request.path.endswith("/invoke-with-response-stream"):
+        return "application/vnd.amazon.eventstream", b"".join(map(_aws_frame, events))
+    names = ["" if request.is_chat else f"event: {event['type']}\n" for event in events]
+    lines = (f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(names, events, strict=True))
+    return "text/event-stream", "".join(lines).encode()
+
+
+def _aws_frame(event):
+    if event["type"] == "error":
+        fields, payload = (
+            {":message-type": "exception", ":exception-type": "throttlingException"},
+            event["error"],
+        )
+    else:
+        fields = {":message-type": "event", ":event-type": "chunk"}
+        payload = {"bytes": base64.b64encode(json.dumps(event).encode()).decode()}
+    headers = b"".join(
+        bytes([len(name)]) + name.encode() + struct.pack(">BH", 7, len(value)) + value.encode()
+        for name, value in fields.items()
+    )
+    body = headers + json.dumps(payload).encode()
+    prelude = struct.pack(">II", len(body) + 16, len(headers))
+    frame = prelude + zlib.crc32(prelude).to_bytes(4) + body
+    return frame + zlib.crc32(frame).to_bytes(4)
+
+
+def _chunks(request, reply):
+    usage, half = usage_of(request, reply), len(reply.text) // 2
+    counts = {"prompt_tokens": usage["input_tokens"], "completion_tokens": usage["output_tokens"]}
+    deltas = [{"role": "assistant"}, {"content": reply.text[:half]}, {"content": reply.text[half:]}]
+    finish = _FINISH_REASONS.get(reply.stop_reason, reply.stop_reason)
+    return [
+        *({"choices": [{"index": 0, "delta": delta}]} for delta in deltas),
+        {"choices": [{"index": 0, "delta": {}, "finish_reason": finish}]},
+        {"choices": [], "usage": counts | reply.usage},
+    ]
+
+
+def _events(request, reply):
+    usage = usage_of(request, reply)
+    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": request.body.get("model")}
     half = len(reply.text) // 2
     events = [
         ("message_start", {"message": message | {"content": [], "usage": usage | {"output_tokens": 1}}}),
@@ -226,10 +289,7 @@ def _stream(request, reply):
         ),
         ("message_stop", {}),
     ]
-    return b"".join(
-        f"event: {name}\ndata: {json.dumps({'type': name} | data)}\n\n".encode()
-        for name, data in (events[:-2] if reply.is_cut else events)
-    )
+    return [{"type": name} | data for name, data in events]
 
 
 if __name__ == "__main__":

@@ -5,18 +5,16 @@ import math
 import random
 import threading
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 from crossguard.review.model.budget import Budget, Reservation
+from crossguard.review.model.exchange import Exchange
 from crossguard.review.model.faults import Cancelled, Halt, Halted, NoAnswer
-from crossguard.review.model.prices import Usage
+from crossguard.review.model.providers.choice import sender
+from crossguard.review.model.providers.editor import AskEditor
 from crossguard.review.model.question import Question
 from crossguard.review.model.settings import ModelSettings
 from crossguard.review.report import Spending
-
-if TYPE_CHECKING:
-    from crossguard.review.model.endpoint import Exchange
 
 ATTEMPTS = 3
 HALT_SECONDS = 60.0
@@ -43,8 +41,14 @@ class Channel:
     """Shared by all the reviews of one reviewer, from any thread."""
 
     def __init__(
-        self, settings: ModelSettings, budget: Budget, clock: Callable[[], float], patience: Patience
+        self,
+        settings: ModelSettings,
+        budget: Budget,
+        clock: Callable[[], float],
+        patience: Patience,
+        ask_editor: AskEditor | None,
     ) -> None:
+        self.ask_editor = ask_editor
         self.patience = patience
         self.settings = settings
         self.budget = budget
@@ -91,12 +95,7 @@ class Conversation:
     def ask(self, question: Question, then: Question | None = None) -> str:
         """The text of a whole reply; else raises `NoAnswer`. The cost of `then` is reserved along with it."""
         settings, patience = self._channel.settings, self._channel.patience
-        window, setting = settings.context_tokens, settings.label("context_tokens")
-        if question.likely_context > window:
-            raise NoAnswer(
-                f"It needs about {question.likely_context:,} tokens of context, and the model has"
-                f" {window:,}. Raise {setting} if the model has more."
-            )
+        question.require_room(settings)
         share = self._budget.amount(then.worst_usage) if then else 0
         exchange = self._attempt(question, share)
         for made in itertools.count(1):
@@ -113,20 +112,29 @@ class Conversation:
         if exchange.usage and exchange.usage.prompt < question.fewest_tokens:
             raise NoAnswer(
                 f"The server read only {exchange.usage.prompt:,} of about {question.likely_tokens:,} tokens,"
-                f" so it cut the prompt. Give it a larger context, and set {setting} to match."
+                f" so it cut the prompt. Give it a larger context, and set {settings.label('context_tokens')}"
+                " to match."
             )
         return exchange.text
+
+    def probe(self, question: Question) -> NoAnswer | None:
+        """One attempt. A model that answers at all has taken the options, however its reply ends."""
+        try:
+            exchange = self._attempt(question, 0)
+        except NoAnswer as fault:
+            return fault
+        return None if exchange.stop_reason else exchange.fault
 
     def close(self) -> None:
         if self._reservation.held:
             self._budget.settle(self._reservation, 0)
 
-    def _attempt(self, question: Question, share: int) -> "Exchange":
+    def _attempt(self, question: Question, share: int) -> Exchange:
         cancelled = self._reservation.cancelled
         if cancelled.is_set():
             raise Cancelled
         self._channel.require_open(self._reservation)
-        from crossguard.review.model import endpoint
+        send = sender(self._channel.settings, self._channel.ask_editor)
 
         try:
             full_limit, question = (
@@ -148,8 +156,8 @@ class Conversation:
         abort = threading.Event() if self._budget.price else cancelled
         usage = question.worst_usage
         try:
-            exchange = endpoint.send(self._channel.settings, question, abort)
-            usage = _billable(exchange, question)
+            exchange = send(self._channel.settings, question, abort)
+            usage = exchange.billable(usage)
         finally:
             self._budget.settle(
                 self._reservation, self._budget.amount(usage), keep=share or self._reservation.held
@@ -161,12 +169,3 @@ class Conversation:
                 f" Raise {self._budget.tighter_limit}."
             )
         return exchange
-
-
-def _billable(exchange: "Exchange", question: Question) -> Usage:
-    """What is not known is taken at its worst."""
-    if exchange.is_free:
-        return Usage()
-    if exchange.usage is None:
-        return question.worst_usage
-    return exchange.usage if exchange.is_usage_final else replace(exchange.usage, output=question.max_tokens)

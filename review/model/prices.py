@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from crossguard.review.model.settings import ModelSettings, Price
+from crossguard.review.model.settings import ModelSettings, Price, Provider
 from crossguard.review.report import Spending
 
 _NAMES_BY_PRICE = {
@@ -57,6 +57,8 @@ class Usage:
 
 def price_of(settings: ModelSettings) -> Price | None:
     """None for a model that costs nothing, and so is counted in tokens."""
+    if settings.provider is Provider.EDITOR:
+        return None
     if price := known_price(settings):
         return price if price.input or price.output else None
     # A Claude model at a local address is behind a gateway.

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from crossguard.review.model.faults import NoAnswer
 from crossguard.review.model.material import Material, digest
 from crossguard.review.model.prices import Usage
 from crossguard.review.model.prompts import LENSES, prompt
@@ -56,6 +57,14 @@ class Question:
         size = len(self.text.encode()) + len(json.dumps(self.schema)) + _FRAMING_TOKENS
         return Usage(output=self.max_tokens, cache_written=size)
 
+    def require_room(self, settings: ModelSettings) -> None:
+        if self.likely_context > settings.context_tokens:
+            setting = settings.label("context_tokens")
+            raise NoAnswer(
+                f"It needs about {self.likely_context:,} tokens of context, and the model has"
+                f" {settings.context_tokens:,}. Raise {setting} if the model has more."
+            )
+
     def key(self, settings: ModelSettings, *subject: object) -> str:
         """`subject` stands for the code and the task, without their layout."""
         return digest(self.system, self.schema, settings.base_url, settings.model, settings.effort, subject)
@@ -75,6 +84,13 @@ def verify_question(material: Material, settings: ModelSettings, claims: Sequenc
     task = "\n".join(("# The findings to check, one on each line", *claims))
     system, limit = _system("verify", material), output_limit(settings) // 2
     return Question(system, material.verifier_text, task, VERIFY_SCHEMA, limit, material.paths)
+
+
+def probe_question() -> Question:
+    """It has a review's schema and no code."""
+    return Question(
+        "Reply in JSON.", "There is no code.", "Report no findings.", REVIEW_SCHEMA, 64, frozenset()
+    )
 
 
 def put_to_verifier(number: int, raised: Raised, material: Material) -> str:

@@ -6,11 +6,14 @@ from crossguard.review.model.faults import Halt, Halted, NoAnswer
 from crossguard.review.model.settings import ModelSettings
 
 _SPENDING_LIMIT = re.compile(r"reached your specified .{0,20}usage limit|spend(?:ing)? limit", re.IGNORECASE)
+_UNKNOWN_MODEL = re.compile(r"model identifier is invalid|not a valid model|invalid model", re.IGNORECASE)
 
 
 def fault_of(status: int, body: object, settings: ModelSettings) -> NoAnswer:
     """A fault that lapses, and one inside a stream, are worth another attempt."""
-    error = body.get("error") if isinstance(body, dict) else None
+    # Gemini wraps its error in a list. Bedrock's has no envelope, and OpenAI's SDK takes it off.
+    body = body[0] if isinstance(body, list) and body else body
+    error = body.get("error", body) if isinstance(body, dict) else None
     detail = quotable(error.get("message") if isinstance(error, dict) else error, settings)
     if status == 200:
         return NoAnswer(f"The reply ended in an error: {detail or 'no reason was given'}.")
@@ -20,6 +23,8 @@ def fault_of(status: int, body: object, settings: ModelSettings) -> NoAnswer:
     if is_capped or (status == 400 and _SPENDING_LIMIT.search(detail)):
         remedy = "Raise it in the provider's console, or wait until it renews."
         return Halted(Halt(f"The account at {host} has reached its spending limit ({said}).", remedy))
+    if isinstance(error, dict) and error.get("code") == "insufficient_quota":
+        return Halted(_no_credit(host, said))
     if status in (408, 429) or status >= 500:
         return Halted(
             Halt(f"{host} is busy or failing (HTTP {status}).", "Try again in a minute."), lapses=True
@@ -43,12 +48,13 @@ def quotable(words: object, settings: ModelSettings) -> str:
 
 def _lasting(status: int, detail: str, said: str, settings: ModelSettings) -> Halt | None:
     host, label = settings.host, settings.label
-    if status in (401, 403):
-        remedy = f"Put a valid key in {label('api_key')}."
-        return Halt(f"{host} rejected the API key ({said}).", remedy, "api_key")
+    if status in (401, 403) and not settings.api_key:
+        return Halt(f"{host} rejected your credentials ({said}).", settings.key_remedy)
+    if status in (401, 403) or (status == 400 and "API key" in detail):
+        return Halt(f"{host} rejected the API key ({said}).", settings.key_remedy, "api_key")
     if status == 402 or (status == 400 and "credit balance" in detail):
-        return Halt(f"The account at {host} has no credit ({said}).", "Add credit, or use another key.")
-    if status == 404:
+        return _no_credit(host, said)
+    if status == 404 or (status == 400 and _UNKNOWN_MODEL.search(detail)):
         remedy = f"Check {label('model')} and {label('base_url')}."
         return Halt(f"{host} does not know the model {settings.model} ({said}).", remedy, "model")
     if 300 <= status < 400:
@@ -57,7 +63,11 @@ def _lasting(status: int, detail: str, said: str, settings: ModelSettings) -> Ha
     if status == 400 and "anthropic-workspace-id" in detail:
         remedy = f"Add anthropic-workspace-id to {label('headers')}."
         return Halt(f"{host} needs the id of a workspace with this key ({said}).", remedy, "headers")
-    if status == 400 and "effort" in detail:
+    if status == 400 and ("effort" in detail or "support thinking" in detail):
         remedy = f'Set {label("effort")} to another level, or to "none".'
         return Halt(f"{settings.model} does not take this effort ({said}).", remedy, "effort")
     return None
+
+
+def _no_credit(host: str, said: str) -> Halt:
+    return Halt(f"The account at {host} has no credit ({said}).", "Add credit, or use another key.")

@@ -13,14 +13,15 @@ from crossguard.cache.store import Store
 from crossguard.review.model.budget import Budget, Reservation
 from crossguard.review.model.channel import Channel, Conversation, Patience
 from crossguard.review.model.examination import Examination
-from crossguard.review.model.faults import Halt
+from crossguard.review.model.faults import Halt, Halted
 from crossguard.review.model.fitting import fit, gaps
 from crossguard.review.model.material import Material, digest
 from crossguard.review.model.options import ReviewOptions
 from crossguard.review.model.prices import Usage, price_of
-from crossguard.review.model.question import review_questions, verify_question
+from crossguard.review.model.providers.editor import AskEditor
+from crossguard.review.model.question import probe_question, review_questions, verify_question
 from crossguard.review.model.records import Records
-from crossguard.review.model.settings import ModelSettings
+from crossguard.review.model.settings import ModelSettings, Provider
 from crossguard.review.model.turns import turn
 from crossguard.review.report import Outcome, Spending
 from crossguard.review.scope.scope import Scope
@@ -43,11 +44,13 @@ class ModelReviewer:
         max_cost: float | None = None,
         clock: Callable[[], float] = time.monotonic,
         patience: Patience | None = None,
+        ask_editor: AskEditor | None = None,
     ) -> None:
         """Without a store nothing is cached. `max_cost` caps this reviewer, within the daily budget."""
         self._settings = settings
         self._records = Records(store)
-        self._channel = Channel(settings, Budget(settings, ledger, max_cost), clock, patience or Patience())
+        budget = Budget(settings, ledger, max_cost)
+        self._channel = Channel(settings, budget, clock, patience or Patience(), ask_editor)
         self._locks = store and store.folder / "locks"
 
     @property
@@ -83,10 +86,21 @@ class ModelReviewer:
         return None
 
     def probe(self) -> Halt | None:
-        """Whether the endpoint, key and model work. Sends no code and spends nothing."""
-        from crossguard.review.model import endpoint
+        """Whether the endpoint takes the key, the model and the options of a review. Sends no code.
 
-        return endpoint.probe(self._settings)
+        Only Anthropic has a free way to ask. Any other provider gets one short request, within the budget.
+        """
+        if self._settings.provider is Provider.ANTHROPIC:
+            from crossguard.review.model.providers.messages import count_tokens
+
+            fault = count_tokens(self._settings, probe_question())
+        else:
+            with closing(Conversation(self._channel, Reservation(threading.Event()), lambda _: None)) as talk:
+                fault = talk.probe(probe_question())
+        if isinstance(fault, Halted):
+            return fault.halt
+        remedy = f"Check {self._settings.label('base_url')} and {self._settings.label('model')}."
+        return Halt(str(fault), remedy, "base_url") if fault else None
 
     def _review(self, scope: Scope, options: ReviewOptions) -> Outcome:
         try:

@@ -3,10 +3,26 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 _WITHOUT_EFFORT = re.compile(r"claude-(?:3.*|(?:haiku|sonnet)-4(?:-[05])?|opus-4(?:-[01])?)")
+
+
+class Provider(StrEnum):
+    ANTHROPIC = "anthropic"
+    BEDROCK = "bedrock"
+    VERTEX = "vertex"
+    FOUNDRY = "foundry"
+    OPENAI = "openai"
+    EDITOR = "editor"
+
+
+_SIGN_INS = {
+    Provider.BEDROCK: "Sign in to AWS with a role that may invoke the model",
+    Provider.VERTEX: "Run `gcloud auth application-default login` as a user who may use Vertex AI",
+}
 
 
 @dataclass(frozen=True)
@@ -21,9 +37,13 @@ class Price:
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings:
+    provider: Provider = Provider.ANTHROPIC
     api_key: str | None = field(default=None, repr=False)
     base_url: str = "https://api.anthropic.com"
+    """Where the code goes, and so what consent is given for. For the editor's model, `editor://VENDOR`."""
     model: str = "claude-sonnet-5-6"
+    region: str = ""
+    cloud_project: str = ""
     effort: str = "medium"
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     rolls: int = 1
@@ -41,6 +61,17 @@ class ModelSettings:
 
     def label(self, name: str) -> str:
         return self.labels.get(name, name)
+
+    @property
+    def has_credentials(self) -> bool:
+        """A cloud and the editor have a sign-in of their own."""
+        return bool(self.api_key) or self.provider in (*_SIGN_INS, Provider.EDITOR)
+
+    @property
+    def key_remedy(self) -> str:
+        if self.provider in _SIGN_INS and not self.api_key:
+            return f"{_SIGN_INS[self.provider]}."
+        return f"Put a valid key in {self.label('api_key')}."
 
     @property
     def plain_model(self) -> str:

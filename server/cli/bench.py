@@ -36,6 +36,7 @@ from crossguard.server.cli.options import max_cost_option, require_price
 from crossguard.server.cli.terminal import print_json, progress, say, warn
 from crossguard.server.cli.waiting import PATIENCE
 from crossguard.server.git import GitError, Repository
+from crossguard.server.service import NO_KEY
 from crossguard.server.settings import Settings
 from crossguard.server.wording import cost, counted
 
@@ -227,8 +228,8 @@ def _run(cells: list[Cell], arms: Collection[Arm], request: _Request) -> Output 
     if request.dry_run:
         _print_estimate(work, settings, request.form)
         return None
-    if not request.no_model and not settings.model.api_key:
-        raise Failure("No key is set. Set ANTHROPIC_API_KEY, or measure the checks with --no-model.")
+    if not request.no_model and not settings.has_model:
+        raise Failure(f"{settings.doubt or NO_KEY} Or measure the checks with --no-model.")
     require_price(settings.model, None if request.no_model else request.max_cost)
     output = Output(request.output or _new_folder())
     output.begin(_recipe(settings, request))

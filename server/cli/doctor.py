@@ -19,7 +19,7 @@ from crossguard.resolver.paths import folder_of
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.model.budget import Budget, daily_cap
 from crossguard.review.model.prices import known_price, price_of
-from crossguard.review.model.settings import ModelSettings
+from crossguard.review.model.settings import ModelSettings, Provider
 from crossguard.server import assembly, home
 from crossguard.server.cli.cache import describe_usage
 from crossguard.server.cli.failure import Failure
@@ -33,6 +33,14 @@ from crossguard.server.settings import Settings, load_settings
 from crossguard.server.wording import counted
 
 _EXAMPLES = 3
+_WAYS = (
+    "Copilot or another model of VS Code, with no key: run Crossguard: Choose a Model there.",
+    "Anthropic: set ANTHROPIC_API_KEY, or api_key.",
+    'OpenAI, Azure, Gemini, OpenRouter: provider = "openai", with api_key, model and base_url.',
+    "Ollama, vLLM, llama-server: the same, with any key.",
+    'Claude in your cloud: provider = "bedrock", "vertex" or "foundry".',
+    "A coding agent's own model: add `crossguard mcp` to the agent.",
+)
 
 
 class Grade(Enum):
@@ -59,7 +67,8 @@ class Observation:
 def command(folder: Path, settings_from_stdin: bool) -> None:
     """Check the set-up for the workspace around FOLDER.
 
-    If a key is set, this tries the endpoint; it sends no code and spends nothing. Exits with 1 on a fault.
+    If a model is set up, this tries it with the options of a review and no code. That is free at Anthropic,
+    and one short request elsewhere. Exits with 1 on a fault.
     """
     has_fault = False
     for observation in _examine(locate([folder])[0], _editor_settings() if settings_from_stdin else None):
@@ -186,9 +195,14 @@ def _consent(root: Path, model: ModelSettings) -> Observation:
 
 def _model(settings: Settings) -> Iterator[Observation]:
     model = settings.model
-    if not model.api_key:
-        remedy = f"Set ANTHROPIC_API_KEY, or api_key in {home.settings_file()}. A local server takes any key."
-        yield Observation(Grade.NOTE, "Model", "no key is set, so only the built-in checks run", remedy)
+    if not settings.has_model:
+        text = f"{'none is set up' if settings.doubt else 'no key is set'}, so only the built-in checks run"
+        remedy = f"Take one of these ways. Settings go in {home.settings_file()}."
+        yield Observation(Grade.NOTE, "Model", text, remedy, _WAYS)
+        return
+    if model.provider is Provider.EDITOR:
+        text = f"{model.model} is the editor's own, so only a review in VS Code can try it"
+        yield Observation(Grade.NOTE, "Model", text, "Run Crossguard: Review This File.")
         return
     if halt := assembly.open_reviewer(settings, cached=False).probe():
         yield Observation(Grade.FAULT, "Model", halt.message, halt.remedy)

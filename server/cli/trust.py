@@ -8,8 +8,9 @@ from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.paths import locate
 from crossguard.server.cli.terminal import one_line, say
 from crossguard.server.consent import ConsentNotSaved, answers, grant_consent, revoke_consent
+from crossguard.server.endpoints import ENDPOINT_FORM, plain_endpoint
 from crossguard.server.home import settings_file
-from crossguard.server.settings import ENDPOINT_FORM, load_settings, plain_endpoint
+from crossguard.server.settings import load_settings
 
 
 @click.command("trust")
@@ -49,8 +50,8 @@ def _grant(root: Path, endpoint: str | None) -> None:
     grant_consent(root, endpoint or model.base_url)
     say(f"Code in {one_line(str(root))} may now be sent to {endpoint or model.base_url} for review.")
     say("Ignored and excluded files are never sent. `crossguard trust --revoke` withdraws this.")
-    if not model.api_key and not endpoint:
-        say(f"There is no key yet. Set ANTHROPIC_API_KEY, or api_key in {settings_file()}.")
+    if not settings.has_model and not endpoint:
+        say(f"There is no key yet. Set api_key in {settings_file()}, or see `crossguard doctor`.")
 
 
 def _revoke(root: Path, endpoint: str | None) -> None:

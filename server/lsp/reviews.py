@@ -277,7 +277,7 @@ class Reviews:
 
 
 def _of_service(settings: Settings) -> object:
-    return settings.model, settings.model.api_key and settings.model.labels, settings.cache_megabytes
+    return settings.model, settings.has_model and settings.model.labels, settings.cache_megabytes
 
 
 def _identity(settings: Settings) -> str:

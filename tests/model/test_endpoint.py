@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from crossguard.review.model import endpoint
 from crossguard.review.model.channel import ATTEMPTS, HALT_SECONDS
+from crossguard.review.model.exchange import TEXT_LIMIT
+from crossguard.review.model.providers import http
 from crossguard.review.model.replies import MOST_FINDINGS
 from crossguard.review.report import Stage, Status
 from tests.model.desk import KEY, LEAK, ORDERS
@@ -50,7 +51,7 @@ OTHER = ORDERS.replace("res.json", "res.send")
         (says({}), "no list of findings"),
         (says({"findings": None}), "no list of findings"),
         (says({"findings": ["SQL injection"]}), "not in the form"),
-        (Reply(NOTHING + " " * endpoint.TEXT_LIMIT), "too large"),
+        (Reply(NOTHING + " " * TEXT_LIMIT), "too large"),
         (Reply(raw=b"x" * 1_000_000), "too large"),
         (Reply(NOTHING, usage={"input_tokens": 300}), "cut the prompt"),
         (error(400, message="prompt is too long"), "too long). Set context_tokens"),
@@ -66,7 +67,7 @@ def test_a_failure_is_an_error_with_its_cause_and_is_not_stored(desk, model, rep
 
 
 def test_an_endless_stream_is_cut_off(desk, model, monkeypatch):
-    monkeypatch.setattr(endpoint, "REPLY_LIMIT", 10_000)
+    monkeypatch.setattr(http, "REPLY_LIMIT", 10_000)
     model.on_review(events(START, *[{"type": "ping"}] * 1_000))
     assert "too large" in desk.review().problems[0]
 

@@ -15,6 +15,7 @@ import pytest
 
 from crossguard.cache.ledger import Unit
 from crossguard.review.findings import Reliability
+from crossguard.review.model.settings import Provider
 from crossguard.review.report import Stage, Status
 from tests.model.desk import ORDERS
 
@@ -32,14 +33,22 @@ text ::= "\"" [a-zA-Z] [a-zA-Z .:(){}]{11,30} "\""
 pytestmark = pytest.mark.skipif(not GGUF, reason="needs LLAMA_GGUF, and llama-server on the PATH")
 
 
+@pytest.fixture(params=[Provider.ANTHROPIC, Provider.OPENAI])
+def desk(desk, request):
+    desk.restart(provider=request.param)
+    return desk
+
+
 @contextmanager
 def llama_server(desk, *arguments, context=CONTEXT, rolls=1, output=150):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = ["llama-server", "--model", GGUF, "--host", "127.0.0.1", "--port", str(port), "--offline"]
     command += ["--ctx-size", str(context), "--parallel", "1", "--threads", "1", "--seed", "1", *arguments]
+    provider = desk.settings.provider
     desk.restart(
-        base_url=f"http://127.0.0.1:{port}",
+        provider=provider,
+        base_url=f"http://127.0.0.1:{port}{'/v1' if provider is Provider.OPENAI else ''}",
         model="local",
         context_tokens=CONTEXT,
         rolls=rolls,
@@ -52,6 +61,7 @@ def llama_server(desk, *arguments, context=CONTEXT, rolls=1, output=150):
             while halt := desk.reviewer.probe():
                 assert server.poll() is None and time.monotonic() < deadline, halt
                 time.sleep(0.5)
+            desk.probed = desk.ledger.total(Unit.TOKENS)
             yield
         finally:
             server.kill()
@@ -65,7 +75,7 @@ def test_a_free_reply_is_a_review_or_an_error_and_its_tokens_are_booked(desk):
         assert report.spending.tokens > 1_000
         assert (report.status is Status.ERROR) == (Stage.MODEL not in report.stages)
         assert all("reply" in problem for problem in report.problems)
-    assert desk.ledger.total(Unit.TOKENS) == sum(report.spending.tokens for report in reports)
+    assert desk.ledger.total(Unit.TOKENS) == desk.probed + sum(report.spending.tokens for report in reports)
 
 
 def test_a_whole_review_runs_and_a_quote_counts_only_if_it_is_real(desk):

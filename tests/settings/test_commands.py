@@ -125,7 +125,9 @@ def test_doctor_leaves_the_endpoint_alone_without_a_key(model, monkeypatch):
     seen = []
     monkeypatch.setattr(model, "answer", seen.append)
     report = run("doctor")
-    assert re.search("note Model no key is set.*\n Remedy: Set ANTHROPIC_API_KEY", report)
+    assert re.search(
+        "note Model no key is set.*\n.*Choose a Model.*\n.*ANTHROPIC_API_KEY.*\n.*openai", report
+    )
     assert re.search("note Consent not given.*\n Remedy: Run `crossguard trust`", report)
     assert seen == []
 
