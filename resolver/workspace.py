@@ -221,6 +221,10 @@ class Workspace:
         facts = self._library.facts(self._real(path))
         return facts if isinstance(facts, Unreadable) else None
 
+    def is_commonjs(self, path: str) -> bool:
+        facts = self._library.facts(self._real(path))
+        return isinstance(facts, FileFacts) and facts.is_commonjs
+
     def damaged_line(self, path: str) -> int | None:
         """The first line whose import or export a syntax error hides."""
         facts = self._library.facts(self._real(path))

@@ -20,6 +20,11 @@ class DefectClass(StrEnum):
     PATH = "path"
     COMMAND = "command"
     REDIRECT = "redirect"
+    NOSQLI = "nosqli"
+    POLLUTION = "pollution"
+    TEMPLATE = "template"
+    DESERIALIZATION = "deserialization"
+    REDOS = "redos"
     OTHER = "other"
 
 

@@ -1,0 +1,1 @@
+"""The map: each route's guards, its queries, and which tables have an owner."""

@@ -1,0 +1,111 @@
+"""An application's own rules, as most of its routes show them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from crossguard.resolver.body import Declare, Name, Object
+from crossguard.resolver.prisma import parse_prisma
+from crossguard.resolver.source import Source
+from crossguard.review.access.rows import Access, Data, From, Row
+from crossguard.review.flow.conditions import is_id
+from crossguard.review.flow.facts import Requires
+from crossguard.review.flow.labels import is_secret_name
+from crossguard.review.flow.queries import table_name
+from crossguard.review.flow.safety import HARMLESS
+
+CALLED = frozenset({"http", "procedure", "action", "resolver", "page", "socket"})
+"""The kinds of entry point that a caller picks and is answered by."""
+
+
+class Use(NamedTuple):
+    row: Row
+    data: Data
+
+
+def column_name(column: str) -> str:
+    return column.rpartition(".")[2].replace("_", "").lower()
+
+
+def roles(row: Row) -> frozenset[str]:
+    return frozenset(
+        word for guard in row.guards if guard.requires is Requires.ROLE for word in guard.detail or ("?",)
+    )
+
+
+class Policy:
+    def __init__(self, rows: Sequence[Row], schemas: Iterable[Source]) -> None:
+        self.rows = [row for row in rows if row.kind in CALLED]
+        self.uses: defaultdict[str, list[Use]] = defaultdict(list)
+        self.groups: defaultdict[str, list[Row]] = defaultdict(list)
+        self.owner_columns: defaultdict[str, set[str]] = defaultdict(set)
+        self.columns: defaultdict[str, set[str]] = defaultdict(set)
+        self.relations: dict[tuple[str, str], str] = {}
+        self.secrets: defaultdict[str, set[str]] = defaultdict(set)
+        self.identities: set[str] = set()
+        """The tables that the identity is a row of."""
+        self.rights = {column_name(name) for row in rows for name in row.rights}
+        for row in self.rows:
+            self._take(row)
+        for schema in schemas:
+            self._take_schema(schema)
+        tenants = {name for names in self.owner_columns.values() for name in names}
+        for table, names in self.columns.items():
+            self.owner_columns[table] |= names & tenants
+            self.secrets[table] |= {
+                name for name in names if "password" in name and not name.endswith(("at", "required"))
+            }
+
+    def is_owned(self, table: str) -> bool:
+        return bool(self.owner_columns.get(table)) or any(use.data.is_tied for use in self.picks(table))
+
+    def picks(self, table: str) -> list[Use]:
+        """Where a route of a signed-in caller selects rows of the table."""
+        return [
+            use
+            for use in self.uses.get(table, ())
+            if use.data.operation != "create"
+            and use.row.access is Access.GUARDED
+            and not use.data.is_identity
+        ]
+
+    def _take(self, row: Row) -> None:
+        self.groups[row.group].append(row)
+        for table, column in row.secrets:
+            self.secrets[table].add(column_name(column))
+        for data in row.data:
+            if not data.is_shared:
+                self.uses[data.table].append(Use(row, data))
+            for condition in (*data.conditions, *data.written):
+                name = column_name(condition.column)
+                is_plain = "." not in condition.column and bool(name)
+                self.columns[data.table].update([name] if is_plain else [])
+                if condition.origin is From.IDENTITY and name == "id" and is_plain:
+                    self.identities.add(data.table)
+                elif (
+                    is_plain
+                    and name != "id"
+                    and _is_owner(condition.origin, condition.column, condition in data.written)
+                ):
+                    self.owner_columns[data.table].add(name)
+                if (
+                    condition in data.written
+                    and condition.safe & HARMLESS == HARMLESS
+                    and is_secret_name(name)
+                    and "hash" in name
+                ):
+                    self.secrets[data.table].add(name)
+
+    def _take_schema(self, schema: Source) -> None:
+        for model in parse_prisma(schema).body.module.statements:
+            if type(model) is Declare and type(model.value) is Object:
+                table = table_name(model.bindings[0].name)
+                for field in model.value.properties:
+                    if field.name and field.type and type(field.type.name) is Name:
+                        self.columns[table].add(column_name(field.name))
+                        self.relations[table, field.name] = table_name(field.type.name.name)
+
+
+def _is_owner(origin: From, column: str, is_written: bool) -> bool:
+    is_key = is_id(column) or column in ("user", "owner", "author", "account")
+    return is_key and (origin is From.IDENTITY or (origin is From.CHECKED and not is_written))

@@ -1,0 +1,42 @@
+"""Which of the caller's values a request has tied to the identity, by tests and by queries."""
+
+from collections.abc import Iterable
+
+from crossguard.review.flow.conditions import is_id, ties
+from crossguard.review.flow.events import Events, Query
+from crossguard.review.flow.labels import ME, Key
+
+
+def links_of(query: Query) -> frozenset[Key]:
+    """A row that is found by several ids ties them together. A filter such as a status ties nothing."""
+    if query.links is not None:
+        return query.links
+    picks = [column for column in query.conditions if column.labels]
+    keys = [column for column in picks if is_id(column.name.rpartition(".")[2]) or ME in ties(column.labels)]
+    chosen = picks if len(picks) - len(keys) == 1 and query.operation != "list" else keys or picks[:1]
+    query.links = frozenset({query.key}).union(*[ties(column.labels) for column in chosen])
+    return query.links
+
+
+def tied_to_caller(events: Events, query: Query | None) -> set[Key]:
+    """When `query` runs. What is read may still be tested afterwards, and what is written may not."""
+    position = len(events.queries) if query is None else query.number
+    is_open = query is None or query.operation in ("read", "list")
+    links = [keys for before, keys in events.relations if is_open or before <= position]
+    for other in events.queries:
+        own = links_of(other)
+        if other.number <= position or (is_open and ME not in own):
+            links.append(own)
+    return _closure(links)
+
+
+def _closure(links: Iterable[frozenset[Key]]) -> set[Key]:
+    tied, waiting = {ME}, set(links)
+    while reached := [link for link in waiting if any(is_among(key, tied) for key in link)]:
+        tied.update(*reached)
+        waiting.difference_update(reached)
+    return tied
+
+
+def is_among(key: Key, tied: set[Key]) -> bool:
+    return any(key[:length] in tied for length in range(1, len(key) + 1))

@@ -1,0 +1,1 @@
+"""Where untrusted data and the identity go, and what each test proves."""

@@ -1,0 +1,393 @@
+"""The rows of the catalogue that need code: each `does` that is not about declaring routes."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from crossguard.resolver.body import ELEMENT, Node
+from crossguard.review.flow import queries, safety, schemas, sinks, texts
+from crossguard.review.flow.conditions import secret_check, ties
+from crossguard.review.flow.context import Context
+from crossguard.review.flow.events import Column, Query
+from crossguard.review.flow.facts import Caught, Passed, Proof, Refused, Requires, is_refused, passed
+from crossguard.review.flow.labels import BEARER, ME, Kind, Shape
+from crossguard.review.libraries.rows import Row, SourceKind
+from crossguard.review.routes.places import at
+from crossguard.review.routes.registry import recorded
+from crossguard.review.values.machine import Invocation
+from crossguard.review.values.members import indexed, spread_into
+from crossguard.review.values.things import (
+    HOLE,
+    NONE,
+    TRUE,
+    UNDEFINED,
+    UNKNOWN,
+    Opaque,
+    Site,
+    Text,
+    Value,
+    Wrapper,
+    argument,
+    boolean,
+    closures,
+    flattened,
+    objects,
+    one,
+    shape_of,
+    slot,
+    string,
+    strings,
+    unknown,
+)
+
+Adapter = Callable[[Context, Row, str, Invocation], Value | None]
+_TOKEN_STRATEGIES = ("jwt", "bearer", "token", "key", "basic", "session")
+
+
+class Guarding(NamedTuple):
+    """The state of a library's middleware that refuses."""
+
+    requires: Requires
+    site: Site
+    is_login: bool = False
+
+
+def go_on(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    """`next()`, which with an error refuses."""
+    machine, events, first = context.machine, context.events, argument(call.arguments, 0)
+    style = context.catalogue.handlers[events.step.handlers] if events.step else None
+    if style and style.context:
+        for added in (slot(first, "ctx") or slot(first, "context"),) if objects(first) else ():
+            spread_into(machine, objects(context.part(style.context))[0], added, call.site.node)
+    elif name != "resolve" and string(first) != "route" and all(atom.thing is not None for atom in first):
+        machine.state.learn([Refused(context.spot(call.site.node))])
+        return UNKNOWN
+    events.count += 1
+    if events.onward is not None and machine.state.is_alive:
+        mark, before = events.onward.mark, machine.state.facts
+        if not is_refused(before):
+            _note_open_catch(context, before - mark.facts)
+            context.act(call.site.node, is_weighty=True)
+            events.onward.paths.append(machine.state.capture(mark))
+        machine.state.facts = before
+    return one(Opaque("Onward"))
+
+
+def _note_open_catch(context: Context, gained: frozenset[object]) -> None:
+    tests = passed(gained)
+    if any(test.identifies and test.is_firm for test in tests):
+        return
+    causes = [test.despite for test in tests if test.identifies and type(test.despite) is Caught]
+    causes += [fact for fact in gained if type(fact) is Caught and any(not t.truth for t in tests)]
+    context.events.open_catches += [cause.spot for cause in causes]
+
+
+def _store(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    holder, key = context.part(row.part), string(argument(call.arguments, 0)) or ELEMENT
+    if row.does == "load":
+        return context.machine.member(holder, "user" if key == "jwtPayload" else key, call.site.node)
+    context.machine.state.write(objects(holder)[0], key, argument(call.arguments, 1))
+    return UNDEFINED
+
+
+def _metadata(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    first = argument(call.arguments, 0)
+    key = string(first) or next(iter(recorded(first)), None)
+    if context.route is None or not context.machine.is_serving:
+        return UNKNOWN
+    return context.route.metadata.get(key, UNDEFINED) if key else UNKNOWN
+
+
+def _emit(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    """A message is noted like a write to a table, whose reader is the listener."""
+    receiver = call.callee.thing
+    topic = (
+        receiver.state
+        if row.kind == "job" and type(receiver) is Opaque
+        else string(argument(call.arguments, 0))
+    )
+    events = context.events
+    message = Query(
+        len(events.queries),
+        f"{'job' if row.kind == 'job' else 'event'} {topic}",
+        "send",
+        context.spot(call.site.node),
+    )
+    payload = [value for value in at(call.arguments, row.at[0]) if context.labels(value)]
+    for value in payload:
+        found = list(queries.columns(context, value))
+        message.data += [Column(column.name.rpartition(".")[2], column.labels) for column in found]
+    if payload and topic and context.machine.is_serving:
+        events.queries.append(message)
+    return UNKNOWN
+
+
+def _assert(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    machine, node = context.machine, call.site.node
+    truthy, falsy = machine.split(argument(call.arguments, 0), node)
+    if falsy:
+        machine.may_throw(machine.state.joined([atom.facts for atom in falsy]))
+    if truthy:
+        machine.state.learn(facts := machine.state.joined([atom.facts for atom in truthy]))
+        context.acted_on(passed(facts), context.spot(node), is_refusal=bool(falsy))
+    return UNDEFINED
+
+
+def _equal(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    if row.kind == "plain":
+        return boolean(
+            *context.machine.domain.compare(
+                "===", argument(call.arguments, 0), argument(call.arguments, 1), call.site.node
+            )
+        )
+    sides = [context.labels(value) for value in (*call.arguments, call.this)]
+    given = next((s for s in sides if any(x.is_credential for x in s)), None) or next(
+        (s for s in sides if any(x.kind is Kind.INPUT for x in s)), NONE
+    )
+    others = NONE.union(*[side for side in sides if side is not given])
+    plain = frozenset(label for label in given if label.kind is Kind.INPUT)
+    context.events.secrets |= {(x.query.table, x.field) for x in others if x.query and x.field and plain}
+    outcomes = [secret_check(plain, others, call.site, truth, is_sure=True) for truth in (True, False)]
+    return boolean(*(frozenset(filter(None, [outcome])) for outcome in outcomes))
+
+
+def _policy(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    """`ability.can("update", page)`."""
+    detail = tuple(text for value in flattened(call.arguments) for text in strings(value))
+    keys = ties(context.labels(*call.arguments)) | {ME}
+    if not context.machine.is_serving:
+        return UNKNOWN
+    requires = Requires.RELATION if len(keys) > 1 else Requires.ROLE
+    granted, denied = (
+        frozenset({Passed(requires, call.site, truth, keys, detail)}) for truth in (True, False)
+    )
+    context.relate(granted)
+    if not row.throws:
+        return boolean(denied, granted) if name == "cannot" else boolean(granted, denied)
+    context.machine.state.learn(granted)
+    context.acted_on(passed(granted), context.spot(call.site.node), is_refusal=True)
+    return UNDEFINED
+
+
+def _wrap(context: Context, row: Row, name: str, call: Invocation) -> Value | None:
+    functions = argument(call.arguments, 0)
+    if not closures(functions):
+        return one(Opaque("", (name,))) if name == "unless" else None
+    return one(Opaque("Guard" if row.guard else "", (), Wrapper(functions), is_object=True))
+
+
+def _confined_if_rooted(label: Label) -> Label:
+    is_rooted = label.safe & safety.NORMALISED and (label.safe & safety.ROOTED or label.lead == "/")
+    return replace(label, safe=label.safe | safety.CONFINED) if is_rooted else label
+
+
+def _set_header(context: Context, row: Row, name: str, call: Invocation) -> None:
+    sinks.set_header(context, name, call.arguments, call.site.node)
+
+
+def _join(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    """`path.join`. A rooted path that is already normalised cannot climb out of what it is joined to."""
+    parts: list[tuple[Value, Node]] = []
+    for value in call.arguments:
+        held = context.relabelled(value, _confined_if_rooted)
+        parts += [(one("/"), call.site.node), (held if parts and name == "join" else value, call.site.node)]
+    if len(parts) > 2 and string(parts[1][0]) == "/":
+        del parts[2]
+    text = context.machine.compose(parts[1:]) if parts else one(Text(HOLE))
+    return context.relabelled(text, lambda label: replace(label, safe=label.safe | safety.NORMALISED))
+
+
+def _compose(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    """`util.format("a %s", b)`."""
+    pieces, values = (string(argument(call.arguments, 0)) or "").split("%"), call.arguments[1:]
+    parts = [one(pieces[0]) if pieces[0] else argument(call.arguments, 0)]
+    for position, value in enumerate(values):
+        piece = pieces[position + 1] if position + 1 < len(pieces) else "s"
+        parts += [value if piece[:1] != "d" else UNKNOWN, one(piece[1:])]
+    return context.machine.compose([(part, call.site.node) for part in parts])
+
+
+def _pick(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    machine, node, source = context.machine, call.site.node, argument(call.arguments, 0)
+    made, names = (
+        machine.new_object(),
+        [text for value in flattened(call.arguments[1:]) for text in strings(value)],
+    )
+    if row.does == "omit" or row.kind == "merge":
+        ordered = call.arguments[::-1] if name.startswith("defaults") else call.arguments
+        for value in ordered if row.kind == "merge" else [source]:
+            spread_into(machine, made, value, node)
+        made.slots.update({} if row.kind == "merge" else dict.fromkeys(names, UNDEFINED))
+    else:
+        made.slots.update({key: machine.member(source, key, node) for key in names})
+        made.proto = (
+            ()
+            if names
+            else context.relabelled(source, lambda label: replace(label, doubt=label.doubt or name))
+        )
+    return one(made)
+
+
+def _get(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    machine, node, first = context.machine, call.site.node, argument(call.arguments, 0)
+    if row.kind == "store":
+        secrets = [label for label in context.labels(first) if label.is_credential]
+        return context.identity(node) if secrets else UNKNOWN
+    if row.returns:
+        setting = machine.member(one(Opaque(row.returns)), string(first) or ELEMENT, node)
+        return machine.domain.defaulted(setting, call.arguments[1], node) if call.arguments[1:] else setting
+    path = argument(call.arguments, 1)
+    steps = (string(path) or "").split(".") if string(path) else [string(step) for step in flattened([path])]
+    for step in steps:
+        first = machine.member(first, step, node) if step else indexed(machine, first, path, node)
+    return machine.state.union([first, *call.arguments[2:3]])
+
+
+def _parse(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    first, second = argument(call.arguments, 0), argument(call.arguments, 1)
+    own = next(
+        (
+            a.thing.state
+            for a in (call.callee, *call.this)
+            if type(a.thing) is Opaque and type(a.thing.state) is Shape
+        ),
+        None,
+    )
+    if row.source:
+        value = context.source(row.source, call.site.node)
+        if not (
+            type(second[0].thing) is Opaque
+            and type(second[0].thing.state) is Shape
+            and not second[0].thing.path
+        ):
+            result = context.machine.call(second, UNDEFINED, [value], call.site)
+            return slot(result, "data") or result
+        shape, first = schemas.shape_of(context, second), value
+    elif own is None:
+        schema, first = (second, first) if row.kind == "constructor" or name == "attempt" else (first, second)
+        shape = schemas.shape_of(context, schema)
+    else:
+        shape = own
+    if row.does == "parse":
+        return schemas.parsed(context, shape or Shape(), first)
+    return schemas.safely_parsed(context, shape or Shape(), first, is_in_place=name == "validate")
+
+
+def _validator(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    """Middleware that refuses what a schema does not accept."""
+    target = string(argument(call.arguments, 0))
+    proofs = [
+        Proof((source.value, *([target] if target and source is SourceKind.INPUT else [])), 0, shape)
+        for place, source in row.schemas.items()
+        for value in at(call.arguments, place)
+        if (shape := schemas.shape_of(context, value))
+    ]
+    return one(Opaque("Validation", (), (frozenset(proofs), NONE), is_object=True))
+
+
+def _check(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    """A chain of express-validator. Its sanitisers act at once, and its validators only if someone asks."""
+    state = getattr(call.callee.thing, "state", None)
+    if state is None:
+        kinds = {"param": ["params"], "header": ["headers"], "check": ["body", "query", "params"]}.get(
+            name, [name]
+        )
+        names = [text for value in flattened(call.arguments[:1]) for text in strings(value)]
+        state = (
+            NONE,
+            NONE,
+            tuple((kind, *field.replace("*", ELEMENT).split(".")) for kind in kinds for field in names),
+        )
+    made, asked, keys = state
+    proves = safety.qualities(row.proves or ())
+    if name == "matches":
+        proves = schemas.matching(Shape(), argument(call.arguments, 0)).safe
+    made |= {Proof(key, safety.qualities(row.makes)) for key in keys if row.makes}
+    asked |= {Proof(key, proves) for key in keys if proves}
+    return one(Opaque("ValidationChain", (), (made, asked, keys), is_object=True))
+
+
+def _check_result(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    is_empty = one(Opaque("Answer", (), boolean(context.events.asked, NONE)))
+    return one(
+        context.machine.new_object(
+            UNKNOWN, isEmpty=is_empty, throw=one(Opaque("Answer", (), context.events.asked))
+        )
+    )
+
+
+def _authenticate(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    machine, node = context.machine, call.site.node
+    if not row.part:
+        callback = argument(call.arguments, -1)
+        strategies = " ".join(
+            text for value in flattened(call.arguments[:1]) for text in strings(value)
+        ).lower()
+        is_login = bool(strategies) and not any(word in strategies for word in _TOKEN_STRATEGIES)
+        if closures(callback):
+            return one(Opaque("Authenticator", (), (callback, BEARER if is_login else ME), is_object=True))
+        return one(Opaque("Guard", (), Guarding(Requires.SIGN_IN, call.site, is_login), is_object=True))
+    own = machine.member(call.this, "handleRequest", node)
+    if closures(own):
+        user = machine.call(
+            own, call.this, [UNDEFINED, context.identity(node), UNKNOWN, *call.arguments], call.site
+        )
+    else:
+        context.require(Requires.SIGN_IN, call.site)
+        user = context.identity(node, is_sure=True)
+    machine.state.write(objects(context.part(row.part))[0], "user", user)
+    return TRUE
+
+
+def _sql(context: Context, row: Row, name: str, call: Invocation) -> Value | None:
+    state = getattr(call.callee.thing, "state", None)
+    if row.kind == "bind":
+        result = (
+            queries.run_sql(context, Row(), call, state, call.arguments) if type(state) is tuple else UNKNOWN
+        )
+        return call.this if name == "bind" and not call.arguments else result
+    first = argument(call.arguments, 0)
+    text = next((held for key in ("text", "sql", "query") if (held := slot(first, key))), first)
+    if row.needs == "sql" and not any(safety.is_sql(shape_of(atom.thing)) for atom in text):
+        return None
+    if not row.sink and type(text[0].thing) not in (str, Text):
+        return unknown(
+            frozenset(replace(x, safe=x.safe | safety.SQL) for x in context.labels(*call.arguments))
+        )
+    return queries.run_sql(
+        context, row, call, text, call.arguments if text is not first else call.arguments[1:]
+    )
+
+
+ADAPTERS: dict[str, Adapter] = {
+    "next": go_on,
+    "store": _store,
+    "load": _store,
+    "metadata": _metadata,
+    "emit": _emit,
+    "assert": _assert,
+    "equal": _equal,
+    "policy": _policy,
+    "wrap": _wrap,
+    "join": _join,
+    "compose": _compose,
+    "pick": _pick,
+    "omit": _pick,
+    "get": _get,
+    "parse": _parse,
+    "safe-parse": _parse,
+    "validator": _validator,
+    "check": _check,
+    "check-result": _check_result,
+    "authenticate": _authenticate,
+    "sql": _sql,
+    "schema": schemas.built,
+    "url": lambda context, row, name, call: texts.url(context, call),
+    "list": lambda context, row, name, call: context.machine.new_array(call.arguments),
+    "static": lambda context, row, name, call: one(Opaque("Middleware")),
+    "table": lambda context, row, name, call: queries.declared_table(row, call),
+    "condition": lambda context, row, name, call: queries.condition(context, call),
+    "builder": lambda context, row, name, call: queries.build(context, row, call),
+    "set-header": _set_header,
+}

@@ -1,0 +1,362 @@
+"""Calls of what is not the workspace's code: by a row of the catalogue, or as something unknown."""
+
+from msgspec.structs import replace
+
+from crossguard.review.flow import queries, safety, sinks, texts
+from crossguard.review.flow.adapters import ADAPTERS, Guarding, go_on
+from crossguard.review.flow.conditions import DIGEST, ties
+from crossguard.review.flow.context import Context
+from crossguard.review.flow.facts import Caught, Passed, Proof, Refused, Requires
+from crossguard.review.flow.labels import BEARER, GAP, ME, TESTED, Kind, Label
+from crossguard.review.libraries.catalogue import ANY_OTHER
+from crossguard.review.libraries.rows import Hazard, Row
+from crossguard.review.routes.places import at
+from crossguard.review.routes.registry import Registry
+from crossguard.review.routes.route import has_code
+from crossguard.review.values.machine import Invocation
+from crossguard.review.values.things import (
+    ANYTHING,
+    NONE,
+    SOME_TEXT,
+    UNDEFINED,
+    UNKNOWN,
+    Atom,
+    Gap,
+    Labels,
+    Opaque,
+    Text,
+    Value,
+    Wrapper,
+    argument,
+    awaited,
+    boolean,
+    closures,
+    flattened,
+    labels_in,
+    objects,
+    one,
+    own_labels,
+    shape_of,
+    slot,
+    string,
+    strings,
+    unknown,
+)
+
+NEXT = "Next()"
+CLAIMED = "a token that is decoded but not verified"
+_ERRORS = frozenset({"e", "err", "error", "_err", "_"})
+_INERT = Row(passes="nothing")
+
+
+class Calls:
+    def __init__(self, context: Context, registry: Registry) -> None:
+        self._context = context
+        self._machine = context.machine
+        self._registry = registry
+
+    def call(self, call: Invocation) -> Value:
+        thing, catalogue = call.callee.thing, self._context.catalogue
+        assert type(thing) is Opaque
+        name = thing.path[-1] if thing.path else ""
+        if not thing.path and (result := self._made_by_library(thing, call)) is not None:
+            return result
+        row = catalogue.row(thing.type, thing.path) if thing.type else None
+        is_data = bool(call.this) and (bool(own_labels(call.this)) or type(call.this[0].thing) is not Opaque)
+        if (row is None and name in texts.METHODS and not objects(call.this)) and (
+            is_data or (name in ("includes", "has", "test", "indexOf") and not thing.type)
+        ):
+            return texts.method(self._context, name, call)
+        if row is None and thing.type:
+            row = catalogue.row(thing.type, ANY_OTHER)
+        if row is None and (row := catalogue.untyped(thing.path)) and not self._fits(row, thing, call):
+            row = None
+        result = self._by_row(row, name, call) if row else None
+        return result if result is not None else self._unknown(thing, name, call)
+
+    def _fits(self, row: Row, thing: Opaque, call: Invocation) -> bool:
+        """A name alone is weak evidence, so the arguments must look the part too."""
+        first = argument(call.arguments, 0)
+        if row.query and not row.does:
+            is_generic = thing.path[-1] in (
+                "create",
+                "update",
+                "delete",
+                "count",
+                "upsert",
+                "aggregate",
+                "destroy",
+            )
+            return not is_generic or bool(slot(first, "where") or slot(first, "data"))
+        if row.does == "route":
+            return not self._machine.is_serving
+        return not (
+            row.identity
+            and thing.path[-1] == "getUser"
+            and any(x.kind is Kind.INPUT for x in labels_in(first))
+        )
+
+    def _made_by_library(self, thing: Opaque, call: Invocation) -> Value | None:
+        """Middleware and the like, which an earlier call returned."""
+        context, machine, state = self._context, self._machine, thing.state
+        if thing.type == NEXT:
+            return go_on(context, _INERT, "next", call)
+        if thing.type == "Guard":
+            guard = state if type(state) is Guarding else Guarding(Requires.SIGN_IN, call.site)
+            context.require(guard.requires, guard.site, is_casual=guard.is_login)
+        if type(state) is Wrapper:
+            if state.name and machine.is_serving and machine.frame.depth == 0:
+                context.events.unseen.append(state.name)
+            return machine.call(state.functions, call.this, call.arguments, call.site)
+        if thing.type == "Answer":
+            machine.state.learn(state if type(state) is frozenset else ())
+            return state if type(state) is tuple else UNDEFINED
+        if thing.type == "Authenticator":
+            user = context.identity(call.site.node, key=state[1])
+            return machine.call(state[0], UNDEFINED, [UNDEFINED, user, UNKNOWN], call.site)
+        if thing.type in ("Validation", "ValidationChain"):
+            machine.state.learn(state[0])
+            context.events.asked |= state[1]
+        elif thing.type not in ("Guard", "Middleware") or not machine.is_serving:
+            return None
+        self._callbacks(call, UNDEFINED, ())
+        return one(Opaque("Middleware"))
+
+    def _by_row(self, row: Row, name: str, call: Invocation) -> Value | None:
+        context, machine, node = self._context, self._machine, call.site.node
+        if row.sink:
+            sinks.sink(context, row, call.arguments, node)
+        response = sinks.respond(context, row, call.arguments, node) if row.responds or row.status else ()
+        if name == "registerDecorator":
+            context.start_up.validators.append(slot(argument(call.arguments, 0), "validator") or UNKNOWN)
+        result: Value | None = None
+        if row.does:
+            adapter = ADAPTERS.get(row.does)
+            result = adapter(context, row, name, call) if adapter else self._registry.take(row, name, call)
+            if result is None and row.does in ("route", "sql"):
+                return None
+        elif row.query:
+            result = queries.run_query(context, row, call)
+        is_handled = result is not None and row.does != "sql" and not (row.query and not row.does)
+        if result is None:
+            result = response or self._result(row, name, call)
+        if row.throws and not (row.query or row.does):
+            if row.sink is Hazard.REDIRECT and not sinks.has_failed(machine.state.facts):
+                context.events.endings.append(machine.state.facts)
+            machine.throw(UNKNOWN)
+        if not is_handled and row.kind != "inert" and (row.passes != "same" or row.calls):
+            result = self._with_callbacks(row, call, result)
+        if row.is_async:
+            return tuple(Atom(atom.thing, atom.labels, atom.facts, call.site) for atom in result)
+        return result
+
+    def _result(self, row: Row, name: str, call: Invocation) -> Value:
+        context, node = self._context, call.site.node
+        if row.guard and row.returns == "Guard":
+            return one(Opaque("Guard", (), Guarding(Requires(row.guard), call.site), is_object=True))
+        if row.identity and row.is_called:
+            return self._identity(row, call)
+        if row.guard:
+            context.require(Requires(row.guard), call.site)
+        if row.is_called and (value := described(context, row, name, node)):
+            key = (
+                string(argument(call.arguments, int(row.at[0])))
+                if row.source and row.at and not row.calls
+                else None
+            )
+            return (
+                context.machine.member(value, key.lower() if row.source == "headers" else key, node)
+                if key
+                else value
+            )
+        if row.proves is not None:
+            labels = context.labels(*call.arguments[:1])
+            proofs = frozenset(
+                Proof(x.key, safety.qualities(row.proves))
+                for x in labels
+                if x.splice is None or row.proves == ("confined",)
+            )
+            if name == "isNaN":
+                return boolean(
+                    NONE, frozenset(Proof(x.key, safety.HARMLESS) for x in labels if "#number" not in x.key)
+                )
+            return boolean(proofs, NONE) if not row.passes else (Atom(Text("0"), NONE, proofs), Atom(None))
+        if row.returns == "this":
+            return call.this
+        if row.passes == "same" and call.arguments:
+            return awaited(at(call.arguments, row.at[0])[0]) if at(call.arguments, row.at[0]) else UNKNOWN
+        labels = self._passed(row, name, call) if row.passes == "text" else NONE
+        if row.returns:
+            return one(Opaque(row.returns, is_object=not labels), labels)
+        if name in ("Error", "TypeError", "Buffer", "from") and row.passes == "text" and name != "from":
+            return one(Opaque(is_object=True), labels)
+        is_text = any(label.safe & safety.SCALAR for label in labels) and "decoded" not in row.makes
+        shape = shape_of(argument(call.arguments, 0)[0].thing)
+        return one(
+            Text(shape)
+            if is_text and not row.makes
+            else SOME_TEXT
+            if is_text and "harmless" not in row.makes
+            else ANYTHING,
+            labels,
+        )
+
+    def _passed(self, row: Row, name: str, call: Invocation) -> Labels:
+        places = ("0",) if row.sink else row.at
+        values = [
+            v for place in places for v in ([call.this] if place == "this" else at(call.arguments, place))
+        ]
+        gained = safety.qualities(row.makes) | (safety.SCALAR if name == "String" else 0)
+        labels = set()
+        for label in self._context.labels(*values):
+            if "decoded" in row.makes and label.kind <= Kind.MESSAGE:
+                label = texts.decoded(label)
+            elif "url" in row.makes and label.key[0] == "url":
+                label = Label(label.kind, ("query",), label.source)
+            elif "url" in row.makes and objects(values[0]):
+                gained |= safety.QUALITIES["percent-encoded"]
+            elif "harmless" in row.makes and name.startswith("parse"):
+                label = label.derived("#number")
+            elif "markup" in row.makes:
+                label = replace(
+                    label, splice=self._context.spot(call.site.node), safe=label.safe | safety.AMONG_WORDS
+                )
+            elif {"part", "segment"} & set(row.makes):
+                label = label.derived(f"#{name}")
+            if label.kind is not Kind.REQUEST:
+                labels.add(replace(label, safe=label.safe | gained, shape=None if gained else label.shape))
+        if row.sink is Hazard.SIGNING_KEY:
+            secrets = [
+                x for v in at(call.arguments, row.at[0]) for x in labels_in(v) if x.kind is not Kind.INPUT
+            ]
+            labels = {
+                Label(Kind.CONFIG, DIGEST, doubt="digest"),
+                *(replace(x, safe=safety.HARMLESS) for x in secrets),
+            }
+        return frozenset(labels)
+
+    def _identity(self, row: Row, call: Invocation) -> Value:
+        context, node = self._context, call.site.node
+        given = [label for label in context.labels(*call.arguments[:1]) if label.kind is Kind.INPUT]
+        if row.identity == "claimed":
+            claims = frozenset(replace(texts.decoded(label), doubt=CLAIMED) for label in given)
+            context.events.claims += [(context.spot(node), label.origin) for label in given]
+            return unknown(claims)
+        is_casual = bool(given) and not any(label.is_credential for label in given)
+        key = BEARER if is_casual and row.identity == "certain" else ME
+        context.events.verified |= {label.origin for label in given}
+        callback = argument(call.arguments, -1)
+        if row.identity == "presumed":
+            return context.identity(node, "a session", key=key, is_sure=True)
+        if row.identity != "certain" or closures(callback):
+            return context.identity(node, key=key)
+        context.require(Requires.SIGN_IN, call.site, is_casual=is_casual)
+        return context.identity(node, key=key, is_sure=True)
+
+    def _with_callbacks(self, row: Row, call: Invocation, result: Value) -> Value:
+        functions = tuple(atom for value in call.arguments for atom in value if has_code((atom,)))
+        if not self._machine.is_serving and not row.calls:
+            return (
+                one(Opaque("", (), Wrapper(functions), is_object=True))
+                if functions and not row.sink
+                else result
+            )
+        error = UNKNOWN
+        if row.identity == "certain":
+            outcomes = self._machine.split(result, call.site.node)
+            error = tuple(
+                Atom(thing, NONE, side[0].facts)
+                for thing, side in zip((None, Opaque(is_object=True)), outcomes, strict=True)
+                if side
+            )
+        own = {"this": call.this, "result": result, "-": UNKNOWN}
+        answer = self._callbacks(
+            call, result, [own.get(name) or one(Opaque(name)) for name in row.calls], error
+        )
+        return answer if row.calls and answer and not (row.returns or row.source) else result
+
+    def _callbacks(
+        self, call: Invocation, given: Value, fixed: "list[Value] | tuple[()]", error: Value = UNKNOWN
+    ) -> Value:
+        machine = self._machine
+        results = []
+        for atom in (atom for value in call.arguments for atom in value):
+            if type(atom.thing) is Opaque and atom.thing.type == NEXT:
+                go_on(self._context, _INERT, "next", Invocation(atom, UNDEFINED, [], call.site))
+            for function in closures((atom,)):
+                first = next((b.name for p in function.node.parameters[:1] for b in p.bindings), "")
+                arguments = list(fixed) or [error if first in _ERRORS else given, given, given]
+                before = machine.state.facts
+                results.append(machine.maybe(lambda: machine.call((atom,), UNKNOWN, arguments, call.site)))  # noqa: B023
+                # `stream.on("error", () => res.sendStatus(500))` has not refused the request.
+                machine.state.facts -= {
+                    f for f in machine.state.facts - before if isinstance(f, Refused | Caught)
+                }
+        return awaited(machine.state.union(results)) if results else ()
+
+    def _unknown(self, thing: Opaque, name: str, call: Invocation) -> Value:
+        """What goes in comes out again, less certain."""
+        context, machine = self._context, self._machine
+        symbol = (
+            GAP + thing.state.symbol if type(thing.state) is Gap else ".".join(thing.path[-2:]) or "a package"
+        )
+        state = thing.state if type(thing.state) is Gap else None
+        functions = tuple(atom for value in flattened(call.arguments) for atom in value if has_code((atom,)))
+        if not machine.is_serving:
+            for function in closures(functions) if machine.run.read.is_statements else ():
+                if not function.node.parameters:
+                    machine.maybe(lambda: machine.call(one(function), UNKNOWN, [], call.site))  # noqa: B023
+            if functions:
+                return one(Opaque("", (), Wrapper(functions, symbol.lstrip(GAP)), is_object=True))
+        given = context.labels(call.this, *call.arguments)
+        if any(type(a.thing) is Opaque and a.thing.type == NEXT for value in call.arguments for a in value):
+            context.events.unseen.append(symbol.lstrip(GAP))
+        result = one(
+            Opaque("", (*thing.path[-1:], "()") if not given else (), state),
+            self._through(given, symbol, name, call),
+        )
+        answer = self._callbacks(call, result, ()) if machine.is_serving else ()
+        if state and len(keys := ties(given)) > 1 and ME in keys:
+            context.relate(frozenset({Passed(Requires.RELATION, call.site, True, keys)}))
+        if state and machine.is_serving and any(label.kind is Kind.REQUEST for label in given):
+            context.events.unseen.append(state.symbol)
+        return machine.state.union([result, tuple(atom for atom in answer if atom.thing is not None)])
+
+    def _through(self, given: Labels, symbol: str, name: str, call: Invocation) -> Labels:
+        constants = ",".join(text for value in flattened(call.arguments) for text in strings(value)[:1])[:60]
+        step = f"{TESTED}{name}:{constants}" if constants else TESTED + name
+        labels = set()
+        for label in given:
+            doubt = label.doubt if label.doubt[:1] == GAP or label.doubt == CLAIMED else symbol
+            if label.kind is Kind.ROW and len(given) > 1:
+                labels.add(
+                    Label(
+                        Kind.ROW, (label.key[0], step), None, safety.HARMLESS, doubt=doubt, query=label.query
+                    )
+                )
+            elif label.kind <= Kind.MESSAGE:
+                key = label.key if label.key[-1][:2] != TESTED else label.key[:-1]
+                labels.add(replace(label, key=(*key, step), doubt=doubt, shape=None))
+        if any(label.is_credential for label in given) and not labels_in(call.this):
+            labels.add(Label(Kind.IDENTITY, ME, self._context.spot(call.site.node), doubt=symbol))
+        return texts.thinned(frozenset(labels))
+
+
+def described(context: Context, row: Row, name: str, node: object) -> Value:
+    """What a row says a member, or a call's result, is. Empty if it says nothing."""
+    route = context.route if context.machine.is_serving else None
+    if row.part:
+        return context.part(row.part)
+    if row.source:
+        return context.source(row.source, node)  # type: ignore[arg-type]
+    if row.identity:
+        return context.identity(node, "the request's " + name if row.identity == "presumed" else "")  # type: ignore[arg-type]
+    if row.constant == "method":
+        return (
+            one(route.method)
+            if route and route.method in ("GET", "POST", "PUT", "PATCH", "DELETE")
+            else one(SOME_TEXT)
+        )
+    if row.constant == "route":
+        return one(route.path or SOME_TEXT) if route else UNKNOWN
+    return () if row.constant is None else one(name if row.constant == "name" else row.constant)

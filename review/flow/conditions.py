@@ -1,0 +1,296 @@
+"""What follows from a test: of untrusted data, and of the caller."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from crossguard.resolver.body import Node
+from crossguard.review.flow import safety
+from crossguard.review.flow.context import Context
+from crossguard.review.flow.events import Query
+from crossguard.review.flow.facts import Absent, Configured, Passed, Proof, Requires, Tested
+from crossguard.review.flow.labels import BEARER, ME, TESTED, Key, Kind, Label, is_secret_name
+from crossguard.review.values.things import (
+    NONE,
+    PRIMITIVES,
+    Atom,
+    Facts,
+    Labels,
+    Opaque,
+    Site,
+    Value,
+    labels_in,
+    own_labels,
+    shape_of,
+    strings,
+)
+
+DIGEST: Key = ("digest",)
+"""The key of what is computed from a secret of the server."""
+HOST_PARTS = frozenset({"hostname", "host", "origin"})
+_ITSELF = frozenset(
+    {
+        "",
+        "user",
+        "session",
+        "auth",
+        "account",
+        "currentUser",
+        "data",
+        "payload",
+        "claims",
+        "value",
+        "rows",
+        "length",
+    }
+    | {
+        "sub",
+        "email",
+        "username",
+        "token",
+        "isAuthenticated",
+        "valid",
+        "key",
+        "uid",
+        "count",
+        "rowCount",
+        "passport",
+    }
+)
+"""Members whose presence says only that there is a caller, or a row."""
+_ID = re.compile(r"(^_?id|Id|ID|_id|[uU]uid)$")
+_CONSTANTS = 8
+
+
+@lru_cache(maxsize=4096)
+def is_id(name: str) -> bool:
+    return _ID.search(name) is not None
+
+
+def ties(labels: Labels) -> frozenset[Key]:
+    """What a test or a query ties together: the caller, what they sent, and rows."""
+    return frozenset(
+        ME
+        if label.kind is Kind.IDENTITY
+        else label.key[:1]
+        if label.kind is Kind.ROW
+        else _plain(label.origin)
+        for label in labels
+        if label.kind <= Kind.ROW
+    )
+
+
+def query_ties(query: Query) -> frozenset[Key]:
+    if query.ties is None:
+        query.ties = ties(NONE.union(*[column.labels for column in query.conditions]))
+    return query.ties
+
+
+@lru_cache(maxsize=4096)
+def _plain(key: Key) -> Key:
+    return tuple(step for step in key if step[:1].isalpha() or step[:1] in "_$")
+
+
+def assume(context: Context, atom: Atom, truth: bool, node: Node) -> Facts:
+    site, facts = context.machine.site(node), set[object]()
+    asked = frozenset(label for label in atom.labels if label.key[-1].startswith(TESTED))
+    if len(keys := ties(asked)) > 1 and ME in keys:
+        # `can(user, page)` and `cannot(user, page)` look alike, so the side that is not refused has passed.
+        facts.add(Passed(Requires.RELATION, site, True, keys, (*_details(asked), str(truth))))
+        facts.add(Passed(Requires.RELATION, site, False, keys, (*_details(asked), str(not truth))))
+    for label in atom.labels:
+        facts.update(_of_label(label, truth, site))
+    return frozenset(facts)
+
+
+def _of_label(label: Label, truth: bool, site: Site) -> Iterator[object]:
+    is_answer = label.key[-1].startswith(TESTED)
+    if label.kind is Kind.CONFIG:
+        yield Configured(site.node, truth)
+    elif label.kind is Kind.IDENTITY:
+        yield Passed(Requires.SIGN_IN, site, truth, is_casual=label.key[:1] == BEARER)
+        constants = _conditions(label.query) if label.field in _ITSELF else ()
+        if (
+            not (label.field in _ITSELF or is_id(label.field))
+            or constants
+            or (is_answer and ":" in label.key[-1])
+        ):
+            yield Passed(Requires.ROLE, site, truth, detail=(*_details([label]), *constants))
+    elif label.kind is Kind.ROW:
+        yield from _of_row(label, truth, site)
+    if label.kind <= Kind.MESSAGE and is_answer:
+        yield Tested(label.origin, site.node, truth, _screen(label))
+    elif not truth and label.kind is not Kind.REQUEST:
+        if label.kind is not Kind.CONFIG and label.safe & safety.HARMLESS != safety.HARMLESS:
+            yield Proof(label.key, safety.HARMLESS)
+        if label.is_credential or is_secret_name(label.field):
+            yield Absent(label.origin, site)
+        if label.is_credential:
+            yield Passed(Requires.SIGN_IN, site, False)
+
+
+def _of_row(label: Label, truth: bool, site: Site) -> Iterator[object]:
+    query: Query = label.query
+    keys = query_ties(query)
+    if not keys:
+        yield Configured(site.node, truth)
+    elif not (label.field in _ITSELF or label.field == "id"):
+        requires = Requires.ROLE if _is_membership(query) else Requires.STATE
+        yield Passed(requires, site, truth, keys | {query.key}, _details([label]))
+        if truth and ME in keys:
+            yield Passed(Requires.RELATION, site, True, keys | {query.key}, (query.table,))
+        return
+    if len(keys) > 1:
+        yield Passed(Requires.RELATION, site, truth, keys | {query.key}, (query.table, *_conditions(query)))
+    # A value that matches a stored key is as harmless as the key.
+    for column in query.conditions if truth else ():
+        for pick in column.labels:
+            if pick.kind is Kind.INPUT and pick.splice is None and is_id(column.name):
+                yield Proof(pick.key, safety.HARMLESS & ~safety.SCALAR)
+
+
+def _is_membership(query: Query) -> bool:
+    """The row names the caller itself, so what it holds is something of theirs."""
+    return any("." not in column.name and ME in ties(column.labels) for column in query.conditions)
+
+
+def _conditions(query: Query | None) -> tuple[str, ...]:
+    columns = query.conditions if query else []
+    return tuple(sorted({f"{column.name}={value}" for column in columns for value in column.constants}))[
+        :_CONSTANTS
+    ]
+
+
+def _details(labels: "Labels | list[Label]") -> tuple[str, ...]:
+    asked = (label.key[-1][len(TESTED) :] for label in labels if label.key[-1].startswith(TESTED))
+    return tuple(sorted({*asked, *(label.field for label in labels if label.kind is not Kind.INPUT)} - {""}))
+
+
+def _screen(label: Label) -> int:
+    return safety.SCREENED if label.safe & safety.URL_PART else 0
+
+
+def compare(context: Context, operator: str, left: Value, right: Value, node: Node) -> tuple[Facts, Facts]:
+    own, other = labels_in(left), own_labels(right) if operator != "in" else NONE
+    if not own and not other:
+        return NONE, NONE
+    if operator == "typeof":
+        return _of_type(context, left, strings(right), node)
+    site = context.machine.site(node)
+    outcomes: dict[bool, set[object]] = {True: set(), False: set()}
+    if operator[0] in "<>" and _is_count(right):
+        both = [
+            context.machine.split(left, node)[side] for side in ((0, 1) if operator[0] == ">" else (1, 0))
+        ]
+        return tuple(NONE.union(*[atom.facts for atom in side]) for side in both)  # type: ignore[return-value]
+    if operator in ("===", "==") and [atom.thing for atom in right] == [0.0]:
+        truthy, falsy = context.machine.split(left, node)
+        return NONE.union(*[atom.facts for atom in falsy]), NONE.union(*[atom.facts for atom in truthy])
+    constants = tuple(sorted({shape_of(a.thing) for a in right if type(a.thing) in PRIMITIVES}))[:_CONSTANTS]
+    if operator in ("===", "==", "in"):
+        for data, against, values in ((own, other, right), (other, own, left)):
+            _of_equality(data, against, values, outcomes, site)
+    for truth, facts in outcomes.items():
+        facts.update(
+            _of_caller(own, other, constants, truth, site, is_equality=operator in ("===", "==", "in"))
+        )
+    return frozenset(outcomes[True]), frozenset(outcomes[False])
+
+
+def _is_count(value: Value) -> bool:
+    return len(value) == 1 and value[0].thing in (0.0, 1.0)
+
+
+def _of_type(context: Context, value: Value, names: list[str], node: Node) -> tuple[Facts, Facts]:
+    labels = own_labels(value)
+    if names == ["undefined"]:
+        sides = [
+            frozenset().union(*[assume(context, atom, truth, node) for atom in value])
+            for truth in (False, True)
+        ]
+        return sides[0], sides[1]
+    if names == ["object"]:
+        return NONE, frozenset(Proof(label.key, safety.SCALAR) for label in labels)
+    safe = safety.SCALAR if names == ["string"] else safety.HARMLESS
+    return frozenset(Proof(label.key, safe) for label in labels), NONE
+
+
+def _of_equality(
+    data: Labels, against: Labels, values: Value, outcomes: dict[bool, set[object]], site: Site
+) -> None:
+    """What equals something that the caller did not choose is not the caller's choice."""
+    is_fixed = not any(label.is_dangerous for label in against)
+    constants = strings(values)
+    for label in data:
+        if label.kind > Kind.MESSAGE or label.safe & safety.HARMLESS == safety.HARMLESS:
+            continue
+        is_host = bool(label.safe & safety.URL_PART) and not HOST_PARTS.isdisjoint(label.key)
+        if is_fixed:
+            outcomes[True].add(Proof(label.key, safety.HARMLESS))
+            outcomes[True].update([Proof(label.origin, safety.HOST)] if is_host else [])
+        else:
+            # `basename(name) === name`
+            twins = [twin for twin in against if twin.origin == label.origin]
+            outcomes[True].update(Proof(label.key, twin.safe & safety.HARMLESS) for twin in twins)
+        if is_host and constants:
+            outcomes[False].add(Tested(label.origin, site.node, False, safety.SCREENED))
+        if "__proto__" in constants:
+            outcomes[False].add(Proof(label.key, safety.NO_PROTO))
+        if ".." in constants:
+            whole = label.key[: label.key.index("#split")] if "#split" in label.key else label.key
+            is_enough = whole != label.key or label.safe & safety.lacking("/")
+            outcomes[False].update([Proof(whole, safety.NO_DOT_DOT)] if is_enough else [])
+
+
+def _of_caller(
+    own: Labels, other: Labels, constants: tuple[str, ...], truth: bool, site: Site, *, is_equality: bool
+) -> Iterator[object]:
+    both = own | other
+    kinds = {label.kind for label in both}
+    if is_equality and (secret := secret_check(own, other, site, truth)):
+        yield secret
+    elif len(keys := ties(both)) > 1 and own and other and is_equality:
+        yield Passed(Requires.RELATION, site, truth, keys, _details(both))
+        if truth and ME in keys:
+            yield Passed(Requires.SIGN_IN, site, is_casual=any(label.key[:1] == BEARER for label in both))
+    elif Kind.IDENTITY in kinds:
+        yield Passed(Requires.ROLE, site, truth, detail=(*_details(both), *constants))
+        is_casual = any(label.key[:1] == BEARER for label in both)
+        yield Passed(Requires.SIGN_IN, site, truth, is_casual=is_casual)
+    elif Kind.ROW in kinds:
+        keys = NONE.union(*[query_ties(label.query) for label in both if label.kind is Kind.ROW])
+        if keys:
+            requires = (
+                Requires.ROLE if any(x.query and _is_membership(x.query) for x in both) else Requires.STATE
+            )
+            yield Passed(requires, site, truth, keys | ties(both), (*_details(both), *constants))
+            if truth and ME in keys and is_equality:
+                yield Passed(Requires.RELATION, site, True, keys | ties(both), ("row",))
+        else:
+            yield Configured(site.node, truth)
+    elif kinds == {Kind.CONFIG}:
+        yield Configured(site.node, truth)
+
+
+def secret_check(
+    own: Labels, other: Labels, site: Site, truth: bool, *, is_sure: bool = False
+) -> Passed | None:
+    """`is_sure` if the function that compares them is made for secrets."""
+    for given, held in ((own, other), (other, own)):
+        presented = [label for label in given if label.kind is Kind.INPUT]
+        kept = [label for label in held if label.kind in (Kind.CONFIG, Kind.ROW, Kind.IDENTITY)]
+        is_secret = is_sure or any(label.key == DIGEST or is_secret_name(label.field) for label in kept)
+        is_header = any(label.is_credential and label.key[0] == "headers" for label in presented)
+        if (
+            presented
+            and (is_secret or (is_header and kept))
+            and not any(label.key == DIGEST for label in given)
+        ):
+            keys = frozenset(label.origin for label in (*presented, *kept))
+            is_casual = not any(label.is_credential for label in presented)
+            return Passed(Requires.SECRET, site, truth, keys, is_casual=is_casual)
+    return None
+
+
+def is_response(atom: Atom) -> bool:
+    return type(atom.thing) is Opaque and atom.thing.state == "response"

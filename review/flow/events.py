@@ -1,0 +1,135 @@
+"""What one run of a route saw."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from crossguard.review.flow.facts import Passed
+from crossguard.review.flow.labels import Key, Kind, Label, Shape, Spot
+from crossguard.review.libraries.rows import Hazard, Operation, SourceKind
+from crossguard.review.routes.route import Step
+from crossguard.review.values.machine import Catch, Frame
+from crossguard.review.values.things import NONE, Facts, Labels, Obj, Site, Value
+
+
+class Reach(NamedTuple):
+    """Data arrives at a sink, and nothing known makes it safe there."""
+
+    hazard: Hazard
+    label: Label
+    sink: Spot
+
+
+class Column(NamedTuple):
+    name: str
+    """Empty for an object whose members are not known."""
+    labels: Labels
+    constants: tuple[str, ...] = ()
+
+
+@dataclass(eq=False)
+class Query:
+    number: int
+    table: str
+    operation: Operation | str
+    spot: Spot
+    facts: Facts = NONE
+    conditions: list[Column] = field(default_factory=list)
+    data: list[Column] = field(default_factory=list)
+    selected: set[str] | None = None
+    """None if it gives whole rows."""
+    included: set[str] = field(default_factory=set)
+    """The relations that it gives whole."""
+    assigned: list[Column] = field(default_factory=list)
+    """What was put into the row afterwards."""
+    is_count: bool = False
+    is_policed: bool = False
+    """The database applies row-level security to it."""
+    ties: frozenset[Key] | None = None
+    """Of its conditions, once they have been asked for."""
+    links: frozenset[Key] | None = None
+    is_lookup: bool = False
+    """It finds a row by a secret that the caller presented."""
+    end: Spot | None = None
+
+    @property
+    def is_picked(self) -> bool:
+        return any(label.kind is Kind.INPUT for column in self.conditions for label in column.labels)
+
+    @property
+    def key(self) -> Key:
+        return (f"row {self.number}",)
+
+
+class Refusal(NamedTuple):
+    """A test, one side of which refuses the request."""
+
+    spot: Spot
+    tests: tuple[Passed, ...]
+    step: Step | None
+
+
+class Fault(StrEnum):
+    NOT_AWAITED = "not-awaited"
+    IGNORED = "ignored"
+    NO_RETURN = "no-return"
+    FAILS_OPEN = "fails-open"
+    SKIPPED = "skipped"
+    DEFAULT_SECRET = "default-secret"
+    UNVERIFIED_TOKEN = "unverified-token"
+
+
+class Lapse(NamedTuple):
+    """A check that has no effect."""
+
+    fault: Fault
+    spot: Spot
+    check: Site | None
+    is_about_rights: bool = False
+
+
+@dataclass
+class Events:
+    reaches: dict[Reach, Facts] = field(default_factory=dict)
+    defended: set[tuple[Hazard, Spot]] = field(default_factory=set)
+    """The sinks that the caller's data reached in a safe form."""
+    queries: list[Query] = field(default_factory=list)
+    refusals: list[Refusal] = field(default_factory=list)
+    tests: dict[Passed, list[tuple[Spot, Step | None]]] = field(default_factory=dict)
+    """Where each outcome was acted on."""
+    lapses: list[Lapse] = field(default_factory=list)
+    sent: list[tuple[Label, Spot, frozenset[str]]] = field(default_factory=list)
+    """The rows in responses, with the members that were taken out."""
+    endings: list[Facts] = field(default_factory=list)
+    """The facts of each way on which the request was served."""
+    unseen: list[str] = field(default_factory=list)
+    bounds: set[str] = field(default_factory=set)
+    parts: dict[str, Obj] = field(default_factory=dict)
+    step: Step | None = None
+    handler: Site | None = None
+    onward: Catch | None = None
+    """Takes the ways on which middleware lets the request through."""
+    screens_hosts: bool = False
+    open_catches: list[Spot] = field(default_factory=list)
+    """Those after which the current middleware has let the request through."""
+    shapes: dict[SourceKind, list[Shape]] = field(default_factory=dict)
+    """What the framework has parsed each part of the request with."""
+    asked: Facts = NONE
+    """What validators have found, for whoever asks them."""
+    claims: list[tuple[Spot, Key]] = field(default_factory=list)
+    """The tokens that were decoded."""
+    leaves_trace: bool = False
+    """The steps have changed the request, or proved something of it."""
+    trusts_claims: bool = False
+    relations: list[tuple[int, frozenset[Key]]] = field(default_factory=list)
+    """What each test tied together, with the number of queries before it."""
+    secrets: set[tuple[str, str]] = field(default_factory=set)
+    """The columns that were held against something that the caller presented, with their tables."""
+    told: set[Query] = field(default_factory=set)
+    """The queries of which a response holds something."""
+    wrapped: set[Frame] = field(default_factory=set)
+    """Those of functions that start-up code handed to a wrapper."""
+    middleware: set[Frame] = field(default_factory=set)
+    verified: set[Key] = field(default_factory=set)
+    validators: list[Value] = field(default_factory=list)
+    count: int = 0

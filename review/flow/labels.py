@@ -1,0 +1,163 @@
+"""Labels say which data a value holds: the caller's, the identity's, a row's or the deployment's."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from crossguard.resolver.body import ELEMENT, Node
+from crossguard.resolver.parsed import ParsedFile
+from crossguard.review.flow.safety import HARMLESS
+from crossguard.review.values import bounds
+from crossguard.review.values.machine import Frame
+
+Key = tuple[str, ...]
+"""The way to a piece of data. A step that starts with `#` is something done to it, not a member."""
+
+ME: Key = ("me",)
+"""The caller, as a session, cookie or header shows them."""
+BEARER: Key = ("bearer",)
+"""Whoever a token in the address or the body stands for, as in a link to reset a password."""
+DECODED = "#decoded"
+TESTED = "#?"
+"""Starts the step of a call whose effect is not known."""
+
+_CREDENTIAL = re.compile(r"(?i)auth|cookie|token|key|secret|sign|session|hmac|jwt|password|hash|digest")
+_SECRET = re.compile(
+    r"(?i)token|secret|passw|api_?key|signature|hmac|otp|hash|^key$|^code$|session|private_?key|credential"
+)
+
+
+class Kind(IntEnum):
+    INPUT = 1
+    IDENTITY = 2
+    ROW = 3
+    MESSAGE = 4
+    CONFIG = 5
+    REQUEST = 6
+    """The request as a whole."""
+
+
+class Spot(NamedTuple):
+    """A node, in one run of its function."""
+
+    file: ParsedFile
+    node: Node
+    frame: Frame
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """What a schema lets through."""
+
+    safe: int = 0
+    fields: dict[str, Shape] | None = None
+    element: Shape | None = None
+    doubt: str = ""
+    """Names a part of it whose effect is not known."""
+    is_open: bool = False
+    """It keeps the members that it does not name."""
+
+
+class Label(Struct, frozen=True, cache_hash=True):
+    kind: Kind
+    key: Key
+    source: Spot | None = None
+    safe: int = 0
+    lead: str = ""
+    """The text that stands before it."""
+    splice: Spot | None = None
+    """Where it was first put into a text."""
+    doubt: str = ""
+    """Names what it passed through, if that is not known. `GAP` marks unread first-party code."""
+    shape: Shape | None = None
+    query: Any = None
+    """That which read the row."""
+
+    def member(self, name: str) -> Label | None:
+        """None if a schema has taken the member away."""
+        key = (*self.key, name) if len(self.key) < bounds.KEY_DEPTH else self.key
+        shape = self.shape
+        if shape is None:
+            return Label(
+                self.kind, key, self.source, self.safe, self.lead, self.splice, self.doubt, None, self.query
+            )
+        inner = shape.fields.get(name) if shape.fields is not None else shape.element
+        if inner is None and shape.fields is not None and name == ELEMENT:
+            inner = either(list(shape.fields.values()))
+        if inner is None and shape.fields is not None and not shape.is_open:
+            return None
+        return replace(self, key=key, shape=None).shaped(inner or Shape())
+
+    def shaped(self, shape: Shape) -> Label:
+        is_leaf = shape.fields is None and shape.element is None
+        return replace(
+            self,
+            safe=self.safe | shape.safe,
+            shape=self.shape if is_leaf else shape,
+            doubt=self.doubt or shape.doubt,
+        )
+
+    def derived(self, step: str, safe: int = 0) -> Label:
+        """What was proved of the whole holds for this too, but not the other way round."""
+        key = (*self.key, step) if len(self.key) < bounds.KEY_DEPTH else self.key
+        return replace(self, key=key, safe=self.safe | safe)
+
+    @property
+    def origin(self) -> Key:
+        """The key, less what has been done to it."""
+        for position, step in enumerate(self.key):
+            if step[:1] == "#" and position:
+                return self.key[:position]
+        return self.key
+
+    @property
+    def field(self) -> str:
+        """The last member on the way to it."""
+        return next((step for step in reversed(self.key[1:]) if step[:1].isalpha() or step[:1] == "_"), "")
+
+    @property
+    def is_credential(self) -> bool:
+        """It is where HTTP carries one: in a cookie, or a header such as `Authorization`."""
+        key = self.origin
+        if self.kind is not Kind.INPUT or key[0] not in ("headers", "cookies"):
+            return False
+        return key[0] == "cookies" or len(key) == 1 or bool(_CREDENTIAL.search(key[1]))
+
+    @property
+    def is_dangerous(self) -> bool:
+        return self.kind in (Kind.INPUT, Kind.MESSAGE) and self.safe & HARMLESS != HARMLESS
+
+
+GAP = "!"
+
+
+@lru_cache(maxsize=4096)
+def is_secret_name(name: str) -> bool:
+    return _SECRET.search(name) is not None
+
+
+def either(shapes: list[Shape]) -> Shape:
+    """What any of them lets through."""
+    safe = HARMLESS
+    for shape in shapes:
+        safe &= shape.safe
+    objects = [shape.fields for shape in shapes if shape.fields is not None]
+    names = dict.fromkeys(name for fields in objects for name in fields)
+    fields = (
+        {name: either([own[name] for own in objects if name in own]) for name in names} if objects else None
+    )
+    elements = [shape.element for shape in shapes if shape.element]
+    doubt = next((shape.doubt for shape in shapes if shape.doubt), "")
+    is_open = any(shape.is_open for shape in shapes)
+    return (
+        shapes[0]
+        if len(shapes) == 1
+        else Shape(safe, fields, either(elements) if elements else None, doubt, is_open)
+    )

@@ -1,0 +1,374 @@
+"""Reads the table, the conditions and the data out of a query, whichever library it is made with."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from crossguard.resolver.body import ELEMENT, Call, Member, Name, Node
+from crossguard.review.flow import safety
+from crossguard.review.flow.conditions import assume, query_ties
+from crossguard.review.flow.context import Context
+from crossguard.review.flow.events import Column, Query
+from crossguard.review.flow.facts import passed
+from crossguard.review.flow.labels import BEARER, ME, Kind, Label, is_secret_name
+from crossguard.review.flow.sql import column_before, placeholders, read_statement
+from crossguard.review.libraries.rows import Row
+from crossguard.review.routes.places import at
+from crossguard.review.values import bounds
+from crossguard.review.values.machine import Invocation
+from crossguard.review.values.things import (
+    HOLE,
+    NONE,
+    PRIMITIVES,
+    UNDEFINED,
+    UNKNOWN,
+    Atom,
+    Constructor,
+    Obj,
+    Opaque,
+    Text,
+    Value,
+    argument,
+    closures,
+    flattened,
+    objects,
+    one,
+    shape_of,
+    slot,
+    string,
+    strings,
+)
+
+_OPERATORS = frozenset(
+    [
+        "AND",
+        "OR",
+        "NOT",
+        "equals",
+        "in",
+        "notIn",
+        "not",
+        "some",
+        "every",
+        "none",
+        "is",
+        "isNot",
+        "contains",
+        "startsWith",
+        "has",
+        "hasSome",
+        "gt",
+        "gte",
+        "lt",
+        "lte",
+        "operator",
+        "where",
+        "mode",
+        "connect",
+        "set",
+        "create",
+        "increment",
+    ]
+)
+PLAIN = Row()
+_WRITES = ("create", "update", "upsert", "delete")
+
+
+class Table(str):
+    """The state of a library's object for one table."""
+
+
+class Conditions(tuple[Column, ...]):
+    """The state of what `eq(column, value)` gives."""
+
+
+def table_name(name: str) -> str:
+    """One spelling for `OrderLine`, `order_lines` and `public.order_lines as o`."""
+    word = re.sub(r"[^a-z0-9]", "", name.split(" ")[0].rpartition(".")[2].lower())
+    word = re.sub(r"(?<=...)(model|entity|table|repository|repo|collection)$", "", word)
+    return re.sub(r"ies$", "y", word).removesuffix("s") if not word.endswith("ss") else word
+
+
+def _table(value: Value, node: Node | None = None) -> str:
+    for atom in value:
+        thing = atom.thing
+        while type(thing) is Obj and thing.proto:
+            thing = thing.proto[0].thing
+        if type(thing) is Constructor:
+            return thing.node.name or ""
+        if type(thing) is str or (type(thing) is Opaque and type(thing.state) is Table):
+            return str(thing if type(thing) is str else thing.state)  # type: ignore[union-attr]
+    return node.name if isinstance(node, Name | Member) else ""
+
+
+def declared_table(row: Row, call: Invocation) -> Value:
+    name = _table(argument(call.arguments, 0), next(iter(getattr(call.site.node, "arguments", ())), None))
+    return one(Opaque(row.returns, (), Table(name), is_object=True))
+
+
+def _named_table(row: Row, call: Invocation) -> str:
+    node = call.site.node
+    if row.table == "member":
+        path = call.callee.thing.path if type(call.callee.thing) is Opaque else ()
+        return path[-2] if len(path) > 1 else ""
+    if row.table == "this":
+        return _table(
+            call.this or (call.callee,), getattr(getattr(node, "callee", None), "owner", None)
+        ) or _table((call.callee,))
+    nodes = node.arguments if type(node) is Call else []
+    return _table(argument(call.arguments, 0), nodes[0] if nodes else None) if row.table else ""
+
+
+def columns(
+    context: Context, value: Value, name: str = "", depth: int = bounds.CONTENT_DEPTH + 2
+) -> Iterator[Column]:
+    for atom in value:
+        thing = atom.thing
+        if type(thing) is Obj and depth and (thing.slots or thing.proto):
+            for key, held in thing.slots.items():
+                is_operator = key in _OPERATORS or key[:1] in "$[" or thing.is_array
+                inner = tuple(Atom(a.thing, a.labels, a.facts | atom.facts) for a in held)
+                yield from columns(
+                    context, inner, name if is_operator else f"{name}.{key}".lstrip("."), depth - 1
+                )
+            bases = tuple(base for base in thing.proto if base.labels)
+            for column in columns(context, bases, name, depth - 1):
+                yield from (own for own in _members(column) if own.name not in thing.slots)
+        elif type(thing) is Opaque and type(thing.state) is Conditions:
+            yield from thing.state
+        elif labels := frozenset(label for label in context.labels((atom,)) if label.kind <= Kind.MESSAGE):
+            in_sql = (
+                {label: found for label in labels if (found := column_before(label.lead)[0])}
+                if not name
+                else {}
+            )
+            yield from (Column(found, frozenset({label})) for label, found in in_sql.items())
+            if rest := labels.difference(in_sql):
+                yield from _members(Column(name, rest)) if not name else [Column(name, rest)]
+        elif name and thing is not None:
+            yield Column(name, NONE, (shape_of(thing),) if type(thing) in PRIMITIVES else ())
+
+
+def _members(column: Column) -> Iterator[Column]:
+    """An object that a schema has described is its fields."""
+    for label in column.labels:
+        for name in label.shape.fields or () if label.shape else ():
+            yield Column(name, frozenset(filter(None, [label.member(name)])))
+        if not (label.shape and label.shape.fields and not label.shape.is_open):
+            yield Column(column.name, frozenset({label}))
+
+
+def _where(context: Context, row: Row, call: Invocation) -> Iterator[Column]:
+    for place in row.where:
+        if place == "*":
+            yield from _comparison(context, call)
+            continue
+        for choice in place.split("|"):
+            name, _, plain = choice.rpartition("=")
+            if found := at(call.arguments, plain):
+                value = _called(context, found[0], call)
+                yield from columns(
+                    context, value, "" if any(not o.is_array for o in objects(value)) else name
+                )
+                break
+
+
+def _called(context: Context, value: Value, call: Invocation) -> Value:
+    """Drizzle's `where: (table, { eq }) => eq(table.id, id)`."""
+    if not closures(value):
+        return value
+    tools = [one(Opaque("DrizzleTable", (), Table(""))), one(Opaque("Drizzle"))]
+    return context.machine.call(value, UNDEFINED, tools, call.site)
+
+
+def _comparison(context: Context, call: Invocation) -> Iterator[Column]:
+    """`where("a", "=", x)`, `where("a = :x", { x })`, `where({ a: x })` or `where(eq(a, x))`."""
+    first, rest = argument(call.arguments, 0), call.arguments[1:]
+    text = max((shape_of(atom.thing) for atom in first), key=len)
+    if closures(first) or not text.strip(HOLE):
+        builder = call.this if type(call.this[0].thing) is Opaque and call.this[0].thing.type else UNKNOWN
+        for value in call.arguments:
+            given = context.machine.call(value, builder, [builder], call.site) if closures(value) else value
+            yield from (
+                c
+                for c in columns(context, given)
+                if not any(x.kind is Kind.ROW and x.query is _query(call.this) for x in c.labels)
+            )
+    elif " " in text.strip() or "=" in text:
+        yield from (column for column, _ in _bound(context, first, rest))
+    elif rest:
+        yield from columns(context, rest[-1], text.rpartition(".")[2])
+
+
+def condition(context: Context, call: Invocation) -> Value:
+    first = argument(call.arguments, 0)[0].thing
+    is_column = (
+        type(first) is Opaque
+        and bool(first.path)
+        and len(call.arguments) == 2
+        and type(first.state) is not Conditions
+    )
+    if is_column and not context.labels(call.arguments[0]):
+        found = columns(context, call.arguments[1], first.path[-1])  # type: ignore[union-attr]
+    else:
+        found = (column for value in call.arguments for column in columns(context, value))
+    own = Conditions(found)
+    return one(Opaque("", (), own, is_object=True), NONE.union(*[column.labels for column in own]))
+
+
+def _begin(context: Context, table: str, operation: str, node: Node) -> Query:
+    events = context.events
+    query = Query(len(events.queries), table_name(table), operation, context.spot(node))
+    if context.machine.is_serving and context.machine.state.is_alive:
+        events.queries.append(query)
+    return query
+
+
+def _query(value: Value) -> Query | None:
+    return next(
+        (a.thing.state for a in value if type(a.thing) is Opaque and type(a.thing.state) is Query), None
+    )
+
+
+def _result(context: Context, query: Query, type_: str, node: Node, *, throws: bool = False) -> Value:
+    """A row that is found by a secret which the caller presents, or by their identity alone, is theirs."""
+    is_write = query.operation in _WRITES
+    if is_write:
+        context.act(node, is_weighty=True)
+    query.ties = None
+    query.facts, query.end = context.machine.state.facts, context.spot(node)
+    picks = [(column, label) for column in query.conditions for label in column.labels]
+    label = Label(Kind.ROW, query.key, query.spot, query=query)
+    presented = [
+        x for column, x in picks if x.kind is Kind.INPUT and (x.is_credential or is_secret_name(column.name))
+    ]
+    known = [x.key[:1] for _, x in picks if x.kind is Kind.IDENTITY]
+    query.is_lookup = bool(presented) and not known
+    context.events.secrets |= {
+        (query.table, c.name) for c, x in picks if x in presented and is_secret_name(c.name)
+    }
+    if query.is_lookup or query_ties(query) == {ME}:
+        is_me = any(x.is_credential for x in presented) or ME in known
+        label = replace(label, kind=Kind.IDENTITY, key=(*(ME if is_me else BEARER), f"#{query.table}"))
+    atom = Atom(Opaque(type_, (), query), frozenset({label}))
+    if throws:
+        context.machine.state.learn(facts := assume(context, atom, True, node))
+        context.acted_on(passed(facts), context.spot(node), is_refusal=True)
+    return (atom,)
+
+
+def run_query(context: Context, row: Row, call: Invocation) -> Value:
+    """One call that holds the whole query."""
+    query = _begin(context, _named_table(row, call), row.query or "read", call.site.node)
+    query.is_count = row.kind == "count"
+    _extend(context, query, row, call)
+    for options in at(call.arguments, row.select) if row.select else ():
+        _projection(query, options)
+    return _result(context, query, row.returns, call.site.node, throws=row.throws)
+
+
+def build(context: Context, row: Row, call: Invocation) -> Value:
+    """One call of a chain."""
+    receiver = call.callee.thing
+    query = _query(call.this) or _begin(context, "", row.query or "list", call.site.node)
+    query.table = query.table or table_name(_named_table(row, call))
+    query.operation = row.query or (
+        "read" if row.kind == "one" and query.operation == "list" else query.operation
+    )
+    query.is_policed |= row.kind == "policed"
+    _extend(context, query, row, call)
+    if row.select and call.arguments:
+        names = [
+            word
+            for value in flattened(call.arguments)
+            for text in strings(value)
+            for word in re.findall(r"[\w*]+", text)
+        ]
+        names += [name for owner in objects(call.arguments[0]) if not owner.is_array for name in owner.slots]
+        query.selected = None if "*" in names else {*(query.selected or ()), *names}
+    if row.calls and closures(callback := argument(call.arguments, -1)):
+        context.machine.call(callback, call.this, [call.this], call.site)
+    own = receiver.type if type(receiver) is Opaque else ""
+    return _result(context, query, row.returns or own, call.site.node, throws=row.throws)
+
+
+def _extend(context: Context, query: Query, row: Row, call: Invocation) -> None:
+    query.conditions += [
+        column for column in _where(context, row, call) if column.labels or row.kind != "join"
+    ]
+    for value in (value for place in row.data for value in at(call.arguments, place)):
+        name = string(value) if len(call.arguments) > 1 else None
+        query.data += columns(context, call.arguments[1], name) if name else columns(context, value)
+
+
+def _projection(query: Query, options: Value) -> None:
+    chosen = (
+        slot(options, "select")
+        or slot(options, "columns")
+        or slot(options, "attributes")
+        or slot(options, "omit")
+    )
+    if chosen:
+        names = {
+            name
+            for owner in objects(chosen)
+            for name, held in owner.slots.items()
+            if held[0].thing is not False
+        }
+        query.selected = names | {text for value in flattened([chosen]) for text in strings(value)}
+        query.selected = set() if slot(options, "omit") else query.selected
+    for owner in objects((*slot(options, "include"), *slot(options, "with"), *slot(options, "select"))):
+        for name, held in owner.slots.items():
+            is_whole = held[0].thing is True and owner not in objects(slot(options, "select"))
+            if is_whole or (
+                objects(held) and not any(slot(held, key) for key in ("select", "columns", "omit"))
+            ):
+                query.included.add(name)
+
+
+def _bound(context: Context, text: Value, parameters: list[Value]) -> Iterator[tuple[Column, bool]]:
+    """Each value in a piece of SQL with its column, and whether it is data rather than a condition."""
+    shape = max((shape_of(atom.thing) for atom in text), key=len)
+    pairs = [(label.lead, frozenset({label})) for label in context.labels(text) if label.kind <= Kind.MESSAGE]
+    holders = [owner for value in parameters for owner in objects(value)]
+    holders += [
+        o
+        for owner in holders
+        for name in ("replacements", "bind", "values", "query_params")
+        for o in objects(owner.slots.get(name, ()))
+    ]
+    for lead, name in placeholders(shape):
+        found = [owner.slots[name] for owner in holders if name in owner.slots]
+        if not found and name.isdecimal() and not any(owner.is_array for owner in holders):
+            found = parameters[int(name) : int(name) + 1]
+        found = found or [owner.slots[ELEMENT] for owner in holders if ELEMENT in owner.slots]
+        pairs.append((lead, frozenset(x for x in context.labels(*found) if x.kind <= Kind.MESSAGE)))
+    for lead, labels in pairs:
+        name, is_data = column_before(lead)
+        if labels:
+            yield Column(name or ("?" if not is_data else ""), labels), is_data
+
+
+def run_sql(context: Context, row: Row, call: Invocation, text: Value, parameters: list[Value]) -> Value:
+    shape = max((shape_of(atom.thing) for atom in text), key=len)
+    statement = read_statement(shape) if safety.is_sql(shape) else None
+    if statement is None or row.kind == "format":
+        labels = frozenset(replace(x, safe=x.safe | safety.SQL) for x in context.labels(text, *parameters))
+        return (
+            one(Text(shape), labels)
+            if statement or shape.strip(HOLE)
+            else _result(context, _begin(context, "", "read", call.site.node), "", call.site.node)
+        )
+    if row.returns == "Statement" and len(parameters) == 0:
+        return one(Opaque(row.returns, (), text, is_object=True))
+    query = _begin(context, statement.table, statement.operation, call.site.node)
+    query.selected = set(statement.columns) if statement.columns and statement.operation == "list" else None
+    inserted = iter(statement.columns)
+    for column, is_data in _bound(context, text, parameters):
+        if is_data or statement.operation == "create":
+            query.data.append(column._replace(name=column.name.strip("?") or next(inserted, "?")))
+        else:
+            query.conditions.append(column)
+    query.conditions += [Column(name, NONE, (value,)) for name, value in statement.constants]
+    return _result(context, query, "", call.site.node)

@@ -1,0 +1,73 @@
+"""Tells a refusal from any other way out, and a check that has no effect from one that has."""
+
+from crossguard.review.flow import sinks
+from crossguard.review.flow.context import Context
+from crossguard.review.flow.events import Fault, Lapse
+from crossguard.review.flow.facts import (
+    RESPONDED,
+    Refused,
+    Requires,
+    is_refused,
+    passed,
+)
+from crossguard.review.values.machine import Side
+from crossguard.review.values.state import Path
+from crossguard.review.values.things import (
+    Facts,
+    Obj,
+    Site,
+    Value,
+    truth_of,
+)
+
+
+def refuses(context: Context, side: Side) -> bool:
+    frame = context.machine.frame
+    if is_refused(side.facts) or (not side.is_alive and side.exit is None):
+        return True
+    if side.is_alive or side.exit is None:
+        return False
+    path, value = frame.exits[side.exit]
+    if all(is_refused(atom.facts) for atom in value):
+        return True
+    is_handler = frame.closure is not None and (
+        frame.depth == 1 or frame.closure.node in context.machine.passed
+    )
+    is_empty = all(truth_of(a.thing) is False or (type(a.thing) is Obj and not a.thing.slots) for a in value)
+    step = context.events.step
+    is_silent = is_empty and step is not None and step.role == "handler" and sinks.has_failed(side.given)
+    if is_handler and RESPONDED not in path.facts and (sinks.is_error(value) or is_silent):
+        refusal = Refused(context.spot(frame.closure.node))  # type: ignore[union-attr]
+        frame.exits[side.exit] = Path(path.writes, path.facts | {refusal}), value
+        return True
+    return False
+
+
+def dropped(context: Context, call: Site, value: Value, before: Facts) -> None:
+    state = context.machine.state
+    if value[0].pending:
+        gained = frozenset(test for test in passed(state.facts - before) if test.is_firm)
+        if gained and not _has_written(context, before):
+            no_effect(context, Fault.NOT_AWAITED, gained, call)
+            state.facts -= gained
+    elif all(type(atom.thing) is bool for atom in value) and len(value) == 2:
+        is_refusing = any(refusal.spot.frame.call == call for refusal in context.events.refusals[-3:])
+        if not is_refusing and not any(test.despite for test in passed(state.facts - before)):
+            no_effect(context, Fault.IGNORED, value[0].facts | value[1].facts, call)
+
+
+def _has_written(context: Context, before: Facts) -> bool:
+    """Work that is started and left to itself, such as a log entry, is no check."""
+    latest = context.events.queries[-1:]
+    return any(query.operation not in ("read", "list") and query.facts > before for query in latest)
+
+
+def no_effect(context: Context, fault: Fault, facts: Facts, call: Site) -> None:
+    tests = [test for test in passed(facts) if test.requires is not Requires.STATE]
+    if tests and context.machine.is_serving:
+        context.events.count += 1
+        is_about_rights = any(test.requires in (Requires.ROLE, Requires.RELATION) for test in tests)
+        spot = context.spot(call.node)._replace(file=call.file)
+        context.events.lapses.append(
+            Lapse(fault, spot, min(tests, key=lambda t: t.site.node.start).site, is_about_rights)
+        )

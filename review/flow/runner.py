@@ -1,0 +1,297 @@
+"""Runs one request through a route's steps."""
+
+from msgspec.structs import replace
+
+from crossguard.resolver.body import Array
+from crossguard.review.flow import safety, schemas, sinks
+from crossguard.review.flow.calls import NEXT
+from crossguard.review.flow.conditions import is_response
+from crossguard.review.flow.context import Context
+from crossguard.review.flow.events import Events, Fault, Lapse
+from crossguard.review.flow.facts import (
+    RESPONDED,
+    Caught,
+    Passed,
+    Proof,
+    Refused,
+    Tested,
+    forget,
+    is_refused,
+    passed,
+)
+from crossguard.review.flow.labels import Kind, Label, Shape
+from crossguard.review.libraries.rows import Handlers, Hazard, Row, SourceKind
+from crossguard.review.routes.registry import recorded
+from crossguard.review.routes.route import ANY, Argument, Role, Route, Step
+from crossguard.review.values.evaluator import Evaluator
+from crossguard.review.values.machine import Catch
+from crossguard.review.values.members import spread_into
+from crossguard.review.values.modules import Module
+from crossguard.review.values.reads import Read
+from crossguard.review.values.things import (
+    HOLE,
+    UNDEFINED,
+    UNKNOWN,
+    Closure,
+    Facts,
+    Gap,
+    Opaque,
+    Scope,
+    Site,
+    Value,
+    awaited,
+    closures,
+    objects,
+    one,
+    string,
+    unknown,
+)
+
+_BY_PATH = frozenset({"express", "koa", "hono", "fastify"})
+_PAGE = Row(sink=Hazard.HTML, needs="text")
+
+
+class Runner:
+    def __init__(self, machine: Evaluator, context: Context) -> None:
+        self._machine = machine
+        self._context = context
+        self._idle: dict[tuple[Site, Value], tuple[bool, Read]] = {}
+
+    def run(self, route: Route, read: Read) -> Events:
+        steps = [step for step in route.steps if step is route.steps[-1] or not self._is_idle(step, read)]
+        return _run(self._machine, self._context, route, steps, read)
+
+    def _is_idle(self, step: Step, read: Read) -> bool:
+        """Middleware that refuses nobody and leaves nothing behind, whatever the path, is run only once."""
+        if step.role is not Role.MIDDLEWARE or step.handlers not in _BY_PATH or not closures(step.value):
+            return False
+        if (key := (step.site, step.value)) not in self._idle:
+            end = Step(Role.HANDLER, UNKNOWN, step.site, step.handlers)
+            route = Route("middleware", ANY, HOLE, step.site, (step, end), own := Read())
+            events = _run(self._machine, self._context, route, [step], own)
+            is_idle = not (events.leaves_trace or events.unseen or any(r.tests for r in events.refusals))
+            self._idle[key] = is_idle, own
+        is_idle, own = self._idle[key]
+        read.shared.add(own)
+        return is_idle
+
+
+def _run(machine: Evaluator, context: Context, route: Route, steps: list[Step], read: Read) -> Events:
+    forget()
+    events = context.request = Events()
+    context.route = route
+    with machine.serving(route.site.file, read):
+        run = _Request(machine, context, route)
+        if route.kind == "component":
+            run.component()
+        for step in steps:
+            events.step = step
+            machine.run.spent = 0
+            machine.frame.file = step.site.file
+            if not run.step(step):
+                break
+        has_written = any(cell in events.parts.values() for cell, _, _ in machine.state.trail)
+        events.leaves_trace = has_written or any(
+            isinstance(f, Proof | Tested | Passed) for f in machine.state.facts
+        )
+    return events
+
+
+class _Request:
+    def __init__(self, machine: Evaluator, context: Context, route: Route) -> None:
+        self._machine = machine
+        self._context = context
+        self._route = route
+        self._events = context.request
+
+    def component(self) -> None:
+        """Its script runs for each visitor, and its template with it."""
+        machine, file = self._machine, self._route.site.file
+        scope = Scope(machine.state.clock, machine.modules.load(file.path) or Module(file))
+        machine.execute(file.body.module.statements, scope)
+
+    def step(self, step: Step) -> bool:
+        """Whether the request goes on."""
+        machine, context = self._machine, self._context
+        style = context.catalogue.handlers[step.handlers]
+        if step.role is Role.SCHEMA:
+            if step.source and (shape := self._schema(step)):
+                self._events.shapes.setdefault(step.source, []).append(shape)
+            return True
+        arguments = self._arguments(step, style)
+        if step.role is Role.CONTEXT:
+            made = machine.maybe(lambda: awaited(machine.call(step.value, UNDEFINED, arguments, step.site)))
+            spread_into(machine, objects(context.part(style.context))[0], made, step.site.node)
+            return True
+        self._events.onward = onward = Catch(machine.state.mark())
+        if declared := sinks.content_type(self._route.headers):
+            machine.state.learn([declared])
+        _queries, refusals = len(self._events.queries), len(self._events.refusals)
+        result = awaited(machine.call(step.value, step.this, arguments, step.site))
+        if step.role is Role.HANDLER or step is self._route.steps[-1]:
+            self._end(step, style, result, onward)
+            return False
+        is_passed = self._passed(step, style, result, onward)
+        if any(refusal.tests[0].requires != "state" for refusal in self._events.refusals[refusals:]):
+            # Middleware that refuses nobody is optional sign-in, and its `catch` is meant to go on.
+            self._events.lapses += [Lapse(Fault.FAILS_OPEN, spot, None) for spot in self._events.open_catches]
+        self._events.open_catches = []
+        return is_passed
+
+    def _schema(self, step: Step) -> Shape | None:
+        if closures(step.value):
+            return schemas.refined(self._context, Shape(), step.value, step.site, "transform")
+        return schemas.shape_of(self._context, step.value)
+
+    def _passed(self, step: Step, style: Handlers, result: Value, onward: Catch) -> bool:
+        state, mark = self._machine.state, onward.mark
+        ways: list[Facts] = []
+        if state.is_alive and style.goes_on == "truthy":
+            truthy, falsy = self._machine.split(result, step.site.node)
+            ways = [atom.facts for atom in truthy]
+            if ways and falsy:
+                spot = self._context.spot(step.site.node)
+                self._context.acted_on(passed(state.joined(ways)), spot, is_refusal=True)
+        elif state.is_alive and style.goes_on == "return" and not onward.paths:
+            ways = [a.facts for a in result if not is_response(a) and RESPONDED not in a.facts | state.facts]
+            state.facts = frozenset(_upheld(fact) for fact in state.facts)
+            ways = [frozenset(map(_upheld, way)) for way in ways]
+        if ways:
+            state.learn(state.joined(ways))
+            self._context.act(step.site.node, is_weighty=False)
+            state.facts = frozenset(fact for fact in state.facts if type(fact) is not Caught)
+            return True
+        is_closed = not state.is_alive or is_refused(state.facts) or RESPONDED in state.facts
+        state.rewind(mark)
+        if onward.paths:
+            state.merge(mark, onward.paths)
+            self._context.act(step.site.node, is_weighty=False)
+            state.facts = frozenset(fact for fact in state.facts if type(fact) is not Caught)
+        elif _is_known(step.value) or not is_closed:
+            self._events.unseen += [] if is_closed or _is_listed(step.value) else [step_name(step)]
+        return True
+
+    def _end(self, step: Step, style: Handlers, result: Value, onward: Catch) -> None:
+        state, context, events = self._machine.state, self._context, self._events
+        events.endings += [path.facts for path in onward.paths]
+        if not state.is_alive:
+            return
+        served = [a for a in result if not is_refused(a.facts | state.facts) and not sinks.is_error((a,))]
+        calm = [atom for atom in served if not any(type(fact) is Caught for fact in atom.facts)]
+        events.endings += [
+            frozenset(map(_upheld_at_end, state.facts | atom.facts)) for atom in calm or served
+        ]
+        function = next(iter(closures(step.value)), None)
+        node = function.node if function else step.site.node
+        self._machine.frame.file = function.file if function else step.site.file
+        if style.result != "nothing":
+            sinks.send(context, tuple(served), node)
+        if style.result == "page":
+            sinks.sink(context, _PAGE, [tuple(served)], node)
+
+    def _arguments(self, step: Step, style: Handlers) -> list[Value]:
+        context = self._context
+        if step.arguments is not None:
+            return [self._decorated(argument) for argument in step.arguments]
+        function = next(iter(closures(step.value)), None)
+        parameters = function.node.parameters if function else []
+        values = []
+        for position, name in enumerate(style.parameters):
+            site = (
+                Site(function.file, parameters[position])
+                if function and position < len(parameters)
+                else step.site
+            )
+            if name == "input":
+                value = self._input(site, str(position) if style.parameters.count(name) > 1 else "")
+            else:
+                value = (
+                    one(Opaque(NEXT, is_object=True))
+                    if name == "next"
+                    else UNKNOWN
+                    if name == "-"
+                    else context.part(name)
+                )
+            values.append(value)
+        if step.role is Role.PARAMETER:
+            values.append(
+                self._machine.member(
+                    context.source(SourceKind.PARAMS, step.site.node), step.name, step.site.node
+                )
+            )
+        return values
+
+    def _input(self, site: Site, position: str) -> Value:
+        self._machine.frame.file = site.file
+        if self._route.channel:
+            label = Label(Kind.MESSAGE, (self._route.channel,), self._context.spot(site.node))
+            return unknown(frozenset({label}))
+        value = self._context.source(SourceKind.INPUT, site.node)
+        return self._machine.member(value, f"argument{position}", site.node) if position else value
+
+    def _decorated(self, argument: Argument) -> Value:
+        machine, context, node = self._machine, self._context, argument.site.node
+        if argument.decorator == "":
+            return machine.call(
+                argument.values[0],
+                UNDEFINED,
+                [argument.values[1], context.part("ExecutionContext")],
+                argument.site,
+            )
+        if not isinstance(argument.decorator, SourceKind):
+            return UNKNOWN if argument.decorator == "-" else context.part(argument.decorator)
+        value = context.source(argument.decorator, node)
+        if name := string(argument.values[0]) if argument.values else None:
+            value = machine.member(value, name, node)
+        for pipe in argument.values:
+            things = [atom.thing for atom in pipe if type(atom.thing) is Opaque]
+            rows = [call.row for call in recorded(pipe)] + [
+                context.catalogue.row(t.type, t.path) for t in things
+            ]
+            safe = safety.qualities(quality for row in rows if row for quality in row.proves or ())
+            given = [
+                s
+                for call in recorded(pipe)
+                for v in call.arguments[:1]
+                if "Zod" in call.name and (s := schemas.shape_of(context, v))
+            ]
+            value = schemas.constrained(context, value, given[0] if given else Shape(safe))
+        shape = schemas.shape_of(
+            context, tuple(atom for atom in argument.declared if type(atom.thing) is not Opaque)
+        )
+        if getattr(argument.site.node, "type", None) and argument.declared is not UNDEFINED:
+            is_number = argument.site.file.text(argument.site.node.type) in ("number", "boolean")  # type: ignore[attr-defined]
+            shape = Shape(safety.HARMLESS) if is_number else shape
+        return schemas.constrained(context, value, shape) if shape else value
+
+
+def _upheld(fact: object) -> object:
+    """A framework stops the request once it has been answered."""
+    is_answered = hasattr(fact, "despite") and type(fact.despite) is Refused
+    return replace(fact, despite=None) if is_answered else fact  # type: ignore[type-var]
+
+
+def _upheld_at_end(fact: object) -> object:
+    return replace(fact, despite=None) if getattr(fact, "despite", None) else fact  # type: ignore[type-var]
+
+
+def _is_known(value: Value) -> bool:
+    return not closures(value)
+
+
+def _is_listed(value: Value) -> bool:
+    return all(type(atom.thing) is Opaque and bool(atom.thing.type) for atom in value)
+
+
+def step_name(step: Step) -> str:
+    thing = step.value[0].thing
+    if step.name and step.role is Role.MIDDLEWARE:
+        return step.name
+    if type(thing) is Closure and thing.node.name and type(step.site.node) is Array:
+        return thing.node.name
+    text = " ".join(step.site.file.text(step.site.node).split())
+    if type(thing) is Closure and (len(text) > 60 or "=>" in text):
+        return thing.node.name or thing.file.symbol(thing.node)
+    if type(thing) is Opaque and type(thing.state) is Gap:
+        return thing.state.symbol
+    return text if len(text) <= 60 else text.partition("(")[0][:60]

@@ -1,0 +1,366 @@
+"""What becomes of data that is put into a text, and what the methods of a string do to it or prove of it."""
+
+import re
+
+from msgspec.structs import replace
+
+from crossguard.resolver.body import ELEMENT, Node
+from crossguard.review.flow import regexes, safety
+from crossguard.review.flow.conditions import HOST_PARTS
+from crossguard.review.flow.context import Context
+from crossguard.review.flow.facts import Proof, Tested
+from crossguard.review.flow.labels import DECODED, Kind, Label
+from crossguard.review.libraries.rows import Hazard
+from crossguard.review.values import bounds
+from crossguard.review.values.comparisons import FOUND_AT
+from crossguard.review.values.machine import Invocation
+from crossguard.review.values.things import (
+    ANYTHING,
+    HOLE,
+    NONE,
+    SOME_TEXT,
+    UNDEFINED,
+    UNKNOWN,
+    Atom,
+    Facts,
+    Labels,
+    Opaque,
+    Regex,
+    Text,
+    Value,
+    argument,
+    boolean,
+    closures,
+    objects,
+    one,
+    own_labels,
+    shape_of,
+    string,
+    unknown,
+)
+
+_KEEPS = frozenset(
+    [
+        "trim",
+        "trimStart",
+        "trimEnd",
+        "toLowerCase",
+        "toUpperCase",
+        "toLocaleLowerCase",
+        "toString",
+        "valueOf",
+        "normalize",
+        "padStart",
+        "padEnd",
+        "repeat",
+        "json",
+        "text",
+        "arrayBuffer",
+        "toJSON",
+        "toObject",
+        "entries",
+        "values",
+        "keys",
+        "flat",
+        "sort",
+        "reverse",
+        "concat",
+    ]
+)
+_CUTS = frozenset({"slice", "substring", "substr", "at", "charAt", "pop", "shift"})
+_NUMBERS = frozenset(
+    [
+        "toFixed",
+        "getTime",
+        "toISOString",
+        "toLocaleDateString",
+        "toLocaleString",
+        "localeCompare",
+        "charCodeAt",
+        "lastIndexOf",
+        "search",
+    ]
+)
+_SEARCHES = frozenset(
+    {"includes", "has", "startsWith", "endsWith", "indexOf", "test", "match", "exec", "matchAll"}
+)
+METHODS = _KEEPS | _CUTS | _NUMBERS | _SEARCHES | {"split", "replace", "replaceAll", "join", "get", "getAll"}
+_POSITIONAL = safety.LOCAL | safety.NORMALISED | safety.RELATIVE
+"""True of how a text starts, so no longer once something stands before it."""
+
+
+def spliced(context: Context, part: Value, before: str, after: str, node: Node) -> Labels:
+    is_wordy = any(character in before + after for character in " <'\"")
+    gained = safety.SCALAR | (safety.HOST if safety.fixes_host(before) else 0)
+    found = set()
+    for label in context.labels(part):
+        if label.kind > Kind.MESSAGE:
+            found.update([label] if label.doubt else [])
+            continue
+        safe, is_harmless = label.safe | gained, label.safe & safety.HARMLESS == safety.HARMLESS
+        if (
+            before.endswith(HOLE)
+            and before.strip(HOLE) == ""
+            and (label.lead[:1] == "/" or safe & safety.ROOTED)
+        ):
+            safe |= safety.HOST
+        if after[:1] == "." and safe & safety.lacking("/"):
+            safe |= safety.HOST | safety.NO_DOT_DOT
+        if before and not is_harmless:
+            safe &= ~_POSITIONAL
+        is_first = label.splice is None or (is_wordy and not safe & safety.AMONG_WORDS)
+        safe |= safety.AMONG_WORDS if is_wordy else 0
+        lead = (before + label.lead)[-bounds.LEAD_LENGTH :]
+        found.add(
+            replace(label, safe=safe, lead=lead, splice=context.spot(node) if is_first else label.splice)
+        )
+    return thinned(frozenset(found))
+
+
+def thinned(labels: Labels) -> Labels:
+    if len(labels) <= bounds.LABELS:
+        return labels
+    ordered = sorted(
+        labels, key=lambda label: (label.key, label.lead, label.splice.node.start if label.splice else 0)
+    )
+    return frozenset({(label.kind, label.origin, label.safe): label for label in ordered}.values())
+
+
+def decoded(label: Label) -> Label:
+    """Decoding brings back whatever was only encoded."""
+    if label.safe & safety.lacking("%") and label.safe & safety.lacking('"'):
+        return label
+    fresh = label.derived(DECODED)
+    return replace(fresh, safe=label.safe & (safety.HOST | safety.ROOTED | safety.AMONG_WORDS), shape=None)
+
+
+def method(context: Context, name: str, call: Invocation) -> Value:
+    receiver, first = call.this, argument(call.arguments, 0)
+    thing = receiver[0].thing
+    if name in _SEARCHES:
+        subject, pattern = (
+            (first, receiver) if type(thing) is Regex or name in ("test", "exec") else (receiver, first)
+        )
+        return _search(context, name, subject, pattern, call.site.node)
+    if name in ("replace", "replaceAll"):
+        return _replaced(context, name, call)
+    if name in ("get", "getAll"):
+        key = string(first)
+        is_header = any(label.key == ("headers",) for label in own_labels(receiver))
+        found = context.machine.member(
+            receiver, (key.lower() if is_header else key) if key else ELEMENT, call.site.node
+        )
+        return context.relabelled(found, lambda label: replace(label, safe=label.safe | safety.SCALAR))
+    labels = context.labels(receiver)
+    if name in _NUMBERS:
+        return unknown(frozenset(replace(label, safe=safety.HARMLESS) for label in labels))
+    if name == "split":
+        separator = string(first) or ""
+        removed = safety.lacking(separator) if len(separator) == 1 else _absent(first) or 0
+        array = context.machine.new_array([])
+        pieces = frozenset(label.derived("#split", removed | safety.SCALAR) for label in labels)
+        objects(array)[0].slots[ELEMENT] = one(SOME_TEXT, frozenset(_cut(label) for label in pieces))
+        objects(array)[0].role = "split", removed
+        return array
+    if name in _CUTS:
+        return unknown(frozenset(_cut(label.derived(f"#{name}")) for label in labels))
+    is_text = name.startswith(("trim", "toL", "toU", "toS", "pad", "join"))
+    if name == "toString" and string(first) in ("hex", "base64url"):
+        return one(SOME_TEXT, frozenset(replace(label, safe=safety.HARMLESS) for label in labels))
+    labels = (
+        frozenset(replace(label, safe=label.safe | safety.SCALAR) for label in labels) if is_text else labels
+    )
+    return one(
+        Text(shape_of(thing)) if type(thing) in (str, Text) else SOME_TEXT if is_text else ANYTHING, labels
+    )
+
+
+def _cut(label: Label) -> Label:
+    if label.safe & safety.HARMLESS == safety.HARMLESS:
+        return label
+    return replace(label, safe=label.safe & ~(safety.LOCAL | safety.HOST if label.splice is None else 0))
+
+
+def _absent(pattern: Value) -> int | None:
+    thing = pattern[0].thing
+    if type(thing) is Regex:
+        return regexes.when_absent(thing)
+    if type(thing) is not str:
+        return None
+    return safety.NO_DOT_DOT if thing == ".." else safety.lacking(thing) if len(thing) == 1 else 0
+
+
+def _replaced(context: Context, name: str, call: Invocation) -> Value:
+    machine, node = context.machine, call.site.node
+    pattern, replacement = argument(call.arguments, 0), argument(call.arguments, 1)
+    thing, original = pattern[0].thing, call.this[0].thing
+    is_global = name == "replaceAll" or (type(thing) is Regex and "g" in thing.flags)
+    removed = _absent(pattern) if is_global else 0
+    labels = set()
+    for label in context.labels(call.this):
+        safe = (removed or 0) | safety.SCALAR
+        if type(thing) is Regex and label.safe & safety.NORMALISED and regexes.strips_leading_dots(thing):
+            safe |= safety.CONFINED
+        changed = replace(label, safe=label.safe | safe)
+        labels.add(changed if removed is not None or label.doubt else replace(changed, doubt="a replacement"))
+    if closures(replacement):
+        matched = one(
+            SOME_TEXT, frozenset(replace(x, safe=safety.HARMLESS) for x in context.labels(call.this))
+        )
+        replacement = machine.maybe(lambda: machine.call(replacement, UNDEFINED, [matched] * 4, call.site))
+    shape = shape_of(original)
+    marker = string(pattern)
+    before = shape.partition(marker)[0] if marker and marker in shape else ""
+    labels |= {
+        label
+        for label in spliced(context, replacement, before, "", node)
+        if label.safe & safety.HARMLESS != safety.HARMLESS
+    }
+    inserted = max((shape_of(atom.thing) for atom in replacement), key=len, default="")
+    return one(Text(shape + HOLE + (inserted if len(inserted) > 8 else "")), thinned(frozenset(labels)))
+
+
+def _search(context: Context, name: str, subject: Value, pattern: Value, node: Node) -> Value:
+    machine = context.machine
+    labels, sought = context.labels(subject), pattern[0].thing
+    if name in ("match", "matchAll") and type(sought) is not Regex and own_labels(pattern):
+        context.reach(Hazard.REGEX, [label for label in context.labels(pattern) if label.splice], node)
+    if_true: set[object] = set()
+    if_false: set[object] = set()
+    for label in labels:
+        if label.kind <= Kind.MESSAGE and type(sought) is not type(None):
+            found, missing = _proved(name, label, pattern, node)
+            if_true |= found
+            if_false |= missing
+    is_list = name in ("includes", "has", "indexOf") and type(subject[0].thing) is Opaque
+    if is_list or any(label.kind not in (Kind.INPUT, Kind.MESSAGE) for label in labels):
+        # `user.roles.includes("admin")` and `allowed.includes(name)` are comparisons.
+        others = subject if is_list and own_labels(pattern) else pattern
+        first = pattern if others is subject else subject
+        if others is subject or not any(label.kind is Kind.INPUT for label in labels):
+            equal, unequal = machine.domain.compare("===", first, others, node)
+            if_true |= {fact for fact in equal if others is subject or type(fact) is not Proof}
+            if_false |= unequal
+    answer = boolean(frozenset(if_true), frozenset(if_false))
+    if name == "indexOf":
+        at_start = NONE.union(*[_proved("startsWith", label, pattern, node)[0] for label in labels])
+        return one(Opaque(FOUND_AT, (), (answer, at_start)))
+    if name not in ("match", "exec", "matchAll"):
+        return answer
+    captured = regexes.when_matched(Regex(f"^(?:{_groups(sought)})$", "")) if type(sought) is Regex else None
+    parts = frozenset(_cut(label.derived("#match", (captured or 0) | safety.SCALAR)) for label in labels)
+    machine.run.last_match = unknown(parts)
+    return Atom(Opaque(is_object=True), parts, answer[0].facts), Atom(None, NONE, answer[1].facts)
+
+
+def _groups(pattern: Regex) -> str:
+    """What a match is used for is what its groups hold."""
+    groups = re.findall(
+        r"(?<!\\)\((?!\?[:=!])(?:\?<\w+>)?((?:\\.|\[(?:\\.|[^\]\\])*\]|\(\?:[^()]*\)|[^()\\\[])*)\)",
+        pattern.source,
+    )
+    is_all = len(groups) == len(re.findall(r"(?<!\\)\((?!\?[:=!])", pattern.source))
+    return "|".join(groups) if groups and is_all else pattern.source.strip("^$")
+
+
+def _proved(name: str, label: Label, pattern: Value, node: Node) -> tuple[Facts, Facts]:
+    """If the pattern is found, and if it is not."""
+    sought = pattern[0].thing
+    is_host = bool(label.safe & safety.URL_PART) and not HOST_PARTS.isdisjoint(label.key)
+    found: int | None
+    missing: int | None
+    if type(sought) is Regex:
+        found, missing = regexes.when_matched(sought), regexes.when_not_found(sought)
+        is_host = is_host or regexes.screens_hosts(sought)
+    elif name == "startsWith":
+        found, missing = _of_prefix(label, max((shape_of(atom.thing) for atom in pattern), key=len))
+    elif name in ("test", "match", "exec"):
+        found = missing = None
+    else:
+        found, missing = 0, 0 if name == "endsWith" else _absent(pattern) or 0
+        missing |= safety.NO_DOT_DOT if string(pattern) in ("../", "/..") and name != "endsWith" else 0
+        missing |= safety.NO_PROTO if string(pattern) == "__proto__" else 0
+    if is_host and name == "endsWith" and shape_of(sought).startswith("."):
+        return frozenset({Proof(label.origin, safety.HOST)}), NONE
+    sides = []
+    for truth, safe in ((True, found), (False, missing)):
+        facts: set[object] = {Proof(label.key, safe)} if safe else set()
+        if safe is None or is_host:
+            facts.add(
+                Tested(label.origin if is_host else label.key, node, truth, safety.SCREENED if is_host else 0)
+            )
+        sides.append(frozenset(facts))
+    return sides[0], sides[1]
+
+
+def _of_prefix(label: Label, prefix: str) -> tuple[int | None, int]:
+    if label.safe & safety.RELATIVE and prefix.startswith(".."):
+        return 0, safety.CONFINED
+    if label.safe & safety.NORMALISED:
+        if prefix.startswith(".."):
+            return 0, safety.CONFINED
+        # `/srv/files` is also the start of `/srv/files-old`.
+        return (safety.CONFINED if prefix.endswith(("/", "\\")) else None), 0
+    missing = {"//": safety.ONE_SLASH, "/\\": safety.NO_SLASH_BACKSLASH}.get(prefix, 0)
+    if safety.fixes_host(prefix):
+        return safety.HOST, missing
+    return (safety.ROOTED if prefix == "/" else None if prefix == HOLE else 0), missing
+
+
+def url(context: Context, call: Invocation) -> Value:
+    """`new URL(address, base)`, or Node's older `url.parse`."""
+    address, base = argument(call.arguments, 0), argument(call.arguments, 1)
+    labels = {label for label in context.labels(address) if label.kind <= Kind.MESSAGE}
+    is_standard = "URL" in getattr(call.callee.thing, "path", ())
+    samples = [atom.thing.sample for atom in address if type(atom.thing) is Text and atom.thing.sample]
+    if not labels:
+        labels = {label for label in context.labels(base) if label.is_dangerous and label.key[0] != "url"}
+    parsed = frozenset(
+        replace(x, safe=x.safe | safety.URL_PART | (safety.NORMALISED if is_standard else 0)) for x in labels
+    )
+    return one(Opaque("", (), ("url", samples[0] if samples else None), is_object=True), parsed)
+
+
+def url_member(context: Context, owner: Atom, name: str, node: Node) -> Value:
+    """A part of an address."""
+    found = set()
+    for label in context.labels((owner,)):
+        is_own = label.key[0] in ("url", "path")
+        if name in ("searchParams", "query"):
+            found.add(
+                Label(
+                    label.kind,
+                    ("query",) if is_own else (*label.key, DECODED),
+                    label.source,
+                    doubt=label.doubt,
+                    query=label.query,
+                )
+            )
+        elif name == "pathname" and is_own and label.lead.endswith("?"):
+            return one(label.lead[:-1]) if label.lead.count("?") == 1 else UNKNOWN
+        elif name == "pathname":
+            # Only Node's own request keeps `..` in its address, and only the older parser leaves it there.
+            is_resolved = label.safe & safety.NORMALISED or type(owner.thing) is Text
+            kept = label.safe & ~(safety.NORMALISED | safety.URL_PART | (0 if is_own else safety.HOST))
+            safe = (
+                kept
+                | safety.QUALITIES["url-encoded"]
+                | safety.ROOTED
+                | (safety.NO_DOT_DOT if is_resolved else 0)
+            )
+            found.add(replace(label, key=(*label.key, DECODED, name) if not is_own else ("path",), safe=safe))
+        elif name in ("search", "hash"):
+            found.add(
+                replace(label.derived("#search", safety.HOST | safety.QUALITIES["url-encoded"]), lead="?")
+            )
+        elif name in ("protocol", "port"):
+            found.add(replace(label.derived("#url"), safe=safety.HARMLESS))
+        elif not is_own or name == "href":
+            found.add(label if name == "href" else replace(label, key=(*label.key, "#url", name)))
+    state = owner.thing.state if type(owner.thing) is Opaque else None
+    sample = state[1] if state else owner.thing.sample if type(owner.thing) is Text else None
+    is_map = name in ("searchParams", "query")
+    return one(
+        Opaque(is_object=True) if is_map else Text(HOLE, sample if name == "pathname" else None),
+        frozenset(found),
+    )

@@ -1,0 +1,357 @@
+"""The evaluator's domain: follows the caller's data and identity through a request."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from crossguard.resolver.body import ELEMENT, Name, Node
+from crossguard.review.flow import conditions, queries, refusals, safety, sinks, texts
+from crossguard.review.flow.calls import CLAIMED, Calls, described
+from crossguard.review.flow.context import Context
+from crossguard.review.flow.events import Fault
+from crossguard.review.flow.facts import (
+    Caught,
+    Passed,
+    Proof,
+    Requires,
+    is_refused,
+    join,
+    passed,
+    proved,
+)
+from crossguard.review.flow.labels import ME, TESTED, Kind, Label, Shape
+from crossguard.review.libraries.catalogue import Catalogue
+from crossguard.review.libraries.rows import Hazard
+from crossguard.review.routes.registry import Registry
+from crossguard.review.values.machine import Frame, Interest, Invocation, Machine, Side
+from crossguard.review.values.things import (
+    ANYTHING,
+    GLOBAL,
+    NONE,
+    SERVING,
+    UNKNOWN,
+    Atom,
+    Facts,
+    Gap,
+    Labels,
+    Obj,
+    Opaque,
+    Site,
+    Text,
+    Value,
+    labels_in,
+    objects,
+    one,
+    own_labels,
+    slot,
+    strings,
+    truth_of,
+    unknown,
+)
+
+_URL_PARTS = frozenset(
+    [
+        "pathname",
+        "search",
+        "searchParams",
+        "query",
+        "hash",
+        "href",
+        "host",
+        "hostname",
+        "origin",
+        "protocol",
+        "port",
+        "username",
+        "password",
+    ]
+)
+_RIGHTS = frozenset({"role", "roles", "admin", "isAdmin", "scope", "permissions", "sub", "id"})
+_SERVER_MADE = frozenset({"path", "filepath", "tempFilePath", "destination", "newFilename", "size"})
+"""The members of an upload that its parser chooses."""
+
+
+class Tracker:
+    join = staticmethod(join)
+
+    def __init__(self, machine: Machine, catalogue: Catalogue) -> None:
+        self.context = Context(machine, catalogue)
+        self.registry = Registry(machine, catalogue)
+        self._machine = machine
+        self._catalogue = catalogue
+        self.call = Calls(self.context, self.registry).call
+
+    def package(self, specifier: str) -> Value:
+        type_ = self._catalogue.package(specifier)
+        return one(Opaque(type_, () if type_ else (specifier,), is_object=True))
+
+    def member(self, owner: Atom, name: str, node: Node, holder: Value) -> Value:
+        thing = owner.thing
+        labels = owner.labels
+        if labels and name in _URL_PARTS and _is_address(owner):
+            return texts.url_member(self.context, owner, name, node)
+        if labels:
+            labels = self._members(labels, name)
+        if type(thing) is not Opaque:
+            return one(Opaque("", (name,)), labels)
+        if name == "default" and not thing.path:
+            return (owner,)
+        path = (*thing.path[-3:], name)
+        if thing.type and (found := self._listed(thing, path, node)):
+            return found
+        if type(thing.state) is Shape and (thing.path == ("shape",) or name == "shape"):
+            return self._field_schemas(thing.state, name, is_whole=not thing.path)
+        return (Atom(Opaque(thing.type, path, thing.state), labels),)
+
+    def _listed(self, thing: Opaque, path: tuple[str, ...], node: Node) -> Value:
+        name = path[-1]
+        if thing.type == "Environment":
+            return one(Opaque("Environment", path), frozenset({Label(Kind.CONFIG, ("env", *path))}))
+        if thing.type == GLOBAL and path[0] == "RegExp" and name.startswith("$"):
+            return self._machine.run.last_match
+        row = self._catalogue.row(thing.type, path)
+        if row is None or row.is_called:
+            return ()
+        if row.gives:
+            state = queries.Table(name) if row.does == "table" else None
+            return one(Opaque(row.gives, (), state, is_object=True))
+        if row.does == "metadata" and not row.at[1:] and name == "meta":
+            route = self.context.route
+            return route.metadata.get(name, one(None)) if route and self._machine.is_serving else UNKNOWN
+        return described(self.context, row, name, node)
+
+    def _field_schemas(self, shape: Shape, name: str, *, is_whole: bool) -> Value:
+        """`schema.shape`, which Yup calls and Zod reads."""
+        made = self._machine.new_object(one(Opaque("Schema", ("shape",), shape)))
+        made.slots.update(
+            {key: one(Opaque("Schema", (), field, True)) for key, field in (shape.fields or {}).items()}
+        )
+        return one(made) if is_whole else made.slots.get(name, UNKNOWN)
+
+    def _members(self, labels: Labels, name: str) -> Labels:
+        found = []
+        for label in labels:
+            if label.kind is Kind.REQUEST or (
+                (label.key == ("files",) or label.key[0] == "files") and name in _SERVER_MADE
+            ):
+                continue
+            if name == "length":
+                found.append(replace(label.derived("#length"), safe=safety.HARMLESS, shape=None))
+            elif label.key[0] == "files" and name == "filename" and self._is_multer():
+                continue
+            elif inner := label.member(name.lower() if label.key == ("headers",) else name):
+                found.append(inner)
+        return frozenset(found)
+
+    def _is_multer(self) -> bool:
+        step = self.context.events.step
+        return step is not None and step.handlers in ("express", "nest")
+
+    def index(self, owner: Value, key: Value, found: Value, node: Node) -> Value:
+        labels = self.context.labels(key)
+        if not labels or (labels_in(owner) and not objects(owner)):
+            return self._keyed(found or UNKNOWN, owner, labels)
+        if any(label.is_credential for label in labels) and not found[1:] and not objects(found):
+            return self.context.identity(node, "a table of tokens")
+        known = frozenset(
+            label.derived(TESTED) for label in labels if label.kind in (Kind.IDENTITY, Kind.ROW)
+        )
+        if known and not any(
+            type(atom.thing) is not Obj
+            and truth_of(atom.thing)
+            and type(atom.thing) not in (str, float, bool)
+            for atom in found
+        ):
+            # `RIGHTS[user.role]` is as much the caller's as the role.
+            return unknown(frozenset(replace(label, safe=safety.HARMLESS) for label in known))
+        # `COLUMNS[name]` is one of the table's own values, and so is `name` if there is one.
+        is_closed = bool(objects(owner)) and not any(
+            held.is_open or ELEMENT in held.slots for held in objects(owner)
+        )
+        proofs = frozenset(
+            Proof(label.key, safety.HARMLESS & ~safety.NO_PROTO) for label in labels if is_closed
+        )
+        present = tuple(Atom(atom.thing, atom.labels, atom.facts | proofs) for atom in found)
+        return self._keyed(
+            (*present, Atom(None)) if is_closed and present else present or UNKNOWN, owner, labels
+        )
+
+    def _keyed(self, found: Value, owner: Value, keys: Labels) -> Value:
+        """`target[key]` with the caller's key may be a prototype."""
+        chosen = frozenset(
+            label
+            for label in keys
+            if label.kind is Kind.INPUT and not label.safe & safety.NO_PROTO and label.splice is None
+        )
+        if not chosen or any(held.role or held.is_array for held in objects(owner)):
+            return found
+        return (*found, Atom(Opaque("Prototype", (), chosen)))
+
+    def assign(self, owner: Value, name: str | None, key: Value, value: Value, node: Node) -> None:
+        context = self.context
+        for atom in owner:
+            thing = atom.thing
+            base = thing.proto[0].thing if type(thing) is Obj and thing.proto else thing
+            if type(base) is not Opaque:
+                continue
+            if base.type == "Prototype" and name is None and not base.path and own_labels(key):
+                facts = self._machine.state.facts | atom.facts
+                context.reach(Hazard.POLLUTION, [proved(label, facts) for label in base.state], node)
+            elif name and base.type and (row := self._catalogue.row(base.type, (*base.path, name))):
+                if row.sink:
+                    sinks.sink(context, row, [value], node)
+                if row.responds or row.status:
+                    sinks.respond(context, row, [value], node)
+                elif row.does == "set-header":
+                    sinks.set_header(context, name, [value], node)
+            elif name in ("innerHTML", "outerHTML"):
+                context.reach(Hazard.HTML, context.labels(value), node)
+            elif name and (rows := [label for label in atom.labels if label.query and not label.field]):
+                rows[0].query.assigned += queries.columns(context, value, name)
+
+    def tag(self, invocation: Invocation, parts: list[tuple[Value, Node]]) -> Value:
+        thing, context = invocation.callee.thing, self.context
+        own = thing if type(thing) is Opaque else ANYTHING
+        row = self._catalogue.row(own.type, own.path) or self._catalogue.untyped(own.path)
+        text = self._machine.compose(parts)
+        is_sql = (row is not None and row.does == "sql") or (
+            row is None and safety.is_sql(getattr(text[0].thing, "shape", ""))
+        )
+        gained = safety.SQL if is_sql else safety.qualities(row.makes) if row else 0
+        doubt = "" if row or is_sql else ".".join(own.path) or "a tag"
+        text = context.relabelled(text, lambda x: replace(x, safe=x.safe | gained, doubt=x.doubt or doubt))
+        return queries.run_sql(context, row or queries.PLAIN, invocation, text, []) if is_sql else text
+
+    def instance(self, declared: Atom, arguments: list[str]) -> Value:
+        thing = declared.thing
+        assert type(thing) is Opaque
+        row = self._catalogue.row(thing.type, thing.path) if thing.type else None
+        if type(thing.state) is Gap:
+            return (declared,)
+        if row is None or not row.returns or row.returns == "this":
+            return (declared,) if thing.type and not thing.path else ()
+        if row.does in ("app", "router"):
+            return self.registry.router(row, self._machine.site(self._machine.frame.file.body.module))
+        state = queries.Table(arguments[0]) if row.does == "table" and arguments else None
+        return one(Opaque(row.returns, (), state, is_object=True))
+
+    def splice(self, part: Value, before: str, after: str, node: Node) -> Labels:
+        return texts.spliced(self.context, part, before, after, node)
+
+    def computed(self, operands: Sequence[Value]) -> Labels:
+        labels = NONE.union(*map(own_labels, operands))
+        return frozenset(
+            replace(label, safe=safety.HARMLESS, shape=None) for label in labels if label.kind <= Kind.ROW
+        )
+
+    def defaulted(self, value: Value, default: Value, node: Node) -> Value:
+        """`process.env.SECRET || "secret"`."""
+        if not any(strings(default)):
+            return value
+        spot = self.context.spot(node)
+        marked = lambda x: replace(x, source=spot, doubt=sinks.FALLBACK) if x.kind is Kind.CONFIG else x  # noqa: E731
+        return tuple(Atom(atom.thing, frozenset(map(marked, atom.labels)), atom.facts) for atom in value)
+
+    def assume(self, atom: Atom, truth: bool, node: Node) -> Facts:
+        if atom.pending:
+            refusals.no_effect(self.context, Fault.NOT_AWAITED, atom.facts, atom.pending)
+            return NONE
+        return self.context.relate(conditions.assume(self.context, atom, truth, node))
+
+    def compare(self, operator: str, left: Value, right: Value, node: Node) -> tuple[Facts, Facts]:
+        if_true, if_false = conditions.compare(self.context, operator, left, right, node)
+        if if_true and any(label.doubt == CLAIMED and label.field in _RIGHTS for label in own_labels(left)):
+            self.context.events.trusts_claims = True
+        return self.context.relate(if_true), if_false
+
+    def branched(self, test: Node, before: Facts, sides: Sequence[Side]) -> None:
+        if not any(side.given for side in sides) or not self._machine.is_serving:
+            return
+        refusing = [not is_refused(before) and refusals.refuses(self.context, side) for side in sides]
+        tests = [test for side in sides for test in passed(side.given - before)]
+        self.context.acted_on(tests, self.context.spot(test), is_refusal=refusing[0] != refusing[1])
+
+    def entered(self, frame: Frame) -> None:
+        events, closure = self.context.events, frame.closure
+        if events.step is None or closure is None or self.context.route is None:
+            return
+        if closure.born < SERVING and closure.node in self._machine.passed:
+            events.wrapped.add(frame)
+        if events.step is not self.context.route.steps[-1]:
+            events.middleware.add(frame)
+        elif frame.depth == 1 or _is_wrapped(self._machine, frame, events.handler):
+            events.handler = Site(closure.file, closure.node)
+
+    def caught(self, node: Node) -> None:
+        self._machine.state.learn([Caught(self.context.spot(node))])
+
+    def dropped(self, call: Site, value: Value, before: Facts) -> None:
+        refusals.dropped(self.context, call, value, before)
+
+    def markup(self, tag: str, attributes: Value, node: Node) -> None:
+        if html := slot(attributes, "dangerouslySetInnerHTML"):
+            inner = self._machine.member(html, "__html", node)
+            self.context.reach(Hazard.HTML, self.context.labels(inner), node)
+
+    def interest(self, labels: Labels) -> Interest:
+        if not labels:
+            return Interest.NONE
+        if any(label.is_dangerous for label in labels):
+            return Interest.UNTRUSTED
+        kinds = {label.kind for label in labels} - {Kind.CONFIG}
+        return Interest.NONE if not kinds else Interest.STORED if kinds == {Kind.ROW} else Interest.CALLER
+
+    def knows_caller(self) -> bool:
+        return any(test.identifies and test.is_firm for test in passed(self._machine.state.facts))
+
+    def passed_over(self, labels: Labels, call: Site) -> Value:
+        # It may have been the check that ties these together.
+        if len(keys := conditions.ties(labels)) > 1 and ME in keys:
+            self.context.relate(frozenset({Passed(Requires.RELATION, call, True, keys)}))
+        rows = {label.query: label for label in labels if label.kind is Kind.ROW}
+        return unknown(
+            frozenset(
+                Label(Kind.ROW, (x.key[0], TESTED), None, safety.HARMLESS, doubt="a call", query=x.query)
+                for x in rows.values()
+            )
+        )
+
+    def matters(self, labels: Labels) -> Labels:
+        return frozenset((label.origin, label.safe) for label in labels if label.is_dangerous)
+
+    def lost(self, labels: Labels, reason: str) -> None:
+        if self.matters(labels):
+            self.context.events.bounds.add(reason)
+
+    def effects(self) -> int:
+        return self.context.events.count
+
+
+def _is_wrapped(machine: Machine, frame: Frame, outer: Site | None) -> bool:
+    """Whether a wrapper is calling the function that start-up code gave it."""
+    closure, caller = frame.closure, frame.parent and frame.parent.closure
+    if closure is None or closure.born >= SERVING or closure.node not in machine.passed or not caller:
+        return False
+    is_inside = (
+        outer is not None
+        and caller.file is outer.file
+        and outer.node.start <= caller.node.start < outer.node.end
+    )
+    is_smaller = (
+        outer is not None
+        and outer.node in machine.passed
+        and closure.node.end - closure.node.start < outer.node.end - outer.node.start
+    )
+    return (
+        is_inside
+        and not is_smaller
+        and frame.call is not None
+        and type(getattr(frame.call.node, "callee", None)) is Name
+    )
+
+
+def _is_address(owner: Atom) -> bool:
+    thing = owner.thing
+    if type(thing) is Opaque:
+        return type(thing.state) is tuple and thing.state[:1] == ("url",) and not thing.path
+    return type(thing) is Text and any(label.key == ("url",) for label in owner.labels)

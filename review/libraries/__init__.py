@@ -1,0 +1,1 @@
+"""What is known of packages and frameworks: data files in one format, and their loader."""

@@ -1,0 +1,1 @@
+"""Entry points, their paths, and all that runs before a handler, guard or not."""

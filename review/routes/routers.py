@@ -1,0 +1,105 @@
+"""The routing tree that start-up code builds, and the routes that it comes to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from crossguard.review.libraries.rows import Handlers
+from crossguard.review.routes.paths import covers, joined
+from crossguard.review.routes.route import ANY, Role, Route, Step, has_code
+from crossguard.review.values import bounds
+from crossguard.review.values.reads import Read
+from crossguard.review.values.things import HOLE, Regex, Site
+
+
+@dataclass(eq=False)
+class Layer:
+    """One registration: a route if it has a `method`, a mount if it has a `router`, else middleware."""
+
+    path: str | Regex
+    site: Site
+    read: Read
+    steps: tuple[Step, ...] = ()
+    method: str = ""
+    router: Router | None = None
+    kind: str = "http"
+    is_public: bool = False
+    """It opts out of the framework's own authentication."""
+
+
+@dataclass(eq=False)
+class Router:
+    handlers: str
+    site: Site
+    is_app: bool = False
+    prefix: str = ""
+    layers: list[Layer] = field(default_factory=list)
+    is_mounted: bool = False
+
+
+@dataclass(frozen=True)
+class _Earlier:
+    path: str | Regex
+    steps: tuple[Step, ...]
+    read: Read
+
+
+class _Walk:
+    def __init__(self, styles: Mapping[str, Handlers], root: Router) -> None:
+        self._styles = styles
+        self._unseen = () if root.is_app else ("where its router is mounted",)
+        self._by_path: dict[str, list[tuple[str, Layer]]] = {}
+        self._wildcards: list[tuple[str, Layer]] = []
+
+    def routes(
+        self, router: Router, prefix: str, earlier: list[_Earlier], way: tuple[Router, ...]
+    ) -> Iterator[Route]:
+        style, prefix = self._styles[router.handlers], joined(prefix, router.prefix)
+        own = earlier if style.leaks else list(earlier)
+        is_middleware = lambda layer: not (layer.method or layer.router)  # noqa: E731
+        for layer in (
+            router.layers if style.is_ordered else sorted(router.layers, key=is_middleware, reverse=True)
+        ):
+            path = layer.path if isinstance(layer.path, Regex) else joined(prefix, layer.path)
+            spelled = path if isinstance(path, str) else joined(prefix, HOLE)
+            if layer.router is not None:
+                if layer.router not in way and len(way) < bounds.MOUNT_DEPTH:
+                    yield from self.routes(layer.router, spelled, own, (*way, router))
+            elif layer.method:
+                yield self._route(router, layer, spelled, own)
+            else:
+                steps = tuple(replace(step, mount=spelled) for step in layer.steps)
+                if router.handlers != "express":
+                    steps = layer.steps
+                if any(has_code(step.value) and step.role is Role.MIDDLEWARE for step in steps):
+                    yield self._route(router, replace(layer, steps=steps), joined(spelled, "*"), own)
+                own.append(_Earlier(path, steps, layer.read))
+
+    def _route(self, router: Router, layer: Layer, path: str, earlier: list[_Earlier]) -> Route:
+        read = Read()
+        read.shared.add(layer.read)
+        steps: list[Step] = []
+        for before in earlier:
+            read.shared.add(before.read)
+            if covers(before.path, path):
+                steps += [s for s in before.steps if not (layer.is_public and not has_code(s.value))]
+        steps = [step for step in steps if step.role is not Role.PARAMETER or f":{step.name}" in path]
+        # `app.post("/x", guard)` before `app.post("/x", handler)` guards it.
+        for pattern, other in (*self._wildcards, *self._by_path.get(path, ())):
+            if other.method in (ANY, layer.method) and covers(pattern, path, is_whole=True):
+                read.shared.add(other.read)
+                steps += [replace(s, role=Role.MIDDLEWARE) for s in other.steps if s.role is not Role.SCHEMA]
+        if layer.method and self._styles[router.handlers].leaks:
+            (self._wildcards if "*" in path else self._by_path.setdefault(path, [])).append((path, layer))
+        kind = layer.kind if layer.method else "middleware"
+        group = f"{router.site.file.path}:{router.site.node.start}"
+        return Route(
+            kind, layer.method or ANY, path, layer.site, (*steps, *layer.steps), read, self._unseen, group
+        )
+
+
+def routes_of(routers: list[Router], styles: Mapping[str, Handlers]) -> Iterator[Route]:
+    for router in routers:
+        if not router.is_mounted:
+            yield from _Walk(styles, router).routes(router, "" if router.is_app else HOLE, [], ())

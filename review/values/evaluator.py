@@ -1,0 +1,380 @@
+"""Calls, and the evaluator as a whole."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from crossguard.resolver.body import (
+    ELEMENT,
+    Call,
+    CallKind,
+    Class,
+    Function,
+    Index,
+    Member,
+    Name,
+    Node,
+    Template,
+    Type,
+)
+from crossguard.resolver.parsed import ParsedFile
+from crossguard.resolver.workspace import Workspace
+from crossguard.review.values import bounds
+from crossguard.review.values.builtins import call_global, call_method
+from crossguard.review.values.classes import initialise, make_class
+from crossguard.review.values.expressions import Rule, is_blank
+from crossguard.review.values.instances import Instances
+from crossguard.review.values.machine import Domain, Frame, Interest, Invocation, Machine, Run
+from crossguard.review.values.members import indexed, keys_of, read_elements, read_member, resolved
+from crossguard.review.values.modules import AutoImports, Modules
+from crossguard.review.values.reads import Read
+from crossguard.review.values.state import Path, State
+from crossguard.review.values.statements import Statements
+from crossguard.review.values.things import (
+    GLOBAL,
+    NONE,
+    PRIMITIVES,
+    SERVING,
+    UNDEFINED,
+    UNKNOWN,
+    Atom,
+    Closure,
+    Constructor,
+    Injected,
+    Obj,
+    Opaque,
+    Scope,
+    Site,
+    Value,
+    awaited,
+    closures,
+    labels_in,
+    objects,
+    one,
+    truth_of,
+    unknown,
+    with_facts,
+)
+from crossguard.review.values.thrift import is_idle, reuse_key
+
+
+class Evaluator(Statements):
+    def __init__(
+        self,
+        workspace: Workspace,
+        make_domain: Callable[[Machine], Domain],
+        auto_imports: AutoImports,
+        is_test: Callable[[str], bool],
+        checkpoint: Callable[[], None],
+    ) -> None:
+        self.modules = Modules(self, workspace, auto_imports, is_test)
+        self.instances = Instances(self, self.modules)
+        self.domain = make_domain(self)
+        self.entered: set[Function] = set()
+        """The functions that start-up code has run."""
+        self._checkpoint = checkpoint
+        self.passed = set()
+        self._start_up_clock = 1
+        self.state = State(self.domain.join, self._inherited, self._start_up_clock)
+        self.run = Run(self.state, Read(), bounds.START_UP_BYTES)
+
+    def rules(self) -> dict[type[Node], Rule]:
+        return {**super().rules(), Call: self.call_node, Class: partial(make_class, self)}
+
+    @contextmanager
+    def isolated(self, file: ParsedFile, read: Read) -> Iterator[None]:
+        if not self.is_serving:
+            self._start_up_clock = max(self._start_up_clock, self.state.clock)
+        state = State(self.domain.join, self._inherited, self._start_up_clock + 1)
+        with self._running(file, Run(state, read, bounds.START_UP_BYTES)):
+            yield
+        self._start_up_clock = max(self._start_up_clock, state.clock)
+
+    @contextmanager
+    def serving(self, file: ParsedFile, read: Read) -> Iterator[None]:
+        """For one request. All that it writes is taken back."""
+        state = State(self.domain.join, self._inherited, SERVING)
+        mark = state.mark()
+        try:
+            with self._running(file, Run(state, read, bounds.ROUTE_BYTES)):
+                yield
+        finally:
+            state.rewind(mark)
+
+    def member(self, owner: Value, name: str, node: Node) -> Value:
+        return read_member(self, self.modules, owner, name, node)
+
+    def elements(self, owner: Value, node: Node) -> Value:
+        return read_elements(self, self.modules, owner, node)
+
+    def instance(self, declared: Type, file: ParsedFile, scope: Scope) -> Value:
+        return self.instances.of(declared, file, scope)
+
+    def split(self, value: Value, node: Node) -> tuple[Value, Value]:
+        truthy, falsy = [], []
+        for atom in value:
+            truth = True if atom.pending else truth_of(atom.thing)
+            if not (atom.labels or atom.pending):
+                truthy += [atom] if truth is not False else []
+                falsy += [atom] if truth is not True else []
+            elif atom.pending:
+                truthy.append(Atom(atom.thing, atom.labels, self.domain.assume(atom, True, node)))
+            else:
+                if truth is not False:
+                    truthy.append(
+                        Atom(atom.thing, atom.labels, atom.facts | self.domain.assume(atom, True, node))
+                    )
+                if truth is not True:
+                    falsy.append(Atom(None, NONE, atom.facts | self.domain.assume(atom, False, node)))
+        return tuple(truthy), tuple(falsy)
+
+    def call_node(self, node: Call, scope: Scope) -> Value:
+        callee, site = node.callee, Site(self.frame.file, node)
+        if type(callee) is Member or type(callee) is Index:
+            owner = self.evaluate(callee.owner, scope)
+            this = (
+                self.evaluate(_THIS, scope)
+                if type(callee.owner) is Name and callee.owner.name == "super"
+                else owner
+            )
+            key = one(callee.name) if type(callee) is Member else self.evaluate(callee.key, scope)  # type: ignore[union-attr]
+            if node.kind is CallKind.CALL and len(names := keys_of(key)) == 1:
+                return self._method(owner, this, names[0], self._arguments(node, scope), site)
+            function = indexed(self, owner, key, callee)
+        else:
+            this, function = UNDEFINED, self.evaluate(callee, scope)
+        if node.kind is CallKind.TAG and type(node.arguments[0]) is Template:
+            return self._tag(function, this, node.arguments[0], scope, site)
+        arguments = self._arguments(node, scope)
+        if type(callee) is Name and callee.name == "super":
+            for base in self.evaluate(_BASE, scope):
+                initialise(self, base, self.evaluate(_THIS, scope), arguments, site)
+            return UNDEFINED
+        if node.kind is CallKind.NEW:
+            return self.construct(function, arguments, site)
+        return self.call(function, this, arguments, site)
+
+    def call(self, callee: Value, this: Value, arguments: list[Value], site: Site) -> Value:
+        callable_ = [atom for atom in callee if atom.thing is not None] or list(UNKNOWN)
+        if len(callable_) == 1:
+            return self._call_atom(callable_[0], this, arguments, site)
+        return self._either(callable_, lambda atom: self._call_atom(atom, this, arguments, site))
+
+    def construct(self, callee: Value, arguments: list[Value], site: Site) -> Value:
+        def build(atom: Atom) -> Value:
+            thing = atom.thing
+            if type(thing) is Constructor:
+                made = Obj(self.state.clock, one(thing.prototype))
+                made.is_open = not self.is_serving
+                initialise(self, atom, one(made), arguments, site)
+                return one(made)
+            if type(thing) is Closure:
+                this = one(Obj(self.state.clock, self.member((atom,), "prototype", site.node)))
+                result = self._enter(thing, this, arguments, site)
+                return result if objects(result) else this
+            return self._outside(Invocation(atom, UNDEFINED, arguments, site, is_new=True))
+
+        return self._either([atom for atom in callee if atom.thing is not None] or list(UNKNOWN), build)
+
+    @contextmanager
+    def _running(self, file: ParsedFile, run: Run) -> Iterator[None]:
+        self._checkpoint()
+        outer = self.run, self.state, getattr(self, "frame", None)
+        self.run, self.state = run, run.state
+        self.frame = Frame(file, None, None, None, run.state.mark())
+        try:
+            yield
+        finally:
+            self.run, self.state, self.frame = outer  # type: ignore[assignment]
+
+    def _inherited(self, owner: Obj, name: str) -> Value:
+        return self.member(owner.proto, name, self.frame.call.node if self.frame.call else _THIS)
+
+    def _either(self, atoms: list[Atom], action: Callable[[Atom], Value]) -> Value:
+        state = self.state
+        if len(atoms) == 1 or not state.is_alive:
+            return action(atoms[0])
+        mark = state.mark()
+        paths: list[Path] = []
+        results = []
+        for atom in atoms:
+            result = action(atom)
+            if state.is_alive:
+                results.append((result, state.facts))
+            state.end(mark, paths)
+        state.merge(mark, paths)
+        return state.union([with_facts(result, facts - state.facts) for result, facts in results]) or UNKNOWN
+
+    def _arguments(self, node: Call, scope: Scope) -> list[Value]:
+        known, rest = self.spread(node.arguments, scope)
+        return [*known, rest, rest] if rest else known
+
+    def _method(self, owner: Value, this: Value, name: str, arguments: list[Value], site: Site) -> Value:
+        if name in ("then", "catch", "finally"):
+            return call_method(self, owner, name, arguments, site) or UNKNOWN
+
+        def on(atom: Atom) -> Value:
+            if type(atom.thing) is Injected:
+                instance = resolved(self, (atom,))
+                return self._method(instance, instance, name, arguments, site)
+            if (result := call_method(self, (atom,), name, arguments, site)) is not None:
+                return with_facts(result, atom.facts)
+            receiver = (atom,) if this is owner else this
+            return self.call(self.member((atom,), name, site.node), receiver, arguments, site)
+
+        present = [atom for atom in owner if atom.thing is not None]
+        if len(present) > 1 and all(type(atom.thing) in PRIMITIVES for atom in present):
+            result = self.state.union([on(atom) for atom in present])
+        else:
+            result = self._either(present or list(UNKNOWN), on)
+        absent = tuple(atom for atom in owner if atom.thing is None and present)
+        is_optional = absent and b"?." in site.file.source.data[site.node.start : site.node.end]
+        return self.state.union([result, absent]) if is_optional else result
+
+    def _tag(self, function: Value, this: Value, template: Template, scope: Scope, site: Site) -> Value:
+        parts: list[tuple[Value, Node]] = [(self.evaluate(part, scope), part) for part in template.parts]
+        is_text = [site.file.source.data[node.start - 2 : node.start] != b"${" for _, node in parts]
+        texts = [
+            value
+            for (value, _), fixed in zip(parts, is_text, strict=True)
+            if fixed and type(value[0].thing) is str
+        ]
+        values = [value for value, _ in parts if value not in texts]
+
+        def apply(atom: Atom) -> Value:
+            if type(atom.thing) is Closure:
+                return self._call_atom(atom, this, [self.new_array(texts), *values], site)
+            return self.domain.tag(Invocation(atom, this, values, site), parts)
+
+        return self._either([atom for atom in function if atom.thing is not None] or list(UNKNOWN), apply)
+
+    def _call_atom(self, atom: Atom, this: Value, arguments: list[Value], site: Site) -> Value:
+        thing = atom.thing
+        if not self.state.is_alive:
+            return UNKNOWN
+        if type(thing) is Closure:
+            return self._enter(thing, thing.this or this, [*thing.bound, *arguments], site)
+        if type(thing) is Obj and thing.proto and type(thing.proto[0].thing) in (Opaque, Closure):
+            return self._call_atom(thing.proto[0], (atom,), arguments, site)
+        return self._outside(Invocation(atom if type(thing) is Opaque else UNKNOWN[0], this, arguments, site))
+
+    def _outside(self, invocation: Invocation) -> Value:
+        thing = invocation.callee.thing
+        if (type(thing) is Opaque and thing.type == GLOBAL) and (
+            (result := call_global(self, self.modules, ".".join(thing.path), invocation)) is not None
+        ):
+            return result
+        return self.domain.call(invocation) or UNKNOWN
+
+    def _enter(self, closure: Closure, this: Value, arguments: list[Value], site: Site) -> Value:
+        node, run, state = closure.node, self.run, self.state
+        labels = NONE.union(*map(labels_in, arguments), labels_in(this))
+        identity: tuple[object, ...] = node, closure.scope
+        if labels and identity in run.running and node.end - node.start < bounds.REPEATED_BYTES:
+            identity = node, closure.scope, "again"
+        if node.body is None or identity in run.running:
+            return unknown(labels)
+        interest = self.domain.interest(labels)
+        if state.clock >= SERVING and is_idle(self, closure, arguments, interest):
+            returned = (
+                self.instance(node.returns, closure.file, closure.scope)
+                if node.returns and not labels
+                else ()
+            )
+            return returned or self.domain.passed_over(labels, site)
+        key = reuse_key(self, closure, this, arguments, labels)
+        if key is not None and (known := run.results.get(key)) is not None:
+            return known
+        run.spent += node.end - node.start
+        if run.spent > run.budget or self.frame.depth >= bounds.CALL_DEPTH:
+            is_deep = run.spent <= run.budget
+            self.domain.lost(
+                labels, "its calls are nested too deep" if is_deep else "it reaches too much code"
+            )
+            return unknown(labels)
+        run.read.functions.add(Site(closure.file, node))
+        if state.clock < SERVING:
+            self.entered.add(node)
+            self.passed.update(closure.node for value in arguments for closure in closures(value))
+        outer, breaks, effects = self.frame, run.breaks, self.domain.effects()
+        frame = self.frame = Frame(closure.file, closure, site, outer, state.mark())
+        if state.clock >= SERVING:
+            is_plain = (
+                interest is Interest.NONE
+                and outer.depth
+                and closure.scope.born < SERVING
+                and node not in self.passed
+            )
+            frame.plain = outer.plain + (node.end - node.start > bounds.SMALL_BYTES) if is_plain else 0
+            self.domain.entered(frame)
+        run.running.add(identity)
+        run.breaks = []
+        self.execute(node.body.statements, self._scope(closure, this, arguments))
+        run.running.discard(identity)
+        result = self._leave(frame, node)
+        self.frame, run.breaks = outer, breaks
+        if node.is_async:
+            result = tuple([Atom(atom.thing, atom.labels, atom.facts, site) for atom in result])
+        is_repeatable = effects == self.domain.effects() and len(state.trail) == frame.mark.position
+        if key is not None and state.is_alive and (is_repeatable or len(key) == 2):
+            run.results[key] = result
+        return result
+
+    def _scope(self, closure: Closure, this: Value, arguments: list[Value]) -> Scope:
+        node, scope = closure.node, Scope(self.state.clock, closure.scope)
+        if not node.is_arrow:
+            scope.slots["this"] = this if this is not UNDEFINED else UNKNOWN
+            if closure.home is not None:
+                scope.slots[_BASE.name] = closure.home.base
+                scope.slots["super"] = closure.home.prototype.proto or UNKNOWN
+            elif node.name and not closure.is_getter and _is_named_expression(closure):
+                scope.slots[node.name] = one(closure)
+            if not node.parameters:
+                scope.slots["arguments"] = self.new_array(arguments)
+        for position, parameter in enumerate(node.parameters):
+            if parameter.is_rest:
+                value = self.new_array(arguments[position:])
+            else:
+                value = arguments[position] if position < len(arguments) else UNDEFINED
+                if parameter.default is not None:
+                    value = self.defaulted(value, parameter.default, scope)
+            if parameter.type is not None and is_blank(value):
+                is_lazy = (
+                    node.name == "constructor"
+                    and len(parameter.bindings) == 1
+                    and not parameter.bindings[0].path
+                )
+                injected = one(Injected(self.site(parameter.type), scope))
+                value = injected if is_lazy else self.typed(value, parameter.type, scope)
+            self.bind(parameter, value, scope)
+            for instance in objects(this) if parameter.is_field else ():
+                instance.slots[parameter.bindings[0].name] = value
+        return scope
+
+    def _leave(self, frame: Frame, node: Function) -> Value:
+        state, exits = self.state, frame.exits
+        if not exits:
+            result = UNDEFINED
+        else:
+            if state.is_alive:
+                exits.append((state.capture(frame.mark), UNDEFINED))
+            state.rewind(frame.mark)
+            state.merge(frame.mark, [path for path, _ in exits])
+            result = state.union([with_facts(value, path.facts - state.facts) for path, value in exits])
+        state.settle(frame.mark)
+        if frame.yielded:
+            result = self.new_array([])
+            objects(result)[0].slots[ELEMENT] = frame.yielded
+        if node.returns is not None and frame.closure and is_blank(result):
+            return self.typed(awaited(result), node.returns, frame.closure.scope)
+        return result or UNKNOWN
+
+
+_THIS = Name(0, 0, "this")
+_BASE = Name(0, 0, "[base]")
+
+
+def _is_named_expression(closure: Closure) -> bool:
+    """`function walk() {}` can call itself by name, which a method of that name cannot."""
+    head = closure.file.source.data[closure.node.start : closure.node.start + 15]
+    return b"function" in head and closure.scope.parent is not None

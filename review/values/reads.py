@@ -1,0 +1,46 @@
+"""The one record of what a result read, so that it is redone when any of that changes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import StrEnum
+
+from crossguard.review.values.things import Site
+
+
+class Asked(StrEnum):
+    NAME = "name"
+    """The declaration of a name at the top level of a file, or its absence."""
+    STATEMENTS = "statements"
+    """The other statements at the top level."""
+    IMPORT = "import"
+    EXPORT = "export"
+    EXPORTS = "exports"
+    SUBTYPES = "subtypes"
+    AUTO_IMPORT = "auto-import"
+
+
+Question = tuple[Asked, str, str]
+"""With a path and a name."""
+
+
+class Read:
+    """What one piece of work read. Work that is done once and shared is read through its own record."""
+
+    __slots__ = ("functions", "questions", "shared")
+
+    def __init__(self, *questions: Question) -> None:
+        self.functions: set[Site] = set()
+        self.questions: set[Question] = set(questions)
+        self.shared: set[Read] = set()
+
+    @property
+    def is_statements(self) -> bool:
+        return any(asked is Asked.STATEMENTS for asked, _, _ in self.questions)
+
+    def closure(self) -> Iterator[Read]:
+        seen, pending = {self}, [self]
+        while pending:
+            yield (read := pending.pop())
+            pending += read.shared - seen
+            seen |= read.shared

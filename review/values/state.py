@@ -1,0 +1,189 @@
+"""The variables, objects and facts at one point of a run, and how the ways through a branch meet again.
+
+There is one copy of everything. Each write goes on a trail, so that a branch can be taken back before its
+sibling runs. A branch therefore costs what it writes, not what is in scope.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from crossguard.review.values import bounds
+from crossguard.review.values.things import (
+    ANYTHING,
+    HOLE,
+    NONE,
+    UNDEFINED,
+    Atom,
+    Cell,
+    Facts,
+    Obj,
+    Opaque,
+    Scope,
+    Text,
+    Value,
+    contents,
+    shape_of,
+    with_facts,
+)
+
+Join = Callable[[Sequence[Facts]], Facts]
+
+
+class Mark(NamedTuple):
+    position: int
+    clock: int
+    facts: Facts
+
+
+class Path(NamedTuple):
+    """What one way through the code has done since a mark."""
+
+    writes: dict[tuple[Cell, str], Value]
+    facts: Facts
+
+
+class State:
+    def __init__(self, join: Join, inherited: Callable[[Obj, str], Value], clock: int) -> None:
+        self._inherited = inherited
+        self.join = join
+        self.clock = clock
+        self.facts: Facts = NONE
+        self.is_alive = True
+        """False after a `return`, a `throw` or a `break`, until another way joins."""
+        self.trail: list[tuple[Cell, str, Value | None]] = []
+
+    def write(self, cell: Cell, key: str, value: Value) -> None:
+        if cell.born < self.clock:
+            self.trail.append((cell, key, cell.slots.get(key)))
+        cell.slots[key] = value
+
+    def add(self, cell: Cell, key: str, value: Value) -> None:
+        """A write that may or may not replace what is there."""
+        self.write(cell, key, self.union([cell.slots.get(key, ()), value]))
+
+    def learn(self, facts: Iterable[object]) -> None:
+        if facts:
+            self.facts = self.facts.union(facts)
+
+    def mark(self) -> Mark:
+        self.clock += 1
+        return Mark(len(self.trail), self.clock - 1, self.facts)
+
+    def capture(self, mark: Mark) -> Path:
+        born = mark.clock
+        writes = {
+            (cell, key): cell.slots[key]
+            for cell, key, _ in self.trail[mark.position :]
+            if (cell.born <= born or type(cell) is not Scope) and key in cell.slots
+        }
+        return Path(writes, self.facts)
+
+    def rewind(self, mark: Mark) -> None:
+        trail, born = self.trail, mark.clock
+        while len(trail) > mark.position:
+            cell, key, old = trail.pop()
+            if cell.born <= born:
+                if old is None:
+                    cell.slots.pop(key, None)
+                else:
+                    cell.slots[key] = old
+        self.facts = mark.facts
+        self.is_alive = True
+
+    def settle(self, mark: Mark) -> None:
+        """Keeps all since `mark`, and forgets the writes that nothing older can see."""
+        if len(self.trail) > mark.position:
+            born = mark.clock
+            self.trail[mark.position :] = [row for row in self.trail[mark.position :] if row[0].born <= born]
+
+    def end(self, mark: Mark, paths: list[Path]) -> None:
+        """Ends one way: adds it to `paths` unless it has left, and goes back to `mark`."""
+        if self.is_alive:
+            paths.append(self.capture(mark))
+        self.rewind(mark)
+
+    def meet(self, mark: Mark, paths: list[Path]) -> None:
+        """Joins the current way with others that began at `mark`."""
+        if paths:
+            self.end(mark, paths)
+            self.merge(mark, paths)
+
+    def merge(self, mark: Mark, paths: Sequence[Path]) -> None:
+        """Goes on after all of `paths`. The state must be back at `mark`."""
+        if not paths:
+            self.is_alive = False
+            return
+        self.facts = self.joined([path.facts for path in paths])
+        keys = {key: None for path in paths for key in path.writes}
+        if not keys:
+            return
+        extras = [path.facts - self.facts for path in paths]
+        for key in keys:
+            cell, name = key
+            old = cell.slots.get(name)
+            if cell.born > mark.clock:
+                cell.slots[name] = self.union([old or (), *[path.writes.get(key, ()) for path in paths]])
+                continue
+            if old is None:
+                old = self._absent(cell, name)
+            ways = zip(paths, extras, strict=True)
+            self.write(cell, name, self.union([with_facts(p.writes.get(key, old), own) for p, own in ways]))
+
+    def _absent(self, cell: Cell, name: str) -> Value:
+        """An absent member shows the prototype's, and an absent element is just not there."""
+        if not isinstance(cell, Obj):
+            return UNDEFINED
+        return (
+            ()
+            if cell.is_array or name[:1] == "["
+            else self._inherited(cell, name)
+            if cell.proto
+            else UNDEFINED
+        )
+
+    def joined(self, ways: Sequence[Facts]) -> Facts:
+        first = ways[0]
+        for other in ways:
+            if other is not first and other != first:
+                return self.join(ways)
+        return first
+
+    def union(self, values: Sequence[Value]) -> Value:
+        present = [value for value in values if value]
+        if len(present) == 1:
+            return present[0]
+        alike: dict[object, list[Atom]] = {}
+        for value in present:
+            for atom in value:
+                alike.setdefault((atom.thing, atom.labels), []).append(atom)
+        atoms = [
+            same[0]
+            if len(same) == 1
+            else Atom(same[0].thing, same[0].labels, self.joined([a.facts for a in same]), same[0].pending)
+            for same in alike.values()
+        ]
+        return tuple(atoms) if len(atoms) <= bounds.ALTERNATIVES else self._widened(atoms)
+
+    def _widened(self, atoms: list[Atom]) -> Value:
+        kept: list[Atom] = []
+        blurred: list[Atom] = []
+        for atom in atoms:
+            thing = atom.thing
+            is_plain = type(thing) in (str, float, Text) or (type(thing) is Opaque and thing.state is None)
+            (blurred if is_plain or len(kept) >= bounds.OBJECTS else kept).append(atom)
+        if len(blurred) <= bounds.ALTERNATIVES // 2:
+            return (*kept, *blurred)
+        # Data keeps the facts of its own alternative: they say what it was tested for.
+        by_facts: dict[Facts, list[Atom]] = {}
+        for atom in contents(tuple(blurred)):
+            by_facts.setdefault(atom.facts, []).append(atom)
+        groups = list(by_facts.values())
+        if len(groups) > bounds.ALTERNATIVES // 2:
+            groups = [[atom for group in groups for atom in group]]
+        shape = max((shape_of(atom.thing) for atom in blurred), key=len)
+        thing = Text(shape + HOLE) if " " in shape or "<" in shape else ANYTHING
+        labelled = [
+            Atom(thing, NONE.union(*[a.labels for a in group]), self.joined([a.facts for a in group]))
+            for group in groups
+        ]
+        return (*kept, *labelled, Atom(thing, NONE, self.joined([atom.facts for atom in blurred])))

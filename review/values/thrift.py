@@ -1,0 +1,41 @@
+"""Which calls a request need not enter: those that nothing of interest goes into, and repeats."""
+
+from crossguard.review.values import bounds
+from crossguard.review.values.machine import Interest, Machine
+from crossguard.review.values.things import (
+    SERVING,
+    Closure,
+    Labels,
+    Value,
+)
+
+
+def is_idle(machine: Machine, closure: Closure, arguments: list[Value], interest: Interest) -> bool:
+    """Whether a request may pass over this call, which nothing that it follows goes into."""
+    node = closure.node
+    if interest is Interest.UNTRUSTED or closure.scope.born >= SERVING or machine.frame.depth == 0:
+        return False
+    if any(type(atom.thing) is Closure for value in arguments for atom in value) or node in machine.passed:
+        return False
+    first, second = bounds.THRIFT_BYTES
+    if node.end - node.start <= bounds.SMALL_BYTES or interest is Interest.CALLER:
+        return machine.run.spent > (second if interest is Interest.CALLER else 2 * second)
+    is_far = machine.frame.plain >= (1 if machine.domain.knows_caller() else bounds.PLAIN_DEPTH)
+    return machine.run.spent > first or (interest is Interest.NONE and is_far)
+
+
+def reuse_key(
+    machine: Machine, closure: Closure, this: Value, arguments: list[Value], labels: Labels
+) -> tuple[object, ...] | None:
+    """What a call shares with the earlier ones whose result will do for it."""
+    run, node = machine.run, closure.node
+    if not machine.is_serving or closure.scope.born >= SERVING:
+        return None
+    if any(type(atom.thing) is Closure for value in arguments for atom in value):
+        return None
+    count = run.counts[node] = run.counts.get(node, 0) + 1
+    untrusted = machine.domain.matters(labels)
+    is_often = count > bounds.PLAIN_RUNS and (not untrusted or run.spent > bounds.THRIFT_BYTES[0])
+    if run.spent > bounds.THRIFT_BYTES[1] or (is_often and node.end - node.start > bounds.SMALL_BYTES):
+        return node, untrusted
+    return closure, this, machine.state.facts, *arguments
