@@ -11,7 +11,7 @@ from crossguard.review.flow.conditions import secret_check, ties
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Column, Query
 from crossguard.review.flow.facts import Caught, Passed, Proof, Refused, Requires, is_refused, passed
-from crossguard.review.flow.labels import BEARER, ME, Kind, Shape
+from crossguard.review.flow.labels import BEARER, ME, Kind, Label, Shape
 from crossguard.review.libraries.rows import Row, SourceKind
 from crossguard.review.routes.places import at
 from crossguard.review.routes.registry import recorded

@@ -2,13 +2,14 @@
 
 import json
 import re
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
 
-from crossguard.review.findings import DefectClass, Severity
+from crossguard.review.findings import CHECKS_ONLY, DefectClass, Severity
 from crossguard.review.model.faults import NoAnswer
 
 MOST_FINDINGS = 100
@@ -77,7 +78,7 @@ def _object(**properties: object) -> dict[str, object]:
     }
 
 
-def _one_of(choices: type[StrEnum]) -> dict[str, object]:
+def _one_of(choices: Iterable[StrEnum]) -> dict[str, object]:
     return {"type": "string", "enum": [choice.value for choice in choices]}
 
 
@@ -99,7 +100,7 @@ REVIEW_SCHEMA = _object(
             line=_NUMBER,
             code=_TEXT,
             symbol=_TEXT,
-            **{"class": _one_of(DefectClass)},
+            **{"class": _one_of(name for name in DefectClass if name not in CHECKS_ONLY)},
             cwe=_optional(_NUMBER),
             title=_TEXT,
             explanation=_TEXT,

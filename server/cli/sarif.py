@@ -30,6 +30,11 @@ _RULES = {
     DefectClass.PATH: "Path traversal",
     DefectClass.COMMAND: "Command or code injection",
     DefectClass.REDIRECT: "Open redirect",
+    DefectClass.NOSQLI: "Injection into a database filter",
+    DefectClass.POLLUTION: "Prototype pollution",
+    DefectClass.TEMPLATE: "Template injection",
+    DefectClass.DESERIALIZATION: "Deserialization of untrusted data",
+    DefectClass.REDOS: "Regular expression of the caller's choice",
     DefectClass.OTHER: "Other security defect",
 }
 

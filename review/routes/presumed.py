@@ -1,0 +1,99 @@
+"""Functions that look like handlers, though no route was seen to lead to them."""
+
+import re
+from collections.abc import Iterator
+
+from crossguard.resolver.body import Class, Declare, Function, Node, Parameter, children
+from crossguard.resolver.source import Source
+from crossguard.review.libraries.catalogue import Catalogue
+from crossguard.review.routes.route import ANY, Argument, Role, Route, Step
+from crossguard.review.values.evaluator import Evaluator
+from crossguard.review.values.modules import Module
+from crossguard.review.values.reads import Read
+from crossguard.review.values.things import HOLE, UNDEFINED, UNKNOWN, Closure, Constructor, Opaque, Site, one
+
+_SIGNATURE = re.compile(
+    rb"\(\s*_?(?:req|request)\b[^()]{0,200}?,\s*_?(?:res|response|reply)\b|\b_?args\b[^()]{0,200}?,\s*(?:ctx|context)\b"
+    rb"|\w\s*:\s*(?:\w+\.)?(?:\w*Request|\w*Context|IncomingMessage|\w+FunctionArgs|\w+Event)\b\s*[,)<]"
+)
+_REQUESTS = ("req", "request")
+_RESPONSES = ("res", "response", "reply")
+_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+_UNSEEN = ("the route that leads to it",)
+
+
+def may_hold_handlers(source: Source) -> bool:
+    return _SIGNATURE.search(source.data) is not None
+
+
+def presumed_routes(machine: Evaluator, catalogue: Catalogue, module: Module) -> Iterator[Route]:
+    for function, owner, name in _functions(module.file.body.module, None, ""):
+        with machine.isolated(module.file, read := Read()):
+            read.shared.add(module.read)
+            handlers, arguments = _signature(machine, catalogue, module, function)
+            if not handlers:
+                continue
+            made = machine.modules.value(module, owner)[0].thing if owner else None
+            this = machine.instances.singleton(made) if type(made) is Constructor else UNKNOWN
+            scope = made.scope if type(made) is Constructor else module
+            closure = Closure(machine.state.clock, module.file, function, scope)
+        site = Site(module.file, function)
+        step = Step(Role.HANDLER, one(closure), site, handlers, this, arguments=arguments)
+        kind = "resolver" if handlers == "resolver" else "http"
+        yield Route(
+            kind, name if name in _METHODS else ANY, HOLE, site, (step,), read, _UNSEEN, module.file.path
+        )
+
+
+def _functions(
+    node: Node, owner: Declare | None, name: str
+) -> Iterator[tuple[Function, Declare | None, str]]:
+    """Each with the declaration of its class, and the name that it is declared under."""
+    if type(node) is Declare:
+        owner = node if type(node.value) is Class else owner
+        name = node.bindings[0].name if node.bindings else ""
+    if type(node) is Function and node.body is not None and node.parameters:
+        yield node, owner, name
+        name = ""
+    for child in children(node):
+        yield from _functions(child, owner, name)
+
+
+def _name(parameter: Parameter) -> str:
+    return parameter.bindings[0].name.lstrip("_") if len(parameter.bindings) == 1 else ""
+
+
+def _signature(
+    machine: Evaluator, catalogue: Catalogue, module: Module, function: Function
+) -> tuple[str, tuple[Argument, ...] | None]:
+    parameters = function.parameters
+    names = [_name(parameter) for parameter in parameters]
+    if any(parameter.decorators for parameter in parameters) or len(parameters) > 4:
+        return "", None
+    types = [_library_type(machine, module, parameter) for parameter in parameters]
+    rows = (row for name in catalogue.lineage(types[0]) for row in catalogue.types.get(name, {}).values())
+    if types[0] and any(row.source or row.part for row in rows):
+        given = [
+            Argument(Site(module.file, p), own or "-", (), UNDEFINED)
+            for p, own in zip(parameters, types, strict=True)
+        ]
+        return "express", tuple(given)
+    if names[0] in _REQUESTS and names[1:] and names[1] in _RESPONSES:
+        return "fastify" if names[1] == "reply" else "express", None
+    is_resolver = names[1:3] in (["args", "ctx"], ["args", "context"]) and names[0] in (
+        "",
+        "parent",
+        "root",
+        "obj",
+    )
+    return "resolver" if is_resolver else "", None
+
+
+def _library_type(machine: Evaluator, module: Module, parameter: Parameter) -> str:
+    name = module.file.text(parameter.type).partition("<")[0] if parameter.type else ""
+    if not parameter.type or not name.endswith(
+        ("Request", "Response", "Reply", "Context", "Message", "Args", "Event")
+    ):
+        return ""
+    things = [atom.thing for atom in machine.instance(parameter.type, module.file, module)]
+    return next((thing.type for thing in things if type(thing) is Opaque and not thing.path), "")
