@@ -1,100 +1,62 @@
-"""Runs the analysis of one workspace: finds its routes, and gives each its row of the map."""
+"""The map of a workspace, kept current as the workspace changes."""
 
-import logging
-from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
-from crossguard.resolver.source import Source
+from crossguard.resolver.stored_facts import FactStore
 from crossguard.resolver.workspace import Workspace
-from crossguard.review.access.reading import lapse_row, ref, row_of
-from crossguard.review.access.rows import Access, Lapse, Row
-from crossguard.review.flow.runner import Runner
-from crossguard.review.flow.tracker import Tracker
+from crossguard.review.access.rows import Lapse, Row
+from crossguard.review.engine import Engine
 from crossguard.review.libraries.catalogue import Catalogue
-from crossguard.review.roles import is_auxiliary, is_test
-from crossguard.review.routes.conventions import Packages
-from crossguard.review.routes.discovery import Discovery, survey
-from crossguard.review.routes.presumed import may_hold_handlers, presumed_routes
 from crossguard.review.routes.route import Route
-from crossguard.review.values.evaluator import Evaluator
-from crossguard.review.values.reads import Read
-
-_log = logging.getLogger(__name__)
 
 
 class Analysis:
-    """Of the workspace as it is now."""
+    """Every answer is of the workspace as it is now."""
 
-    def __init__(self, workspace: Workspace, catalogue: Catalogue, checkpoint: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        catalogue: Catalogue,
+        checkpoint: Callable[[], None],
+        store: FactStore | None = None,
+    ) -> None:
         self._workspace = workspace
         self._catalogue = catalogue
-        self._packages = Packages(workspace, catalogue)
-        self._machine = Evaluator(
-            workspace,
-            lambda machine: Tracker(machine, catalogue),
-            self._packages.auto_import,
-            is_test,
-            checkpoint,
-        )
-        assert isinstance(self._machine.domain, Tracker)
-        self._tracker = self._machine.domain
-        self._runner = Runner(self._machine, self._tracker.context)
+        self._checkpoint = checkpoint
+        self._store = store
+        self._engine: tuple[int, Engine] | None = None
+        self._map: tuple[int, Sequence[Row], list[Lapse]] | None = None
 
     def rows(self) -> Sequence[Row]:
-        """The whole map."""
-        placed = [self.row(route) for route in self.routes]
-        reached = {function for row in placed for function in row.functions}
-        loose = [self.row(route) for route in self.presumed if ref(route.site) not in reached]
-        # A helper that a handler was seen to call is not a handler, and would lack what that one proved.
-        runs = Counter(function for row in loose for function in row.functions)
-        return [*placed, *(row for row in loose if runs[row.location] <= 1)]
+        """The whole map. The same object for as long as the workspace is unchanged."""
+        return self._current()[1]
 
     def start_up_lapses(self) -> list[Lapse]:
-        """Those of code that runs before any request. Ask after `rows`."""
-        return [lapse_row(lapse, is_shared=True) for lapse in self._tracker.context.start_up.lapses]
+        """Those of code that runs before any request."""
+        return self._current()[2]
 
-    @cached_property
+    @property
     def routes(self) -> list[Route]:
-        found = survey(self._workspace, self._catalogue, self._packages, self._sources)
-        return Discovery(self._machine, self._tracker.registry, self._catalogue).routes(found)
+        return self._running().routes
 
-    @cached_property
+    @property
     def presumed(self) -> list[Route]:
-        paths = [source.path for source in self._sources if may_hold_handlers(source)]
-        self._workspace.preload(paths)
-        modules = filter(None, map(self._machine.modules.load, paths))
-        return [
-            route for module in modules for route in presumed_routes(self._machine, self._catalogue, module)
-        ]
+        return self._running().presumed
 
     def row(self, route: Route) -> Row:
-        read = Read()
-        read.shared.add(route.read)
-        try:
-            return row_of(route, self._runner.run(route, read), read)
-        except RecursionError:
-            cause = "its code is nested too deep"
-        except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError):
-            # One route must not end a whole run.
-            _log.exception("The checks failed on a route of %s", route.site.file.path)
-            cause = "a fault in Crossguard"
-        place = ref(route.site)
-        return Row(
-            route.kind,
-            route.method,
-            route.path,
-            route.pattern,
-            route.group,
-            place,
-            place,
-            Access.UNKNOWN,
-            (cause,),
-            bounds=(cause,),
-        )
+        return self._running().row(route)
 
-    @cached_property
-    def _sources(self) -> list[Source]:
-        workspace = self._workspace
-        sources = (workspace.source(path) for path in workspace.paths() if not is_auxiliary(path))
-        return [source for source in sources if isinstance(source, Source)]
+    def _current(self) -> tuple[int, Sequence[Row], list[Lapse]]:
+        if self._map is None or self._map[0] != self._workspace.revision:
+            revision, engine = self._workspace.revision, self._running()
+            # A checkpoint that raises leaves the evaluator half way.
+            self._engine = None
+            self._map = revision, engine.rows(), engine.start_up_lapses()
+            self._engine = revision, engine
+        return self._map
+
+    def _running(self) -> Engine:
+        if self._engine is None or self._engine[0] != self._workspace.revision:
+            engine = Engine(self._workspace, self._catalogue, self._checkpoint)
+            self._engine = self._workspace.revision, engine
+        return self._engine[1]
