@@ -56,6 +56,11 @@ class Service:
     def has_consent(self, root: Path) -> bool:
         return self._is_trusted or has_consent(root, self.settings.model.base_url)
 
+    @property
+    def why_no_model(self) -> str | None:
+        """A sentence, if there is more to say than that no key is set."""
+        return f"{EDITOR_ONLY.message} {EDITOR_ONLY.remedy}" if self._is_out_of_reach else self.settings.doubt
+
     def obstacle(self, root: Path) -> str | None:
         """Why no code of the workspace may be sent now, with the remedy."""
         return self._obstacle(root, Privacy(root))
@@ -74,10 +79,8 @@ class Service:
         return self._reviewer.recall(scope, options)
 
     def _obstacle(self, root: Path, privacy: Privacy) -> str | None:
-        if self._is_out_of_reach:
-            return f"{EDITOR_ONLY.message} {EDITOR_ONLY.remedy}"
         if not self.has_model:
-            return self.settings.doubt or NO_KEY
+            return self.why_no_model or NO_KEY
         if not self.has_consent(root):
             remedy = "Run `crossguard trust`, or pass --trust to `crossguard review`."
             return f"There is no consent to send this code to {self.settings.model.base_url}. {remedy}"

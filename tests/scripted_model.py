@@ -186,6 +186,13 @@ class ScriptedModel:
     def verifications(self):
         return [request for request in self.requests if request.is_verification]
 
+    def answer_prompt(self, prompt):
+        """As a model of the editor, which gets one text and no schema."""
+        wanted = "verdicts" if "# The findings to check" in prompt else "findings"
+        form = {"json_schema": {"schema": {"properties": [wanted]}}}
+        body = {"messages": [{"content": prompt}], "response_format": form}
+        return self.answer(Request("/v1/chat/completions", {}, body))
+
     def answer(self, request):
         if request.path == "/requests":
             return Reply(raw=str(len(self.requests)).encode())

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.scripted_model import ScriptedModel, error, reports
+from tests.scripted_model import Reply, ScriptedModel, error, reports
 
 EXTENSION = Path(__file__).parents[1] / "vscode"
 KEY = "key-for-vs-code"
@@ -54,6 +54,15 @@ def test_the_remedies_work(vscode, workspace, model):
     vscode("remedies.mts", workspace, MODEL_URL=model.url, API_KEY=KEY)
     assert not any("whilePaused" in request.text for request in model.requests)
     assert [request.body["model"] for request in model.requests] == ["claude-sonnet-5-6"] * 2
+
+
+def test_the_editors_own_model_reviews_with_no_key(vscode, workspace, model):
+    def answer(request):
+        return Reply(raw=model.answer_prompt(request.body["prompt"]).text.encode())
+
+    model.other_routes["/editor"] = answer
+    vscode("editor-model.mts", workspace, MODEL_URL=model.url)
+    assert sum("getOrder" in request.text for request in model.reviews) == len(model.verifications) == 1
 
 
 def test_a_session_with_the_extension(vscode, drive, workspace, model, tmp_path):

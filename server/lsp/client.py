@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import uuid
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import Any
@@ -10,6 +11,7 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
+from crossguard.review.model.providers.editor import AskEditor
 from crossguard.server.lsp.prose import unlinked
 
 _LENS_DELAY = 0.05
@@ -47,6 +49,14 @@ class Client:
     @property
     def shows_documents(self) -> bool:
         return bool(self.capability("window.show_document.support"))
+
+    def model_access(self) -> AskEditor | None:
+        """The way to the editor's own models, if it has any. It may be taken from any thread."""
+        experimental = self._server.client_capabilities.experimental
+        if not (isinstance(experimental, dict) and experimental.get("crossguardModels") is True):
+            return None
+        loop = asyncio.get_running_loop()
+        return lambda model, prompt: asyncio.run_coroutine_threadsafe(self._ask_model(model, prompt), loop)
 
     def capability(self, name: str) -> Any:
         value: Any = self._server.client_capabilities
@@ -140,6 +150,19 @@ class Client:
     def cancel_progress(self, token: int | str) -> None:
         if cancel := self._cancellations.get(token):
             cancel()
+
+    async def _ask_model(self, model: str, prompt: str) -> object:
+        protocol, identity = self._server.protocol, str(uuid.uuid4())
+        params = {"model": model, "prompt": prompt}
+        try:
+            return await asyncio.wrap_future(
+                protocol.send_request("crossguard/askModel", params, msg_id=identity)
+            )
+        except JsonRpcException as error:
+            return {"failure": "Unknown", "message": error.message}
+        except asyncio.CancelledError:
+            protocol.notify(lsp.CANCEL_REQUEST, lsp.CancelParams(identity))
+            raise
 
     def _request(self, method: str, params: object, then: Callable[[Any], None] = lambda _: None) -> None:
         """`then` gets None if the editor answers with an error."""

@@ -82,7 +82,9 @@ class Reviews:
         before, self.settings = self.settings, settings
         self.scheduler.pace = _pace(settings)
         if _of_service(settings) != _of_service(before):
-            service = self._service = Service(settings, self._read_settings)
+            service = self._service = Service(
+                settings, self._read_settings, ask_editor=self._client.model_access()
+            )
             self._recall = (
                 Recall(_identity(settings), partial(_recall, service)) if service.has_model else None
             )
@@ -167,8 +169,11 @@ class Reviews:
 
     def request(self, folder: Folder, targets: list[Target], depth: Depth) -> None:
         if not self.has_model:
-            remedy = f"For a model review, put a key in {self.settings.model.label('api_key')}."
-            return self._client.inform(f"Only the checks ran. {self.settings.doubt or remedy}")
+            remedy = (
+                f"For a model review, put a key in {self.settings.model.label('api_key')}."
+                " `crossguard doctor` lists the other ways, some of which need none."
+            )
+            return self._client.inform(f"Only the checks ran. {self._service.why_no_model or remedy}")
         self._service.resume()
         self._told = None
         folder.analysis.resume_indexing()
@@ -277,7 +282,12 @@ class Reviews:
 
 
 def _of_service(settings: Settings) -> object:
-    return settings.model, settings.has_model and settings.model.labels, settings.cache_megabytes
+    return (
+        settings.model,
+        settings.doubt,
+        settings.has_model and settings.model.labels,
+        settings.cache_megabytes,
+    )
 
 
 def _identity(settings: Settings) -> str:

@@ -49,6 +49,7 @@ class StatusLine:
             "state": state.value,
             "detail": one_line(detail),
             "model": model.model,
+            "has_model": self._reviews.has_model,
             "spent": spent[Unit.MICRODOLLARS] / 1e6 if spent else None,
             "budget": model.daily_budget,
             "spent_tokens": spent.get(Unit.TOKENS) if counts_tokens else None,

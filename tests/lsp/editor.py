@@ -53,7 +53,15 @@ class Editor(LanguageClient):
         self.opened_settings = []
         self.answer = None
         """The title that the user picks when asked, or a future of it."""
+        self.prompts, self.model = [], None
+        """The editor's own model: a function from a prompt to the reply, or to a future of it."""
         self._news = asyncio.Event()
+
+        async def ask_model(params):
+            self.prompts.append(params["prompt"])
+            self._news.set()
+            reply = self.model(params["prompt"])
+            return await reply if inspect.isawaitable(reply) else reply
 
         async def choose(params):
             return await self._choose(params)
@@ -63,6 +71,7 @@ class Editor(LanguageClient):
             lsp.WORKSPACE_CODE_LENS_REFRESH: lambda _: None,
             lsp.WINDOW_SHOW_MESSAGE_REQUEST: choose,
             lsp.WORKSPACE_APPLY_EDIT: lambda params: self._apply(params.edit),
+            "crossguard/askModel": ask_model,
             "crossguard/openSetting": lambda params: self.opened_settings.append(params),
             "crossguard/status": lambda params: self.statuses.append(params),
         }

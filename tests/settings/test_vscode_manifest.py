@@ -26,14 +26,32 @@ def test_the_defaults_are_the_servers():
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in PASSED_ON if name not in ("base_url", "model", "review_on_save")]
+    "name",
+    [
+        name
+        for name in PASSED_ON
+        if name not in ("base_url", "model", "region", "cloud_project", "review_on_save")
+    ],
 )
 def test_the_server_takes_each_end_of_a_range_and_each_choice(name):
     offered = OFFERED[name]
     for value in offered.get("enum") or [offered["minimum"], offered.get("maximum", offered["default"])]:
-        assert load_settings({name: value})[1] == ()
+        settings, problems = load_settings({name: value})
+        assert set(problems) <= {settings.doubt if name == "provider" else None}
 
 
-@pytest.mark.parametrize("name", ["server_path", "base_url", "model", "daily_budget", "daily_tokens"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "server_path",
+        "provider",
+        "region",
+        "cloud_project",
+        "base_url",
+        "model",
+        "daily_budget",
+        "daily_tokens",
+    ],
+)
 def test_a_workspace_is_not_offered_the_command_the_endpoint_or_the_budget(name):
     assert OFFERED[name]["scope"] == "machine"

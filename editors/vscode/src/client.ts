@@ -1,13 +1,14 @@
 /** The language client, with what Crossguard adds to plain LSP. */
 
 import { homedir } from "node:os";
-import type { ExtensionContext, LogOutputChannel } from "vscode";
+import type { CancellationToken, ExtensionContext, LogOutputChannel } from "vscode";
 import {
   ExecuteCommandRequest,
   LanguageClient,
   RevealOutputChannelOn,
   type StaticFeature,
 } from "vscode-languageclient/node";
+import { askModel, type ModelRequest } from "./editor-model";
 import type { Reports } from "./reports";
 import { changeSetting, settingLabels, type Values, workspaceSettings } from "./settings";
 
@@ -31,7 +32,7 @@ const REPORT_TITLES: Record<string, string> = {
 function announceExtensions(context: ExtensionContext): StaticFeature {
   return {
     fillClientCapabilities(capabilities) {
-      const own = { crossguard: true, crossguardSettings: settingLabels(context) };
+      const own = { crossguard: true, crossguardModels: true, crossguardSettings: settingLabels(context) };
       capabilities.experimental = { ...capabilities.experimental, ...own };
     },
     getState: () => ({ kind: "static" }),
@@ -75,6 +76,9 @@ export function createClient(
   client.registerFeature(announceExtensions(context));
   client.onNotification("crossguard/openSetting", ({ name }: { name: string }) =>
     changeSetting(context, name),
+  );
+  client.onRequest("crossguard/askModel", (request: ModelRequest, token: CancellationToken) =>
+    askModel(request, token),
   );
   return client;
 }

@@ -3,6 +3,7 @@
 import { basename, dirname } from "node:path";
 import { commands, type ExtensionContext, ProgressLocation, type Uri, window, workspace } from "vscode";
 import { LANGUAGES } from "./client";
+import { chooseModel, offerModelOnce } from "./model-choice";
 import { Reports } from "./reports";
 import { Server } from "./server";
 import { askForApiKey, removeApiKey } from "./settings";
@@ -17,7 +18,9 @@ export function activate(context: ExtensionContext): void {
   const log = window.createOutputChannel("Crossguard", { log: true });
   const reports = new Reports();
   const statusBar = new StatusBar(`${PREFIX}showMenu`);
-  const server = new Server({ context, log, reports, statusBar });
+  const onNoModel = () => void offerModelOnce(context, choose);
+  const server = new Server({ context, log, reports, statusBar, onNoModel });
+  const choose = (): Promise<void> => chooseModel(context).then(() => server.sendSettings());
   const actions = {
     reviewFile: () => executeOnFile(server, "crossguard.reviewFile"),
     deepReview: () => executeOnFile(server, "crossguard.deepReview"),
@@ -28,6 +31,7 @@ export function activate(context: ExtensionContext): void {
     cancel: () => server.execute("crossguard.cancel"),
     giveConsent: () => giveConsent(server),
     withdrawConsent: () => server.execute("crossguard.withdrawConsent"),
+    chooseModel: choose,
     setApiKey: () => askForApiKey(context),
     clearApiKey: () => removeApiKey(context),
     doctor: () => checkSetUp(server, reports),

@@ -19,6 +19,7 @@ interface Surroundings {
   log: LogOutputChannel;
   reports: Reports;
   statusBar: StatusBar;
+  onNoModel: () => void;
 }
 
 export class Server {
@@ -82,6 +83,7 @@ export class Server {
     this.client = client;
     client.onNotification("crossguard/status", (status: Status) => {
       statusBar.show(status);
+      if (status.state === "checks-only" && status.has_model === false) this.surroundings.onNoModel();
       refreshStatusReport(client, reports).catch((error) => log.error(error));
     });
     client.onDidChangeState(({ newState }) => {

@@ -4,11 +4,17 @@
  * Only what somebody set is passed on: a default would otherwise override the user's settings.toml.
  */
 
-import { commands, type ExtensionContext, env, window, workspace } from "vscode";
+import { ConfigurationTarget, commands, type ExtensionContext, env, window, workspace } from "vscode";
 
 export type Values = Record<string, unknown>;
 
-const API_KEY = "apiKey";
+interface EditorModel {
+  model: string;
+  context_tokens: number;
+}
+
+const EDITOR_MODEL = "editorModel";
+const OF_ONE_PROVIDER = ["baseUrl", "model", "region", "cloudProject"];
 
 export function serverPath(): string {
   return String(inspect("serverPath")?.globalValue ?? "").trim();
@@ -36,7 +42,23 @@ export async function changeSetting(context: ExtensionContext, wanted: string): 
 }
 
 export async function machineSettings(context: ExtensionContext): Promise<Values> {
-  return { ...valuesAt(context, "globalValue"), api_key: await context.secrets.get(API_KEY) };
+  const values = valuesAt(context, "globalValue");
+  if (values.provider !== "editor") return { ...values, api_key: await context.secrets.get(keyName()) };
+  return { ...values, model: undefined, ...context.globalState.get<EditorModel>(EDITOR_MODEL) };
+}
+
+export async function keepEditorModel(context: ExtensionContext, chosen: EditorModel): Promise<void> {
+  await context.globalState.update(EDITOR_MODEL, chosen);
+}
+
+/** Clears what was set for another provider. The editor's own model reads none of it, so there it stays. */
+export async function switchProvider(provider: string, values: Values = {}): Promise<void> {
+  const configuration = workspace.getConfiguration("crossguard");
+  const isStale = provider !== "editor" && provider !== currentProvider();
+  const cleared = Object.fromEntries((isStale ? OF_ONE_PROVIDER : []).map((name) => [name, undefined]));
+  for (const [name, value] of Object.entries({ provider, ...cleared, ...values })) {
+    await configuration.update(name, value, ConfigurationTarget.Global);
+  }
 }
 
 export function workspaceSettings(context: ExtensionContext): Values {
@@ -52,13 +74,22 @@ export async function askForApiKey(context: ExtensionContext): Promise<void> {
     validateInput: (text) => (/^[!-~]*$/.test(text.trim()) ? undefined : "A key has no spaces or accents."),
   });
   if (!key?.trim()) return;
-  await context.secrets.store(API_KEY, key.trim());
+  await context.secrets.store(keyName(), key.trim());
   void window.showInformationMessage("Crossguard has stored the key. Save a file to have it reviewed.");
 }
 
 export async function removeApiKey(context: ExtensionContext): Promise<void> {
-  await context.secrets.delete(API_KEY);
+  await context.secrets.delete(keyName());
   window.setStatusBarMessage("Crossguard: the stored key is removed.", 5000);
+}
+
+/** Each provider has a key of its own, so that a switch sends none to the wrong one. */
+function keyName(): string {
+  return currentProvider() === "anthropic" ? "apiKey" : `apiKey.${currentProvider()}`;
+}
+
+function currentProvider(): string {
+  return String(inspect("provider")?.globalValue ?? "anthropic");
 }
 
 function valuesAt(context: ExtensionContext, level: "globalValue" | "workspaceValue"): Values {

@@ -6,6 +6,7 @@ import { StatusBarAlignment, ThemeColor, window } from "vscode";
 export interface Status {
   state: keyof typeof LOOKS;
   detail?: string | null;
+  has_model?: boolean;
   spent?: number | null;
   budget?: number | null;
   spent_tokens?: number | null;

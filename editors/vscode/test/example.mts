@@ -19,6 +19,7 @@ await withWorkbench({ user }, async (code) => {
   await code.page.getByRole("button", { name: "Trust", exact: true }).click();
   await code.status("checks only").waitFor();
   await code.closeDialog();
+  await code.run("Notifications: Clear All Notifications");
 
   await code.goTo(ROUTE, 12, 20);
   await code.choose(await code.quickFix("Open the defect"));

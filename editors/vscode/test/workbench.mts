@@ -47,7 +47,7 @@ export function variable(name: string): string {
 }
 
 export async function withWorkbench(
-  settings: { user?: Settings; machine?: Settings },
+  settings: { user?: Settings; machine?: Settings; extensions?: string[] },
   session: (workbench: Workbench) => Promise<void>,
 ): Promise<void> {
   writeSettings("User", { ...EDITOR_SETTINGS, ...settings.user });
@@ -55,7 +55,8 @@ export async function withWorkbench(
   const codeServer = [variable("CODE_SERVER"), "--user-data-dir", DATA];
   const env = { ...process.env, EXTENSIONS_GALLERY: "{}" };
   const vsix = join(import.meta.dirname, "..", "crossguard.vsix");
-  execFileSync(process.execPath, [...codeServer, "--install-extension", vsix], { env });
+  const installs = [vsix, ...(settings.extensions ?? [])].flatMap((file) => ["--install-extension", file]);
+  execFileSync(process.execPath, [...codeServer, ...installs], { env });
   const options = ["--bind-addr=127.0.0.1:0", "--auth=none", "--disable-proxy"];
   const offline = ["--disable-telemetry", "--disable-update-check"];
   const server = spawn(process.execPath, [...codeServer, ...options, ...offline], { env });
