@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
+import os
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from crossguard.cache.journal import Journal
 from crossguard.cache.ledger import Ledger
 from crossguard.cache.store import Store
 from crossguard.resolver.workspace import Workspace
@@ -55,3 +58,7 @@ def open_reviews(settings: Settings) -> Store:
 
 def open_ledger() -> Ledger:
     return Ledger(home.ledger_folder())
+
+
+def open_batches(root: Path, endpoint: str) -> Journal:
+    return Journal(home.batches_folder() / hashlib.sha256(os.fsencode(f"{root}\0{endpoint}")).hexdigest())

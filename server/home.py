@@ -33,6 +33,10 @@ def consent_folder() -> Path:
     return _state_folder() / "consent"
 
 
+def batches_folder() -> Path:
+    return _state_folder() / "batches"
+
+
 def pause_folder() -> Path:
     return _state_folder() / "paused"
 

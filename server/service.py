@@ -1,9 +1,10 @@
 """The one way from a front to the model. It owns the settings, consent and exclusions."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from crossguard.review.model.budget import daily_cap
 from crossguard.review.model.channel import Patience
@@ -15,10 +16,13 @@ from crossguard.review.model.settings import ModelSettings, Provider
 from crossguard.review.project import Project
 from crossguard.review.report import Outcome
 from crossguard.review.scope.scope import Scope
-from crossguard.server.assembly import open_reviewer
+from crossguard.server.assembly import open_batches, open_ledger, open_reviewer, open_reviews
 from crossguard.server.consent import has_consent
 from crossguard.server.privacy import Privacy
 from crossguard.server.settings import Settings
+
+if TYPE_CHECKING:
+    from crossguard.review.model.batch.dispatch import Watch
 
 NO_KEY = "No key is set, so no model reviews the code. `crossguard doctor` lists the ways to set one up."
 
@@ -38,7 +42,7 @@ class Service:
     ) -> None:
         """`read_settings` gives them as they are now. `is_trusted` is consent for this run."""
         self.settings = settings
-        self._read_settings, self._is_trusted = read_settings, is_trusted
+        self._read_settings, self._is_trusted, self._max_cost = read_settings, is_trusted, max_cost
         self._reviewer = open_reviewer(settings, max_cost, patience=patience, ask_editor=ask_editor)
         self._is_out_of_reach = settings.model.provider is Provider.EDITOR and ask_editor is None
 
@@ -73,6 +77,30 @@ class Service:
         `base` is the project before the change under review.
         """
         return self._reviewer.review(scope, replace(options, objection=partial(self._objection, root, base)))
+
+    def review_in_batches(
+        self,
+        root: Path,
+        scopes: Sequence[Scope],
+        options: ReviewOptions,
+        base: Project | None,
+        watch: "Watch",
+    ) -> list[Outcome]:
+        """Raises `JournalBusy` or `BatchStopped`. Consent and exclusions are asked before each batch."""
+        from crossguard.review.model.batch.rounds import review_in_batches
+
+        journal = open_batches(root, self.settings.model.base_url)
+        with journal.locked(), open_reviews(self.settings) as store:
+            return review_in_batches(
+                scopes,
+                replace(options, objection=partial(self._objection, root, base)),
+                settings=self.settings.model,
+                store=store,
+                ledger=open_ledger(),
+                journal=journal,
+                max_cost=self._max_cost,
+                watch=watch,
+            )
 
     def recall(self, scope: Scope, options: ReviewOptions) -> Outcome | None:
         """The stored review of this code. It sends nothing, so it needs no consent."""

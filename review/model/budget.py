@@ -3,8 +3,10 @@
 import math
 import threading
 from bisect import bisect_right
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from crossguard.cache.ledger import Entry, Ledger, LedgerUnusable, OverBudget, Unit
 from crossguard.review.model.faults import Cancelled, Halt, Halted, NoAnswer
@@ -95,6 +97,24 @@ class Budget:
             self._hold(reservation, least, cost(question.max_tokens) + share)
             covered = bisect_right(range(question.max_tokens + 1), reservation.held, key=cost) - 1
         return replace(question, max_tokens=covered)
+
+    def reserve_first(self, reservation: Reservation, questions: Sequence[Question]) -> int:
+        """Holds the most that the first questions can cost, for as many as fit; else raises `NoAnswer`."""
+        totals = list(accumulate(self.amount(question.worst_usage) for question in questions))
+        count = len(totals)
+        with self._changed:
+            while True:
+                try:
+                    self._write(reservation, totals[count - 1])
+                    return count
+                except LedgerUnusable as fault:
+                    raise Halted(Halt(str(fault), _LEDGER_REMEDY), lapses=True) from None
+                except OverBudget as shortfall:
+                    if not (count := bisect_right(totals, shortfall.room)):
+                        raise self._refusal(reservation, totals[0], shortfall.room) from None
+
+    def words(self, amount: int) -> str:
+        return self._cap.words(amount)
 
     def settle(self, reservation: Reservation, cost: int, keep: int = 0) -> None:
         """Books `cost`, and gives back all that is held but `keep`."""

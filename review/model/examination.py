@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Protocol
 
 from crossguard.review.findings import Finding, Reliability
-from crossguard.review.model.channel import Conversation
-from crossguard.review.model.faults import NoAnswer
+from crossguard.review.model.faults import Deferred, NoAnswer
 from crossguard.review.model.material import Material, digest
 from crossguard.review.model.merging import merge_rolls, omitted, repetitions
 from crossguard.review.model.options import ReviewOptions
@@ -22,6 +22,12 @@ _LONGEST_HISTORY = 200
 _ROOM_FOR_CLAIMS = " " * 6_000
 
 
+class Answers(Protocol):
+    spending: Spending
+
+    def ask(self, question: Question, then: Question | None = None) -> str: ...
+
+
 class Examination:
     """Without a conversation it answers from the records alone, and leaves them as they are."""
 
@@ -30,7 +36,7 @@ class Examination:
         settings: ModelSettings,
         options: ReviewOptions,
         records: Records,
-        conversation: Conversation | None,
+        conversation: Answers | None,
     ) -> None:
         self._settings, self._options = settings, options
         self._records, self._conversation = records, conversation
@@ -39,6 +45,7 @@ class Examination:
         self._part = ""
         self._cache_hits = 0
         self._has_new_roll = False
+        self._is_deferred = False
 
     def run(self, parts: Sequence[Material]) -> Outcome:
         target = parts[0].scope.target.path
@@ -77,7 +84,8 @@ class Examination:
 
     @property
     def _may_write(self) -> bool:
-        return self._conversation is not None and not self._options.cancelled.is_set()
+        is_unfinished = self._is_deferred or self._options.cancelled.is_set()
+        return self._conversation is not None and not is_unfinished
 
     def _examine(self, material: Material, earlier: list[Raised]) -> list[tuple[Raised, Finding]]:
         questions = review_questions(material, self._settings, self._options.is_deep)
@@ -98,7 +106,7 @@ class Examination:
             (raised, verified.get(index) or replace(findings[index], is_stale=index >= len(current)))
             for index, raised in enumerate(all_raised)
         ]
-        if verifies:
+        if verifies and not self._is_deferred:
             replaced = {new: candidates[old] for old, new in repetitions(candidates, current).items()}
             self._restore(material, judged, replaced)
         if rolls and self._may_write:
@@ -122,11 +130,16 @@ class Examination:
 
     def _rolls(self, material: Material, questions: Sequence[Question]) -> list[list[Raised]]:
         rolls, faults = [], []
-        for number, question in enumerate(questions):
+        for question in questions:
             try:
-                rolls.append(self._roll(material, question, number))
+                rolls.append(self._roll(material, question))
+            except Deferred:
+                self._is_deferred = True
             except NoAnswer as fault:
                 faults.append(str(fault))
+        if len(rolls) + len(faults) < len(questions):
+            # What the verifier is asked depends on all of them.
+            return []
         lead = f"{len(faults)} of {len(questions)} rolls failed." if rolls else "The model review failed."
         if faults:
             self._complain(" ".join((lead, *dict.fromkeys(faults))))
@@ -134,8 +147,8 @@ class Examination:
             self._stages.add(Stage.MODEL)
         return rolls
 
-    def _roll(self, material: Material, question: Question, number: int) -> list[Raised]:
-        key, stored = self._stored(question, "roll", material, question.task, number)
+    def _roll(self, material: Material, question: Question) -> list[Raised]:
+        key, stored = self._stored(question, "roll", material, question.task, question.roll)
         if stored is not None:
             self._cache_hits += 1
             return stored
@@ -168,7 +181,8 @@ class Examination:
         """By index, the findings that got a verdict."""
         first = self._verdicts(material, material, dict(enumerate(all_raised)), Stage.VERIFY)
         judged = {index: judge(findings[index], verdict, material) for index, verdict in first.items()}
-        if doubted := {index: all_raised[index] for index in sorted(judged) if judged[index].wanted}:
+        doubted = {index: all_raised[index] for index in sorted(judged) if judged[index].wanted}
+        if doubted and not self._is_deferred:
             wanted = dict.fromkeys(item for index in doubted for item in judged[index].wanted)
             wider = material.of(material.scope.widened(tuple(wanted)))
             for index, verdict in self._verdicts(wider, material, doubted, Stage.SECOND_LOOK).items():
@@ -193,6 +207,9 @@ class Examination:
             lines = [put_to_verifier(number, claims[index], origin) for number, index in enumerate(batch, 1)]
             try:
                 answers = read_verdicts(self._ask(verify_question(shown, self._settings, lines)))
+            except Deferred:
+                self._is_deferred = True
+                continue
             except NoAnswer as fault:
                 reason = str(fault)
                 break

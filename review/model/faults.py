@@ -29,3 +29,7 @@ class Halted(NoAnswer):
 class Cancelled(NoAnswer):
     def __init__(self) -> None:
         super().__init__("It was cancelled.")
+
+
+class Deferred(NoAnswer):
+    """The question will go into a batch. The review is run again once that has its answers."""

@@ -8,6 +8,7 @@ from crossguard.review.model.options import ReviewOptions
 from crossguard.review.model.prompts import prompt
 from crossguard.review.model.question import BYTES_PER_TOKEN, output_limit, review_questions
 from crossguard.review.model.settings import ModelSettings
+from crossguard.review.report import Outcome
 from crossguard.review.scope.parts import split_target
 from crossguard.review.scope.scope import Scope, Slice, Unseen, UnseenReason
 
@@ -31,7 +32,11 @@ def fit(scope: Scope, settings: ModelSettings, options: ReviewOptions) -> list[M
     return materials
 
 
-def gaps(scope: Scope, parts: Sequence[Material]) -> Iterator[str]:
+def with_gaps(outcome: Outcome, scope: Scope, parts: Sequence[Material]) -> Outcome:
+    return replace(outcome, problems=(*outcome.problems, *_gaps(scope, parts)))
+
+
+def _gaps(scope: Scope, parts: Sequence[Material]) -> Iterator[str]:
     """Names what no request could hold, since the scope in the report does not."""
     known = set(scope.unseen)
     lost = dict.fromkeys(item for part in parts for item in part.scope.unseen if item not in known)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from crossguard.review.model.settings import ModelSettings, Price, Provider
 from crossguard.review.report import Spending
@@ -63,6 +63,16 @@ def price_of(settings: ModelSettings) -> Price | None:
         return price if price.input or price.output else None
     # A Claude model at a local address is behind a gateway.
     return None if settings.is_on_this_machine and "claude" not in settings.model.lower() else DEAREST
+
+
+def at_batch_price(settings: ModelSettings) -> ModelSettings:
+    def halved(price: Price) -> Price:
+        return Price(
+            price.input / 2, price.output / 2, price.above and (price.above[0], halved(price.above[1]))
+        )
+
+    price = price_of(settings)
+    return replace(settings, prices={settings.model: halved(price)}) if price else settings
 
 
 def known_price(settings: ModelSettings) -> Price | None:

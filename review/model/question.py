@@ -33,6 +33,8 @@ class Question:
     paths: frozenset[str]
     is_repeated: bool = False
     """Other requests follow with the same code, so it is worth the price of caching."""
+    roll: int = 0
+    """Tells apart the requests of one review that are alike."""
 
     @property
     def text(self) -> str:
@@ -75,8 +77,10 @@ def review_questions(material: Material, settings: ModelSettings, is_deep: bool)
     tasks = [prompt(lens) for lens in LENSES] if is_deep else [prompt("task")] * settings.rolls
     system, limit = _system("review", material), output_limit(settings)
     return [
-        Question(system, material.reviewer_text, task, REVIEW_SCHEMA, limit, material.paths, len(tasks) > 1)
-        for task in tasks
+        Question(
+            system, material.reviewer_text, task, REVIEW_SCHEMA, limit, material.paths, len(tasks) > 1, roll
+        )
+        for roll, task in enumerate(tasks)
     ]
 
 

@@ -35,6 +35,11 @@ class Records:
         self._unsaved: dict[str, bytes] = {}
         self._lock = threading.Lock()
 
+    @property
+    def is_saved(self) -> bool:
+        """All that was kept will outlast this process."""
+        return not self._unsaved
+
     def raised(self, key: str) -> list[Raised] | None:
         return self._read(key).raised
 

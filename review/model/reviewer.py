@@ -14,7 +14,7 @@ from crossguard.review.model.budget import Budget, Reservation
 from crossguard.review.model.channel import Channel, Conversation, Patience
 from crossguard.review.model.examination import Examination
 from crossguard.review.model.faults import Halt, Halted
-from crossguard.review.model.fitting import fit, gaps
+from crossguard.review.model.fitting import fit, with_gaps
 from crossguard.review.model.material import Material, digest
 from crossguard.review.model.options import ReviewOptions
 from crossguard.review.model.prices import Usage, price_of
@@ -82,7 +82,7 @@ class ModelReviewer:
             examination = Examination(self._settings, replace(options, is_deep=is_deep), self._records, None)
             outcome = examination.run(parts)
             if not outcome.has_failed:
-                return _with_gaps(outcome, scope, parts)
+                return with_gaps(outcome, scope, parts)
         return None
 
     def probe(self) -> Halt | None:
@@ -109,7 +109,7 @@ class ModelReviewer:
             conversation = Conversation(self._channel, reservation, options.objection)
             with self._turn(parts[0], reservation), closing(conversation):
                 outcome = Examination(self._settings, options, self._records, conversation).run(parts)
-            return _with_gaps(outcome, scope, parts)
+            return with_gaps(outcome, scope, parts)
         except Exception as error:
             _log.exception("The model review of %s crashed", scope.target.path)
             problem = f"The model review failed on a fault in Crossguard ({type(error).__name__})."
@@ -145,7 +145,3 @@ def request_text(scope: Scope, settings: ModelSettings, options: ReviewOptions) 
     parts = fit(scope, settings, options)
     questions = (question for part in parts for question in review_questions(part, settings, options.is_deep))
     return "\n".join(dict.fromkeys(question.text for question in questions))
-
-
-def _with_gaps(outcome: Outcome, scope: Scope, parts: list[Material]) -> Outcome:
-    return replace(outcome, problems=(*outcome.problems, *gaps(scope, parts)))

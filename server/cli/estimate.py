@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from crossguard.review.model.prices import known_price, price_of
 from crossguard.review.model.reviewer import estimate
+from crossguard.review.model.settings import ModelSettings
 from crossguard.review.pipeline import Inspection
 from crossguard.review.report import Spending
 from crossguard.server.cli.json_report import VERSION, json_spending
@@ -26,9 +27,8 @@ class Estimate:
         return sum(self.files.values(), Spending())
 
 
-def estimate_run(plan: Plan, service: Service) -> Estimate:
-    settings = service.settings
-    result = Estimate(settings)
+def estimate_run(plan: Plan, service: Service, priced: ModelSettings) -> Estimate:
+    result = Estimate(service.settings)
     with progress("Estimating") as advance:
         for done, inspection in enumerate(plan.inspections(plan.targets)):
             advance(done, len(plan.targets))
@@ -40,7 +40,7 @@ def estimate_run(plan: Plan, service: Service) -> Estimate:
             elif service.recall(sent.scope, plan.options):
                 result.files[sent.scope.target.path] = Spending(cache_hits=1)
             else:
-                result.files[sent.scope.target.path] = estimate(sent.scope, settings.model, plan.options)
+                result.files[sent.scope.target.path] = estimate(sent.scope, priced, plan.options)
     return result
 
 

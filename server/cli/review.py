@@ -7,6 +7,8 @@ from typing import Any
 import click
 
 from crossguard.resolver.paths import is_within
+from crossguard.review.model.prices import at_batch_price
+from crossguard.review.model.settings import Provider
 from crossguard.review.pipeline import Skipped
 from crossguard.server.cli.comparison import Comparison, compare
 from crossguard.server.cli.estimate import estimate_run, print_estimate, print_estimate_json
@@ -39,6 +41,7 @@ class _Request:
     no_model: bool
     trust: bool
     deep: bool
+    batch: bool
     dry_run: bool
     max_cost: float | None
     block_on: tuple[str, ...]
@@ -60,6 +63,7 @@ class _Request:
 @click.option("--no-model", is_flag=True, help="Run only the built-in checks.")
 @click.option("--trust", is_flag=True, help="Allow code to be sent to the model, for this run.")
 @click.option("--deep", is_flag=True, help="Have a panel of four lenses review each file.")
+@click.option("--batch", is_flag=True, help="Use the Message Batches API: half the price, and up to days.")
 @click.option("--dry-run", is_flag=True, help="Estimate the model's cost, and send nothing.")
 @max_cost_option
 @click.option(
@@ -86,6 +90,8 @@ def command(**options: Any) -> None:
     if request.is_of_change and not request.paths:
         places = [""]
     settings = user_settings()
+    if request.batch and (provider := settings.model.provider) is not Provider.ANTHROPIC:
+        raise Failure(f"--batch needs Anthropic's own API, and the provider is {provider}.")
     service = Service(
         settings,
         lambda: load_settings()[0],
@@ -94,12 +100,17 @@ def command(**options: Any) -> None:
         patience=PATIENCE,
     )
     obstacle = None if request.no_model or request.dry_run else service.obstacle(root)
-    if obstacle and "model" in request.block_on:
-        raise Failure(f"--block-on model needs a model review. {obstacle}")
+    if obstacle and (request.batch or "model" in request.block_on):
+        raise Failure(
+            f"{'--batch' if request.batch else '--block-on model'} needs a model review. {obstacle}"
+        )
     comparison = compare(root, request.diff, hook.until) if request.is_of_change else None
     with planned(root, places, comparison, settings.scope_budget, is_deep=request.deep) as plan:
         if request.dry_run:
-            (print_estimate_json if request.form == "json" else print_estimate)(estimate_run(plan, service))
+            priced = at_batch_price(settings.model) if request.batch else settings.model
+            (print_estimate_json if request.form == "json" else print_estimate)(
+                estimate_run(plan, service, priced)
+            )
             return
         # With the root as good as named, no route is looked for outside the targets.
         plan = replace(plan, named=[*plan.named, ""]) if hook.is_share else plan
@@ -127,6 +138,7 @@ def _reject_contradictions(request: _Request) -> None:
         "--diff and --staged": request.diff is not None and request.staged,
         "--pre-commit and --diff or --staged": request.pre_commit and request.is_of_change,
         "--no-model and --block-on model": request.no_model and "model" in request.block_on,
+        "--no-model and --batch": request.no_model and request.batch,
         "--no-model and --deep": request.no_model and request.deep,
         "--no-model and --dry-run": request.no_model and request.dry_run,
         "--dry-run and --format sarif": request.dry_run and request.form == "sarif",
@@ -150,6 +162,11 @@ def _checks_only(plan: Plan, obstacle: str | None) -> Run:
 
 def _with_model(plan: Plan, service: Service, request: _Request) -> Run:
     require_price(service.settings.model, request.max_cost)
+    if request.batch:
+        # It loads the SDK, which a review from the cache never needs.
+        from crossguard.server.cli.batch import run_in_batches
+
+        return Run(files=run_in_batches(plan, service), model=service.settings.model.model)
     try:
         files = run_with_model(plan, service)
     except KeyboardInterrupt:

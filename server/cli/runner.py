@@ -21,9 +21,9 @@ from crossguard.server.service import Service
 
 def run_checks(plan: Plan) -> tuple[Reviewed, ...]:
     def check(paths: Sequence[str]) -> list[Reviewed]:
-        return [_reviewed(plan, each, None) for each in plan.inspections(paths)]
+        return [reviewed_in(plan, each, None) for each in plan.inspections(paths)]
 
-    return _settled(plan, in_batches("Checking", check, plan.targets))
+    return settled(plan, in_batches("Checking", check, plan.targets))
 
 
 def run_with_model(plan: Plan, service: Service) -> tuple[Reviewed, ...]:
@@ -35,32 +35,38 @@ def run_with_model(plan: Plan, service: Service) -> tuple[Reviewed, ...]:
         advance(len(files), len(plan.targets))
         while len(waiting) > down_to:
             inspection, review = waiting.popleft()
-            files.append(_reviewed(plan, inspection, review.result()))
+            files.append(reviewed_in(plan, inspection, review.result()))
             advance(len(files), len(plan.targets))
 
     with progress("Reviewing") as advance, ThreadPoolExecutor(concurrency) as pool:
         try:
             for inspection in plan.inspections(plan.targets):
-                if isinstance(inspection, Skipped):
-                    files.append(_reviewed(plan, inspection, None))
-                elif reason := plan.needless(inspection.scope):
-                    files.append(replace(_reviewed(plan, inspection, None), kept_from_model=reason))
-                elif isinstance(sent := plan.sendable(inspection), Inspection):
+                if isinstance(sent := for_model(plan, inspection), Inspection):
                     waiting.append(
                         (sent, pool.submit(service.review, root, sent.scope, plan.options, plan.base))
                     )
                 else:
-                    withheld = Outcome(problems=(f"Not sent to the model: {sent.reason}.",))
-                    files.append(_reviewed(plan, inspection, withheld))
+                    files.append(sent)
                 collect(2 * concurrency)
             collect(0)
         finally:
             plan.options.cancelled.set()
             pool.shutdown(cancel_futures=True)
-    return _settled(plan, files)
+    return settled(plan, files)
 
 
-def _reviewed(plan: Plan, inspection: Inspection | Skipped, model: Outcome | None) -> Reviewed:
+def for_model(plan: Plan, inspection: Inspection | Skipped) -> Inspection | Reviewed:
+    """What may be sent of it, or else its report."""
+    if isinstance(inspection, Skipped):
+        return reviewed_in(plan, inspection, None)
+    if reason := plan.needless(inspection.scope):
+        return replace(reviewed_in(plan, inspection, None), kept_from_model=reason)
+    if isinstance(sent := plan.sendable(inspection), Skipped):
+        return reviewed_in(plan, inspection, Outcome(problems=(f"Not sent to the model: {sent.reason}.",)))
+    return sent
+
+
+def reviewed_in(plan: Plan, inspection: Inspection | Skipped, model: Outcome | None) -> Reviewed:
     return reviewed(plan.inspector.project, inspection, model, plan.impact.baseline if plan.impact else None)
 
 
@@ -86,15 +92,15 @@ def reviewed(
     )
 
 
-def _settled(plan: Plan, files: list[Reviewed]) -> tuple[Reviewed, ...]:
+def settled(plan: Plan, files: list[Reviewed]) -> tuple[Reviewed, ...]:
     """In order of path. Only now is it known whether a dismissal serves another target."""
     files, others = with_callers(plan, files)
     findings = [*others, *(finding for file in files for finding in file.findings)]
-    settled = []
+    done = []
     for file in sorted(files, key=lambda each: each.path):
         if file.unused_dismissals and isinstance(
             target := plan.inspector.workspace.parsed(file.path), ParsedFile
         ):
             file = replace(file, unused_dismissals=still_unused(target, file.unused_dismissals, findings))
-        settled.append(file)
-    return tuple(settled)
+        done.append(file)
+    return tuple(done)

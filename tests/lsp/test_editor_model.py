@@ -45,7 +45,7 @@ async def test_a_review_is_verified_and_counted_in_tokens(reviewing, model):
 async def test_it_needs_consent_too(reviewing):
     editor = await reviewing(lambda _: {"text": NOTHING}, has_consent=False)
     await editor.until(lambda: editor.questions)
-    assert "editor://copilot" in editor.questions[0].message and editor.prompts == []
+    assert "editor://copilot" in editor.questions[0] and editor.prompts == []
 
 
 async def test_the_token_cap_holds(reviewing):
