@@ -140,6 +140,11 @@ class Finding:
     """Whether it is the work of the change under review. None outside a change."""
 
     @property
+    def places(self) -> tuple[Place, ...]:
+        """The defect, then the way to it."""
+        return self.location, self.anchor, *self.trace
+
+    @property
     def level(self) -> Level:
         if self.reliability is Reliability.UNSUPPORTED:
             return Level.HINT

@@ -11,14 +11,15 @@ from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import Gap
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.workspace import Workspace
+from crossguard.review.access.rows import Row
 from crossguard.review.change.attribution import Baseline
-from crossguard.review.change.reach import dependents
-from crossguard.review.checks.checker import Checker
+from crossguard.review.checker import Checker
 from crossguard.review.dismissals import apply_dismissals, undismissed
 from crossguard.review.merging import grouped_by_call, merge_with_checks
 from crossguard.review.project import Project
 from crossguard.review.report import FileReport, Outcome, Stage, Status
 from crossguard.review.roles import is_left_alone
+from crossguard.review.scope.blind_spots import blind_spots, unread_imports
 from crossguard.review.scope.builder import ScopeBuilder
 from crossguard.review.scope.scope import DEFAULT_BUDGET, Scope, UnseenReason
 
@@ -42,6 +43,8 @@ class Inspection:
     checks: Outcome
     files: Mapping[str, ParsedFile]
     """Those of the scope, and those that the checks' findings point into."""
+    is_scoped: bool = True
+    """If not, the scope has no slices, and only names what the checks could not read."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,7 @@ class Inspector:
         self.project = project
         self._checkpoint = checkpoint
         self._revision = workspace.revision
+        self.checker = Checker(workspace, checkpoint)
         self._start_afresh()
 
     def scope(self, path: str, budget: int = DEFAULT_BUDGET) -> Scope | Skipped:
@@ -71,13 +75,8 @@ class Inspector:
         target = self._target(path)
         if isinstance(target, Skipped):
             return target
-        checks = Outcome() if is_left_alone(self.workspace, path) else self._checker.check(target)
-        named = {
-            place.path
-            for each in checks.findings
-            for place in (each.location, each.guard, *each.trace)
-            if place
-        }
+        checks = Outcome() if is_left_alone(self.workspace, path) else self.checker.check(target)
+        named = {place.path for row in checks.findings for place in (*row.places, row.guard) if place}
         files = {path: file for path in named if isinstance(file := self._linker.target(path), ParsedFile)}
         return Checked(target, checks, files)
 
@@ -87,27 +86,30 @@ class Inspector:
             return checked
         return checked.within(self._scopes.build(checked.target, budget))
 
-    def survey(self, path: str, budget: int = DEFAULT_BUDGET) -> Inspection | Skipped:
-        """A quicker `inspect` for the checks alone: it has no slices, and only the direct unseen items."""
+    def inspect_without_scope(self, path: str) -> Inspection | Skipped:
+        """For a run that shows no code to a model."""
         checked = self.check(path)
         if isinstance(checked, Skipped):
             return checked
-        return checked.within(self._scopes.survey(checked.target, budget))
+        target = checked.target
+        unseen = (*blind_spots(self.workspace, target), *unread_imports(self.workspace, target))
+        return replace(checked.within(Scope(target, (), unseen, {path: target})), is_scoped=False)
+
+    def routes(self) -> Sequence[Row]:
+        """The map, without the routes whose handlers are excluded."""
+        return [row for row in self.checker.map.rows if not self.project.excludes(row.handler.path)]
 
     def is_entry(self, path: str) -> bool:
         """Whether the file defines a handler of requests, a tool or an action."""
-        self._catch_up()
-        file = self._linker.target(path)
-        return isinstance(file, ParsedFile) and bool(self._checker.entries(file))
+        return bool(self.checker.map.handled_in(path))
 
     def reaching(self, *paths: str) -> Sequence[str]:
-        """The other files whose entry points may reach code in these, sorted. It answers from the index.
+        """The other files whose routes are declared in these or run code of them, sorted.
 
         Their findings are the ones that can lie there. Files that are not reviewed are left out.
         """
-        self._catch_up()
-        users = dependents(self._linker.apart(), paths)
-        return sorted(user for user in users if not self.project.excludes(user) and self.is_entry(user))
+        targets = self.checker.map.targets_through(set(paths)).difference(paths)
+        return sorted(target for target in targets if not self.project.excludes(target))
 
     def _target(self, path: str) -> ParsedFile | Skipped:
         self._catch_up()
@@ -128,7 +130,6 @@ class Inspector:
     def _start_afresh(self) -> None:
         self._linker: Linker = Linker(self.workspace, self._checkpoint)
         self._scopes = ScopeBuilder(self._linker, self.project)
-        self._checker = Checker(self._linker)
 
 
 def conclude(
@@ -167,7 +168,7 @@ def conclude(
         status = Status.DEGRADED
     else:
         status = Status.COMPLETE
-    stages = (Stage.SCOPE, *checks.stages, *model.stages)
+    stages = (*([Stage.SCOPE] if inspection.is_scoped else []), *checks.stages, *model.stages)
     return FileReport(
         scope.target.path, status, stages, findings, problems, scope, unused, model.spending, is_alone
     )

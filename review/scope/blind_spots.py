@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from crossguard.resolver.body import Declare, Imported, Name, Node, Type
-from crossguard.resolver.imports import Import, ImportStatus
+from crossguard.resolver.imports import Import, ImportStatus, Lookup
 from crossguard.resolver.linking.values import Code
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.workspace import Workspace
@@ -32,6 +32,34 @@ def blind_spots(workspace: Workspace, target: ParsedFile) -> Iterator[Unseen]:
             remedy,
             is_upstream=True,
         )
+
+
+def unread_imports(workspace: Workspace, target: ParsedFile) -> Iterator[Unseen]:
+    """The names that the target takes from the workspace, and whose code is missing or does not parse."""
+    for statement in workspace.imports(target.path):
+        if statement.resolution.status is not ImportStatus.SOURCE or statement.is_type_only:
+            continue
+        place = Place.of(target.source, statement.start, statement.end)
+        for name, lookup in statement.names.items():
+            lost = [way for way in lookup.departures if way.resolution.status is ImportStatus.UNRESOLVED]
+            home = lookup.definitions[0].path if lookup.definitions else statement.resolution.path or ""
+            if lost and not lookup.definitions:
+                remedy = lost[0].resolution.remedy or lost[0].resolution.reason or ""
+                yield Unseen(name, lost[0].specifier, UnseenReason.UNRESOLVED, True, remedy, place)
+            elif _is_unparsed(workspace, home, lookup):
+                yield Unseen(name, home, UnseenReason.UNPARSED, True, UNPARSED_REMEDY, place)
+
+
+def _is_unparsed(workspace: Workspace, path: str, lookup: Lookup) -> bool:
+    if not lookup.definitions:
+        return not lookup.departures and bool(workspace.obstacle(path) or workspace.damaged_line(path))
+    file, offset = workspace.parsed(path), lookup.definitions[0].offset
+    if not isinstance(file, ParsedFile):
+        return True
+    if offset is None or not file.body.hidden:
+        return False
+    holders = (node for node in file.body.module.statements if node.start <= offset < node.end)
+    return any(node.start <= start <= node.end for node in holders for start, _ in file.body.hidden)
 
 
 def import_place(target: ParsedFile, use: Node) -> Place | None:

@@ -1,5 +1,6 @@
 """What each command loads before it starts, with a warning for whatever is wrong in it."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,8 @@ from crossguard.server.project_file import load_project
 if TYPE_CHECKING:
     from crossguard.review.pipeline import Inspector
     from crossguard.server.settings import Settings
+
+_ALLOCATIONS_PER_COLLECTION = 200_000
 
 
 def user_settings() -> "Settings":
@@ -42,6 +45,17 @@ def inspecting(root: Path) -> Iterator["Inspector"]:
     with open_workspace(root, project) as workspace:
         index(workspace)
         yield Inspector(workspace, project)
+
+
+@contextmanager
+def collecting_rarely() -> Iterator[None]:
+    """Most of what a run allocates lives to its end, and the collector would search it again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def index(workspace: Workspace) -> None:

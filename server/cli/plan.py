@@ -1,10 +1,8 @@
 """Which files a run of `crossguard review` takes, and what of them may go to a model."""
 
-import gc
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from crossguard.resolver.body import Declare, DeclareKind, Imported, Name, Node
@@ -20,13 +18,11 @@ from crossguard.review.scope.views import is_pure_view
 from crossguard.server.assembly import open_workspace
 from crossguard.server.cli.comparison import Comparison
 from crossguard.server.cli.failure import Failure
-from crossguard.server.cli.opening import index, project_at
-from crossguard.server.cli.parallel import in_batches
+from crossguard.server.cli.opening import collecting_rarely, index, project_at
 from crossguard.server.cli.paths import source_files
 from crossguard.server.privacy import Privacy
 
 _PRELOAD_BATCH = 64
-_ALLOCATIONS_PER_COLLECTION = 200_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,17 +38,21 @@ class Plan:
     named: Collection[str]
     """The paths that the user gave."""
     impact: Impact | None
-    is_survey: bool = False
-    """Only what each target uses directly is looked for. That settles its status, and is far quicker."""
 
     def inspections(self, paths: Sequence[str]) -> Iterator[Inspection | Skipped]:
-        inspect = self.inspector.survey if self.is_survey else self.inspector.inspect
+        return (self.inspector.inspect(path, self.budget) for path in self._preloaded(paths))
+
+    def checks(self, paths: Sequence[str]) -> Iterator[Inspection | Skipped]:
+        """With no scopes."""
+        return map(self.inspector.inspect_without_scope, self._preloaded(paths))
+
+    def _preloaded(self, paths: Sequence[str]) -> Iterator[str]:
         workspace, project = self.inspector.workspace, self.inspector.project
         for done, path in enumerate(paths):
             if done % _PRELOAD_BATCH == 0:
                 upcoming = paths[done : done + _PRELOAD_BATCH]
                 workspace.preload(coming for coming in upcoming if not project.excludes(coming))
-            yield inspect(path, self.budget)
+            yield path
 
     def needless(self, scope: Scope) -> str | None:
         """Why the model gets this file only when it is named."""
@@ -79,7 +79,7 @@ def planned(
     current = project_at(root)
     project = comparison.project if comparison else current
     options = ReviewOptions(notes=project.notes, is_deep=is_deep)
-    with _collecting_rarely(), open_workspace(root, project) as workspace:
+    with collecting_rarely(), open_workspace(root, project) as workspace:
         inspector = Inspector(workspace, project)
         workspace.admit(comparison.tracked if comparison else ())
         base = comparison.project if comparison else None
@@ -95,7 +95,7 @@ def planned(
                 workspace.overlay(path, source)
             if comparison.change.after:
                 index(workspace)
-            impact = assess(inspector, comparison.change, budget, places, partial(in_batches, "Comparing"))
+            impact = assess(inspector, comparison.change, budget, places)
             targets = sorted((*impact.changed, *impact.affected))
             options = replace(options, before=earlier_texts(comparison.change, privacy))
         yield Plan(
@@ -108,17 +108,6 @@ def planned(
             named=places,
             impact=impact,
         )
-
-
-@contextmanager
-def _collecting_rarely() -> Iterator[None]:
-    """Most of what a run allocates lives to its end, and the collector would search it again and again."""
-    usual = gc.get_threshold()
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def _runs_nothing(statement: Node) -> bool:

@@ -26,11 +26,6 @@ from crossguard.server.cli.waiting import PATIENCE
 from crossguard.server.service import Service
 from crossguard.server.settings import load_settings
 
-_MOST_FULL_SCOPES = 200
-_SURVEY_NOTE = (
-    f"For over {_MOST_FULL_SCOPES} files, unseen code is listed only where a file uses it directly."
-)
-
 
 @dataclass(frozen=True)
 class _Request:
@@ -154,10 +149,7 @@ def _reject_contradictions(request: _Request) -> None:
 
 
 def _checks_only(plan: Plan, obstacle: str | None) -> Run:
-    is_survey = len(plan.targets) > _MOST_FULL_SCOPES
-    notes = (obstacle, _SURVEY_NOTE if is_survey else None)
-    files = run_checks(replace(plan, is_survey=is_survey))
-    return Run(files=files, model=None, notes=tuple(filter(None, notes)))
+    return Run(files=run_checks(plan), model=None, notes=(obstacle,) if obstacle else ())
 
 
 def _with_model(plan: Plan, service: Service, request: _Request) -> Run:

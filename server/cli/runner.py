@@ -1,7 +1,6 @@
-"""Takes many files through the pipeline: the checks alone on every core, or with the model's reviews."""
+"""Takes many files through the pipeline: the checks alone, or with the model's reviews."""
 
 from collections import deque
-from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
@@ -12,7 +11,6 @@ from crossguard.review.pipeline import Inspection, Skipped, conclude
 from crossguard.review.project import Project
 from crossguard.review.report import Outcome
 from crossguard.server.cli.callers import with_callers
-from crossguard.server.cli.parallel import in_batches
 from crossguard.server.cli.plan import Plan
 from crossguard.server.cli.run import Reviewed
 from crossguard.server.cli.terminal import progress
@@ -20,10 +18,16 @@ from crossguard.server.service import Service
 
 
 def run_checks(plan: Plan) -> tuple[Reviewed, ...]:
-    def check(paths: Sequence[str]) -> list[Reviewed]:
-        return [reviewed_in(plan, each, None) for each in plan.inspections(paths)]
-
-    return settled(plan, in_batches("Checking", check, plan.targets))
+    if plan.targets:
+        # The progress bar has a thread, and a process that has threads cannot fork safely.
+        plan.inspector.routes()
+    files = []
+    with progress("Checking") as advance:
+        advance(0, len(plan.targets))
+        for inspection in plan.checks(plan.targets):
+            files.append(reviewed_in(plan, inspection, None))
+            advance(len(files), len(plan.targets))
+    return settled(plan, files)
 
 
 def run_with_model(plan: Plan, service: Service) -> tuple[Reviewed, ...]:
