@@ -53,6 +53,9 @@ class StoredFacts:
                 del shard[path]
                 self._unsaved.add(number)
 
+    def leave_store(self) -> None:
+        self._store = None
+
     def save_some(self) -> bool:
         """Writes one entry. False if nothing was left to write."""
         if self._store is None or not self._unsaved:

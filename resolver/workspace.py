@@ -94,6 +94,10 @@ class Workspace:
         while self._stored.save_some():
             pass
 
+    def leave_store(self) -> None:
+        """For a forked process, which must not use its parent's connection."""
+        self._stored.leave_store()
+
     def index(self, seconds: float | None = None, progress: Callable[[int, int], None] | None = None) -> bool:
         """Indexes for about `seconds`, or to the end. Workers go on between calls. True once done."""
         was_complete = self._indexer.is_complete

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from crossguard.resolver.source import Source
@@ -17,10 +17,12 @@ from crossguard.review.routes.conventions import Packages
 from crossguard.review.routes.discovery import Discovery, survey
 from crossguard.review.routes.presumed import may_hold_handlers, presumed_routes
 from crossguard.review.routes.route import Route
+from crossguard.review.store.forks import collector_paused, share_out
 from crossguard.review.values.evaluator import Evaluator
 from crossguard.review.values.reads import Read
 
 _log = logging.getLogger(__name__)
+_Reply = tuple[dict[int, Row], list[Lapse]]
 
 
 class Engine:
@@ -29,30 +31,35 @@ class Engine:
     def __init__(self, workspace: Workspace, catalogue: Catalogue, checkpoint: Callable[[], None]) -> None:
         self._workspace = workspace
         self._catalogue = catalogue
+        self._checkpoint = checkpoint
         self._packages = Packages(workspace, catalogue)
         self._machine = Evaluator(
             workspace,
             lambda machine: Tracker(machine, catalogue),
             self._packages.auto_import,
             is_test,
-            checkpoint,
+            lambda: self._checkpoint(),
         )
         assert isinstance(self._machine.domain, Tracker)
         self._tracker = self._machine.domain
+        self._forks_lapses: list[Lapse] = []
         self._runner = Runner(self._machine, self._tracker.context)
 
     def rows(self) -> Sequence[Row]:
         """The whole map."""
-        placed = [self.row(route) for route in self.routes]
-        reached = {function for row in placed for function in row.functions}
-        loose = [self.row(route) for route in self.presumed if ref(route.site) not in reached]
+        with collector_paused():
+            routes, presumed = self.routes, self.presumed
+            placed = self._rows(routes)
+            reached = {function for row in placed for function in row.functions}
+            loose = self._rows([route for route in presumed if ref(route.site) not in reached])
         # A helper that a handler was seen to call is not a handler, and would lack what that one proved.
         runs = Counter(function for row in loose for function in row.functions)
         return [*placed, *(row for row in loose if runs[row.location] <= 1)]
 
     def start_up_lapses(self) -> list[Lapse]:
         """Those of code that runs before any request. Ask after `rows`."""
-        return [lapse_row(lapse, is_shared=True) for lapse in self._tracker.context.start_up.lapses]
+        own = [lapse_row(lapse, is_shared=True) for lapse in self._tracker.context.start_up.lapses]
+        return sorted({*own, *self._forks_lapses}, key=repr)
 
     @cached_property
     def routes(self) -> list[Route]:
@@ -92,6 +99,24 @@ class Engine:
             (cause,),
             bounds=(cause,),
         )
+
+    def _rows(self, routes: Sequence[Route]) -> list[Row]:
+        rows: dict[int, Row] = {}
+        lapses = self._tracker.context.start_up.lapses
+
+        def here(jobs: Iterator[int]) -> None:
+            rows.update((job, self.row(routes[job])) for job in jobs)
+
+        def in_fork(jobs: Iterator[int]) -> tuple[dict[int, Row], list[Lapse]]:
+            self._checkpoint = lambda: None
+            self._workspace.leave_store()
+            here(jobs)
+            return rows, [lapse_row(lapse, is_shared=True) for lapse in lapses]
+
+        for theirs, found in share_out(len(routes), here, in_fork, _Reply, self._checkpoint):
+            rows.update(theirs)
+            self._forks_lapses += found
+        return [rows.get(job) or self.row(route) for job, route in enumerate(routes)]
 
     @cached_property
     def _sources(self) -> list[Source]:
