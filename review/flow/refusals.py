@@ -50,7 +50,7 @@ def dropped(context: Context, call: Site, value: Value, before: Facts) -> None:
         if gained and not _has_written(context, before):
             no_effect(context, Fault.NOT_AWAITED, gained, call)
             state.facts -= gained
-    elif all(type(atom.thing) is bool for atom in value) and len(value) == 2:
+    elif all(type(atom.thing) is bool for atom in value) and len(value) == 2 and not _has_written(context, before):
         is_refusing = any(refusal.spot.frame.call == call for refusal in context.events.refusals[-3:])
         if not is_refusing and not any(test.despite for test in passed(state.facts - before)):
             no_effect(context, Fault.IGNORED, value[0].facts | value[1].facts, call)

@@ -12,6 +12,7 @@ from crossguard.review.values.things import (
     Facts,
     Obj,
     Opaque,
+    Regex,
     Scope,
     Text,
     Thing,
@@ -101,6 +102,8 @@ def _answer(operator: str, left: Thing, right: Thing) -> bool | None:
     if operator == "in" and type(left) is str and isinstance(right, Obj):
         return True if left in right.slots else None if right.proto or right.is_open else False
     if operator == "instanceof":
+        if type(left) is Regex:
+            return True
         return False if type(left) in PRIMITIVES else _is_instance(left, right)
     return None
 
@@ -110,7 +113,7 @@ def _equal(left: Thing, right: Thing, *, is_strict: bool) -> bool | None:
         return left == right if is_strict or type(left) is type(right) else None
     if type(left) is Text and type(right) is str:
         return None if right.startswith(left.shape.partition(HOLE)[0]) else False
-    if isinstance(left, Obj) and type(right) in PRIMITIVES:
+    if isinstance(left, Obj | Regex) and type(right) in PRIMITIVES:
         return False
     return None
 
@@ -128,7 +131,7 @@ def _is_instance(thing: Thing, kind: Thing) -> bool | None:
 def _type_name(thing: Thing) -> str | None:
     if type(thing) in (Closure, Constructor):
         return "function"
-    return {str: "string", Text: "string", float: "number", bool: "boolean", Obj: "object"}.get(type(thing))
+    return {str: "string", Text: "string", float: "number", bool: "boolean", Obj: "object", Regex: "object"}.get(type(thing))
 
 
 def narrow(machine: Machine, test: Node, scope: Scope, truth: bool) -> None:

@@ -25,7 +25,7 @@ from crossguard.review.values.classes import initialise, make_class
 from crossguard.review.values.expressions import Rule, is_blank
 from crossguard.review.values.instances import Instances
 from crossguard.review.values.machine import Domain, Frame, Interest, Invocation, Machine, Run
-from crossguard.review.values.members import indexed, keys_of, read_elements, read_member, resolved
+from crossguard.review.values.members import indexed, is_unlisted, keys_of, read_elements, read_member, resolved
 from crossguard.review.values.modules import AutoImports, Modules
 from crossguard.review.values.reads import Read
 from crossguard.review.values.state import Path, State
@@ -188,7 +188,9 @@ class Evaluator(Statements):
             self.run, self.state, self.frame = outer  # type: ignore[assignment]
 
     def _inherited(self, owner: Obj, name: str) -> Value:
-        return self.member(owner.proto, name, self.frame.call.node if self.frame.call else _THIS)
+        found = self.member(owner.proto, name, self.frame.call.node if self.frame.call else _THIS)
+        # What the workspace's own code puts on a library's object is not there until it does.
+        return UNDEFINED if all(map(is_unlisted, found)) else found
 
     def _either(self, atoms: list[Atom], action: Callable[[Atom], Value]) -> Value:
         state = self.state

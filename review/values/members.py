@@ -19,6 +19,7 @@ from crossguard.review.values.things import (
     Text,
     Value,
     items,
+    objects,
     one,
     own_labels,
     shape_of,
@@ -75,6 +76,8 @@ def _of_atom(
                 with_facts(_of_atom(machine, modules, base, name, node, holder, depth - 1), base.facts)
             )
         value = machine.state.union(found) if any(found) else ()
+        if len(thing.proto) > 1 and own_labels(value):
+            value = tuple(UNDEFINED[0] if is_unlisted(found) else found for found in value)
         return value or (UNKNOWN if thing.is_open or (type(thing) is not Obj and name == "name") else ())
     if type(thing) is Opaque or type(thing) is Text:
         return machine.domain.member(atom, name, node, holder)
@@ -85,6 +88,11 @@ def _of_atom(
     if type(thing) is str:
         return one(float(len(thing))) if name == "length" else UNKNOWN
     return () if thing is None or thing is False else UNKNOWN
+
+
+def is_unlisted(atom: Atom) -> bool:
+    """It is a member of a library's object, of which nothing is known."""
+    return type(atom.thing) is Opaque and bool(atom.thing.type and atom.thing.path) and not atom.labels
 
 
 def _length(machine: Machine, array: Obj) -> Value:
@@ -167,7 +175,9 @@ def spread_into(machine: Machine, target: Obj, value: Value, node: Node) -> None
         thing = atom.thing
         if isinstance(thing, Obj):
             for name, held in list(thing.slots.items()):
-                (state.write if is_certain else state.add)(target, name, with_facts(held, atom.facts))
+                is_missed = name not in target.slots and any(name not in o.slots for o in objects(sources))
+                own = with_facts(held, atom.facts) + (UNDEFINED if is_missed and name[0] != "[" else ())
+                (state.write if is_certain else state.add)(target, name, own)
         for base in thing.proto if isinstance(thing, Obj) else (atom,):
             if type(base.thing) in (Opaque, Namespace, Obj) and base not in target.proto:
                 # `{ ownerId, ...body }` lets the body name the owner.
