@@ -20,7 +20,7 @@ from crossguard.review.access.rows import (
 from crossguard.review.access.ties import is_among, tied_to_caller
 from crossguard.review.flow import events as seen
 from crossguard.review.flow.calls import CLAIMED
-from crossguard.review.flow.conditions import ties
+from crossguard.review.flow.conditions import deciding, ties
 from crossguard.review.flow.events import Column, Events, Fault, Query, Reach
 from crossguard.review.flow.facts import Passed, Requires, Skipped, join, passed
 from crossguard.review.flow.labels import Key, Kind, Label, Spot
@@ -224,7 +224,7 @@ def _data(route: Route, events: Events, query: Query, at_last: set[Key]) -> Data
         query.operation,
         ref(query.end if query.end and query.end.node.start == query.spot.node.start else query.spot),
         calls_to(query.spot.frame),
-        tuple(sorted(set(_conditions(query.conditions, tied)), key=repr)),
+        tuple(sorted(set(_conditions(deciding(query), tied)), key=repr)),
         tuple(sorted(set(_conditions(written, at_last)), key=repr)),
         is_tied=query.key in tied,
         is_shared=_is_shared(route, events, query.spot.frame),

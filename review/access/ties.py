@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from crossguard.review.flow.conditions import is_id, ties
+from crossguard.review.flow.conditions import deciding, is_id, ties
 from crossguard.review.flow.events import Events, Query
 from crossguard.review.flow.labels import ME, Key
 
@@ -11,7 +11,7 @@ def links_of(query: Query) -> frozenset[Key]:
     """A row that is found by several ids ties them together. A filter such as a status ties nothing."""
     if query.links is not None:
         return query.links
-    picks = [column for column in query.conditions if column.labels]
+    picks = [column for column in deciding(query) if column.labels]
     keys = [column for column in picks if is_id(column.name.rpartition(".")[2]) or ME in ties(column.labels)]
     chosen = picks if len(picks) - len(keys) == 1 and query.operation != "list" else keys or picks[:1]
     query.links = frozenset({query.key}).union(*[ties(column.labels) for column in chosen])

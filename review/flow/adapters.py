@@ -309,6 +309,7 @@ def _check(context: Context, row: Row, name: str, call: Invocation) -> Value:
 
 
 def _check_result(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    context.events.leaves_trace = True
     is_empty = one(Opaque("Answer", (), boolean(context.events.asked, NONE)))
     return one(
         context.machine.new_object(
@@ -386,6 +387,7 @@ ADAPTERS: dict[str, Adapter] = {
     "url": lambda context, row, name, call: texts.url(context, call),
     "list": lambda context, row, name, call: context.machine.new_array(call.arguments),
     "static": lambda context, row, name, call: one(Opaque("Middleware")),
+    "model": lambda context, row, name, call: queries.model(context, row, call),
     "table": lambda context, row, name, call: queries.declared_table(row, call),
     "condition": lambda context, row, name, call: queries.condition(context, call),
     "builder": lambda context, row, name, call: queries.build(context, row, call),

@@ -7,7 +7,7 @@ from crossguard.review.flow.adapters import ADAPTERS, Guarding, go_on
 from crossguard.review.flow.conditions import DIGEST, ties
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.facts import Caught, Passed, Proof, Refused, Requires
-from crossguard.review.flow.labels import BEARER, GAP, ME, TESTED, Kind, Label
+from crossguard.review.flow.labels import BEARER, GAP, ME, TESTED, Kind, Label, thinned
 from crossguard.review.libraries.catalogue import ANY_OTHER
 from crossguard.review.libraries.rows import Hazard, Row
 from crossguard.review.routes.places import at
@@ -67,6 +67,12 @@ class Calls:
             is_data or (name in ("includes", "has", "test", "indexOf") and not thing.type)
         ):
             return texts.method(self._context, name, call)
+        if (
+            (row is None or thing.state is not None)
+            and is_data
+            and (written := queries.write_row(self._context, name, call))
+        ):
+            return written
         if row is None and thing.type:
             row = catalogue.row(thing.type, ANY_OTHER)
         if row is None and (row := catalogue.untyped(thing.path)) and not self._fits(row, thing, call):
@@ -103,7 +109,13 @@ class Calls:
             return go_on(context, _INERT, "next", call)
         if thing.type == "Guard":
             guard = state if type(state) is Guarding else Guarding(Requires.SIGN_IN, call.site)
-            context.require(guard.requires, guard.site, is_casual=guard.is_login)
+            rights = state if type(state) is tuple else ()
+            context.require(
+                Requires.ROLE if rights else guard.requires,
+                guard.site,
+                is_casual=guard.is_login,
+                detail=rights,
+            )
         if type(state) is Wrapper:
             if state.name and machine.is_serving and machine.frame.depth == 0:
                 context.events.unseen.append(state.name)
@@ -303,6 +315,9 @@ class Calls:
         state = thing.state if type(thing.state) is Gap else None
         functions = tuple(atom for value in flattened(call.arguments) for atom in value if has_code((atom,)))
         if not machine.is_serving:
+            if type(thing.state) is Wrapper:
+                # `wrap(handler).use(other)` is still the handler.
+                return one(Opaque("", (), thing.state, is_object=True))
             for function in closures(functions) if machine.run.read.is_statements else ():
                 if not function.node.parameters:
                     machine.maybe(lambda: machine.call(one(function), UNKNOWN, [], call.site))  # noqa: B023
@@ -339,7 +354,7 @@ class Calls:
                 labels.add(replace(label, key=(*key, step), doubt=doubt, shape=None))
         if any(label.is_credential for label in given) and not labels_in(call.this):
             labels.add(Label(Kind.IDENTITY, ME, self._context.spot(call.site.node), doubt=symbol))
-        return texts.thinned(frozenset(labels))
+        return thinned(frozenset(labels))
 
 
 def described(context: Context, row: Row, name: str, node: object) -> Value:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from crossguard.resolver.body import Node
 from crossguard.review.flow import safety
 from crossguard.review.flow.context import Context
-from crossguard.review.flow.events import Query
+from crossguard.review.flow.events import Column, Query
 from crossguard.review.flow.facts import Absent, Configured, Passed, Proof, Requires, Tested
 from crossguard.review.flow.labels import BEARER, ME, TESTED, Key, Kind, Label, is_secret_name
 from crossguard.review.values.things import (
@@ -80,9 +80,25 @@ def ties(labels: Labels) -> frozenset[Key]:
     )
 
 
+def deciding(query: Query) -> list[Column]:
+    """Its conditions. In `userId: query.user ?? me.id` the identity decides nothing."""
+    chosen = {
+        c.name
+        for c in query.conditions
+        for x in c.labels
+        if x.kind is Kind.INPUT and x.safe & safety.OVERRIDES
+    }
+    return [
+        column._replace(labels=frozenset(x for x in column.labels if x.kind is not Kind.IDENTITY))
+        if column.name in chosen
+        else column
+        for column in query.conditions
+    ]
+
+
 def query_ties(query: Query) -> frozenset[Key]:
     if query.ties is None:
-        query.ties = ties(NONE.union(*[column.labels for column in query.conditions]))
+        query.ties = ties(NONE.union(*[column.labels for column in deciding(query)]))
     return query.ties
 
 
@@ -111,7 +127,7 @@ def _of_label(label: Label, truth: bool, site: Site) -> Iterator[object]:
         yield Passed(Requires.SIGN_IN, site, truth, is_casual=label.key[:1] == BEARER)
         constants = _conditions(label.query) if label.field in _ITSELF else ()
         if (
-            not (label.field in _ITSELF or is_id(label.field))
+            not (label.field in _ITSELF or is_id(label.field) or label.field.lower().endswith("name"))
             or constants
             or (is_answer and ":" in label.key[-1])
         ):

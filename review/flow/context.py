@@ -16,7 +16,7 @@ from crossguard.review.flow.facts import (
     passed,
     proved,
 )
-from crossguard.review.flow.labels import ME, Kind, Label, Shape, Spot
+from crossguard.review.flow.labels import ME, Kind, Label, Shape, Spot, thinned
 from crossguard.review.libraries.catalogue import Catalogue
 from crossguard.review.libraries.rows import Hazard, SourceKind
 from crossguard.review.routes.paths import sample
@@ -64,7 +64,7 @@ class Context:
         """With what has been proved of them."""
         facts = self.machine.state.facts
         if len(values) == 1:
-            return known_labels(values[0], facts)
+            return thinned(known_labels(values[0], facts))
         return frozenset().union(*[known_labels(value, facts) for value in values])
 
     def relabelled(self, value: Value, change: Callable[[Label], Label | None]) -> Value:
@@ -99,6 +99,8 @@ class Context:
         label = Label(
             Kind.INPUT, (kind.value,), self.spot(node), safety.SCALAR if kind in _ALWAYS_TEXT else 0
         )
+        if kind is SourceKind.ARCHIVE:
+            label = replace(label, doubt="an archive of unknown origin")
         if shapes := self.request.shapes.get(kind):
             fields = {name: field for shape in shapes for name, field in (shape.fields or {}).items()}
             label = label.shaped(

@@ -176,8 +176,8 @@ def _proofs(extras: list[Facts]) -> Iterable[object]:
     outcomes = {(test.node, test.truth) for test in tests}
     undecided = [test for test in tests if (test.node, not test.truth) not in outcomes]
     for key in {key for table in tables for key in table}:
-        safe = -1
-        own = [[bits for known, bits in table.items() if key[: len(known)] == known] for table in tables]
+        safe, starts = -1, [key[:length] for length in range(1, len(key) + 1)]
+        own = [[table[known] for known in starts if known in table] for table in tables]
         for proved in own:
             safe &= _all_of(proved)
         if safe and not any(test.key == key and test not in undecided for test in tests):
@@ -220,12 +220,10 @@ def _tests(extras: list[Facts], common: Facts) -> Iterable[object]:
 def _identities(tests: list[list[Passed]], is_configured: list[bool]) -> Iterable[Passed]:
     """A way that the deployment opens does not make the route anonymous. One that found no caller does."""
     known = [test for own in tests for test in own if test.identifies]
-    is_strict = any(not test.is_casual for test in known)
     lacking = [
         own
         for own, is_free in zip(tests, is_configured, strict=True)
-        if not is_free
-        and not any(t.identifies and not t.is_partial and not (t.is_casual and is_strict) for t in own)
+        if not is_free and not any(test.identifies and not test.is_partial for test in own)
     ]
     failures = [
         next((t for t in own if not t.truth and t.requires in (Requires.SIGN_IN, Requires.SECRET)), None)
@@ -235,8 +233,6 @@ def _identities(tests: list[list[Passed]], is_configured: list[bool]) -> Iterabl
         yield from known
     elif known and not any(failures):
         yield from (replace(test, is_partial=True) for test in known)
-    elif known and all(any(t.identifies and not t.is_partial for t in own) for own in lacking):
-        yield from (replace(test, is_casual=True) for test in known)
     elif len(lacking) == len(tests) and all(failures):
         yield from filter(None, failures[:1])
 

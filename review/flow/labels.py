@@ -136,11 +136,31 @@ class Label(Struct, frozen=True, cache_hash=True):
 
 
 GAP = "!"
+BLURRED = "an object whose members were not told apart"
 
 
 @lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
     return _SECRET.search(name) is not None
+
+
+def thinned(labels: frozenset[Label]) -> frozenset[Label]:
+    """Too many pieces of data lose their splices, and then their keys to those of what holds them."""
+    for depth in (bounds.KEY_DEPTH, 3, 2, 1):
+        if len(labels) <= bounds.LABELS:
+            break
+        kept: dict[object, Label] = {}
+        for label in sorted(
+            labels, key=lambda x: (x.key, x.lead, x.doubt, x.splice.node.start if x.splice else 0)
+        ):
+            if len(key := label.origin) > depth or depth < bounds.KEY_DEPTH:
+                is_cut = len(key) > depth
+                label = replace(
+                    label, key=key[:depth], doubt=label.doubt or (BLURRED if is_cut else ""), shape=None
+                )
+            kept.setdefault((label.kind, label.origin, label.safe & HARMLESS), label)
+        labels = frozenset(kept.values())
+    return labels
 
 
 def either(shapes: list[Shape]) -> Shape:

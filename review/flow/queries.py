@@ -34,6 +34,7 @@ from crossguard.review.values.things import (
     flattened,
     objects,
     one,
+    own_labels,
     shape_of,
     slot,
     string,
@@ -268,6 +269,36 @@ def run_query(context: Context, row: Row, call: Invocation) -> Value:
     return _result(context, query, row.returns, call.site.node, throws=row.throws)
 
 
+def write_row(context: Context, name: str, call: Invocation) -> Value:
+    """`row.update(data)` or `row.remove()`, on a row that was read before. Empty for any other call."""
+    row = context.catalogue.row("Record", (name,))
+    read = next((label.query for label in own_labels(call.this) if label.query and not label.field), None)
+    receiver = getattr(getattr(call.site.node, "callee", None), "owner", None)
+    is_builder = any(
+        type(atom.thing) is Opaque and atom.thing.type.endswith(("Builder", "SupabaseQuery"))
+        for atom in call.this
+    )
+    if row is None or read is None or is_builder or type(receiver) is Call:
+        return ()
+    query = _begin(context, read.table, row.query or "update", call.site.node)
+    query.table, query.conditions = read.table, [*read.conditions, Column("id", own_labels(call.this))]
+    query.data, read.assigned = read.assigned, []
+    _extend(context, query, row, call)
+    _result(context, query, "", call.site.node)
+    return call.this
+
+
+def model(context: Context, row: Row, call: Invocation) -> Value:
+    """Mongoose's schema, whose `statics` become the model's own methods."""
+    machine = context.machine
+    if not row.returns:
+        return one(machine.new_object(UNKNOWN, statics=one(machine.new_object())))
+    made = machine.new_object(declared_table(row, call))
+    for statics in objects(slot(argument(call.arguments, 1), "statics")):
+        made.slots.update(statics.slots)
+    return one(made)
+
+
 def build(context: Context, row: Row, call: Invocation) -> Value:
     """One call of a chain."""
     receiver = call.callee.thing
@@ -318,13 +349,16 @@ def _projection(query: Query, options: Value) -> None:
         }
         query.selected = names | {text for value in flattened([chosen]) for text in strings(value)}
         query.selected = set() if slot(options, "omit") else query.selected
-    for owner in objects((*slot(options, "include"), *slot(options, "with"), *slot(options, "select"))):
-        for name, held in owner.slots.items():
-            is_whole = held[0].thing is True and owner not in objects(slot(options, "select"))
-            if is_whole or (
-                objects(held) and not any(slot(held, key) for key in ("select", "columns", "omit"))
-            ):
-                query.included.add(name)
+    query.included |= set(_included(options, "", bounds.CONTENT_DEPTH))
+
+
+def _included(options: Value, way: str, depth: int) -> Iterator[str]:
+    for key in ("include", "with", "select") if depth else ():
+        for name, held in (pair for owner in objects(slot(options, key)) for pair in owner.slots.items()):
+            is_limited = any(slot(held, limit) for limit in ("select", "columns", "omit"))
+            if (held[0].thing is True and key != "select") or (objects(held) and not is_limited):
+                yield way + name
+            yield from _included(held, f"{way}{name}.", depth - 1)
 
 
 def _bound(context: Context, text: Value, parameters: list[Value]) -> Iterator[tuple[Column, bool]]:
@@ -350,6 +384,17 @@ def _bound(context: Context, text: Value, parameters: list[Value]) -> Iterator[t
             yield Column(name or ("?" if not is_data else ""), labels), is_data
 
 
+def _inserted(name: str, names: tuple[str, ...]) -> str:
+    """A value in `VALUES (…)` has its position for a name."""
+    return (
+        name
+        if not name.isdecimal() and name
+        else names[int(name)]
+        if name and int(name) < len(names)
+        else "?"
+    )
+
+
 def run_sql(context: Context, row: Row, call: Invocation, text: Value, parameters: list[Value]) -> Value:
     shape = max((shape_of(atom.thing) for atom in text), key=len)
     statement = read_statement(shape) if safety.is_sql(shape) else None
@@ -364,10 +409,9 @@ def run_sql(context: Context, row: Row, call: Invocation, text: Value, parameter
         return one(Opaque(row.returns, (), text, is_object=True))
     query = _begin(context, statement.table, statement.operation, call.site.node)
     query.selected = set(statement.columns) if statement.columns and statement.operation == "list" else None
-    inserted = iter(statement.columns)
     for column, is_data in _bound(context, text, parameters):
         if is_data or statement.operation == "create":
-            query.data.append(column._replace(name=column.name.strip("?") or next(inserted, "?")))
+            query.data.append(column._replace(name=_inserted(column.name, statement.columns)))
         else:
             query.conditions.append(column)
     query.conditions += [Column(name, NONE, (value,)) for name, value in statement.constants]

@@ -5,11 +5,13 @@ from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Fault, Lapse
 from crossguard.review.flow.facts import (
     RESPONDED,
+    Passed,
     Refused,
     Requires,
     is_refused,
     passed,
 )
+from crossguard.review.flow.labels import ME
 from crossguard.review.values.machine import Side
 from crossguard.review.values.state import Path
 from crossguard.review.values.things import (
@@ -44,26 +46,38 @@ def refuses(context: Context, side: Side) -> bool:
 
 
 def dropped(context: Context, call: Site, value: Value, before: Facts) -> None:
-    state = context.machine.state
-    if value[0].pending:
-        gained = frozenset(test for test in passed(state.facts - before) if test.is_firm)
-        if gained and not _has_written(context, before):
+    state, events = context.machine.state, context.events
+    # Work that is started and left to itself, such as a log entry or a mail, is no check.
+    inside = [
+        query for query in events.queries if any(frame.call == call for frame in query.spot.frame.stack())
+    ]
+    if any(query.operation not in ("read", "list") for query in inside) or not context.machine.is_serving:
+        return
+    refusals = [
+        seen for seen in events.refusals if any(frame.call == call for frame in seen.spot.frame.stack())
+    ]
+    if value[0].pending and all(atom.thing is None or type(atom.thing) is bool for atom in value):
+        gained = frozenset(
+            test for test in passed(state.facts - before) if test.is_firm and _is_of_caller(test)
+        )
+        if (
+            gained
+            and refusals
+            and not any(reach.sink.frame.depth > context.machine.frame.depth for reach in events.reaches)
+        ):
             no_effect(context, Fault.NOT_AWAITED, gained, call)
             state.facts -= gained
-    elif all(type(atom.thing) is bool for atom in value) and len(value) == 2 and not _has_written(context, before):
-        is_refusing = any(refusal.spot.frame.call == call for refusal in context.events.refusals[-3:])
-        if not is_refusing and not any(test.despite for test in passed(state.facts - before)):
-            no_effect(context, Fault.IGNORED, value[0].facts | value[1].facts, call)
+    is_answer = len(value) == 2 and all(type(atom.thing) is bool for atom in value)
+    if is_answer and not refusals and not any(test.despite for test in passed(state.facts - before)):
+        no_effect(context, Fault.IGNORED, (value[0].facts | value[1].facts) - before, call)
 
 
-def _has_written(context: Context, before: Facts) -> bool:
-    """Work that is started and left to itself, such as a log entry, is no check."""
-    latest = context.events.queries[-1:]
-    return any(query.operation not in ("read", "list") and query.facts > before for query in latest)
+def _is_of_caller(test: Passed) -> bool:
+    return test.requires is not Requires.STATE and (test.requires is not Requires.RELATION or ME in test.keys)
 
 
 def no_effect(context: Context, fault: Fault, facts: Facts, call: Site) -> None:
-    tests = [test for test in passed(facts) if test.requires is not Requires.STATE]
+    tests = [test for test in passed(facts) if _is_of_caller(test)]
     if tests and context.machine.is_serving:
         context.events.count += 1
         is_about_rights = any(test.requires in (Requires.ROLE, Requires.RELATION) for test in tests)

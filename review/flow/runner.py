@@ -91,7 +91,7 @@ def _run(machine: Evaluator, context: Context, route: Route, steps: list[Step], 
             if not run.step(step):
                 break
         has_written = any(cell in events.parts.values() for cell, _, _ in machine.state.trail)
-        events.leaves_trace = has_written or any(
+        events.leaves_trace |= has_written or any(
             isinstance(f, Proof | Tested | Passed) for f in machine.state.facts
         )
     return events

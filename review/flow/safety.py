@@ -23,8 +23,8 @@ LOCAL = ROOTED | ONE_SLASH | NO_SLASH_BACKSLASH
 """It starts with `/`, and not with `//` or `/\\`."""
 
 # These say what has been done to it, and make nothing safe by themselves.
-NORMALISED, RELATIVE, JSON, AMONG_WORDS, MARKUP, SCREENED, URL_PART = (
-    1 << position for position in range(32, 39)
+NORMALISED, RELATIVE, JSON, AMONG_WORDS, MARKUP, SCREENED, URL_PART, OVERRIDES = (
+    1 << position for position in range(32, 40)
 )
 
 QUALITIES: dict[Quality, int] = {

@@ -202,7 +202,11 @@ def _built(context: Context, name: str, own: Shape | None, call: Invocation) -> 
         return _of_json(
             context, one(context.machine.new_object(type=one("string"), **objects(first)[0].slots)), 1
         )
-    return Shape(doubt="a schema", is_open=True) if name.startswith("create") else base
+    return (
+        Shape(doubt="a schema", is_open=True)
+        if name.startswith("create")
+        else own or (given[0] if name == "parser" else base)
+    )
 
 
 def _all(*shapes: Shape) -> int:

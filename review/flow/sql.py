@@ -82,4 +82,6 @@ def column_before(lead: str) -> tuple[str, bool]:
     """The column that a value after `lead` is compared with or given to, and whether it is given."""
     compared, clauses = _COMPARED.search(lead[-80:]), _CLAUSE.findall(lead)
     clause = clauses[-1].lower() if clauses else ""
+    if clause == "values" and (row := re.search(r"(?is)values\s*\((.*)", lead)):
+        return str(re.sub(r"\([^()]*\)", "", row[1]).count(",")), True
     return compared[1] if compared else "", clause in ("set", "values", "limit", "offset", "order")

@@ -9,7 +9,7 @@ from crossguard.review.flow import regexes, safety
 from crossguard.review.flow.conditions import HOST_PARTS
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.facts import Proof, Tested
-from crossguard.review.flow.labels import DECODED, Kind, Label
+from crossguard.review.flow.labels import DECODED, Kind, Label, thinned
 from crossguard.review.libraries.rows import Hazard
 from crossguard.review.values import bounds
 from crossguard.review.values.comparisons import FOUND_AT
@@ -98,11 +98,7 @@ def spliced(context: Context, part: Value, before: str, after: str, node: Node) 
             found.update([label] if label.doubt else [])
             continue
         safe, is_harmless = label.safe | gained, label.safe & safety.HARMLESS == safety.HARMLESS
-        if (
-            before.endswith(HOLE)
-            and before.strip(HOLE) == ""
-            and (label.lead[:1] == "/" or safe & safety.ROOTED)
-        ):
+        if (before[-1:] == HOLE or before[-1:].isalnum()) and (label.lead[:1] == "/" or safe & safety.ROOTED):
             safe |= safety.HOST
         if after[:1] == "." and safe & safety.lacking("/"):
             safe |= safety.HOST | safety.NO_DOT_DOT
@@ -115,15 +111,6 @@ def spliced(context: Context, part: Value, before: str, after: str, node: Node) 
             replace(label, safe=safe, lead=lead, splice=context.spot(node) if is_first else label.splice)
         )
     return thinned(frozenset(found))
-
-
-def thinned(labels: Labels) -> Labels:
-    if len(labels) <= bounds.LABELS:
-        return labels
-    ordered = sorted(
-        labels, key=lambda label: (label.key, label.lead, label.splice.node.start if label.splice else 0)
-    )
-    return frozenset({(label.kind, label.origin, label.safe): label for label in ordered}.values())
 
 
 def decoded(label: Label) -> Label:
@@ -245,11 +232,13 @@ def _search(context: Context, name: str, subject: Value, pattern: Value, node: N
     if name == "indexOf":
         at_start = NONE.union(*[_proved("startsWith", label, pattern, node)[0] for label in labels])
         return one(Opaque(FOUND_AT, (), (answer, at_start)))
-    if name not in ("match", "exec", "matchAll"):
+    if name not in ("match", "exec", "matchAll", "test"):
         return answer
     captured = regexes.when_matched(Regex(f"^(?:{_groups(sought)})$", "")) if type(sought) is Regex else None
     parts = frozenset(_cut(label.derived("#match", (captured or 0) | safety.SCALAR)) for label in labels)
     machine.run.last_match = unknown(parts)
+    if name == "test":
+        return answer
     return Atom(Opaque(is_object=True), parts, answer[0].facts), Atom(None, NONE, answer[1].facts)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from crossguard.resolver.body import ELEMENT, Name, Node
+from crossguard.resolver.body import ELEMENT, Call, Member, Name, Node
 from crossguard.review.flow import conditions, queries, refusals, safety, sinks, texts
 from crossguard.review.flow.calls import CLAIMED, Calls, described
 from crossguard.review.flow.context import Context
@@ -19,7 +19,7 @@ from crossguard.review.flow.facts import (
     passed,
     proved,
 )
-from crossguard.review.flow.labels import ME, TESTED, Kind, Label, Shape
+from crossguard.review.flow.labels import ME, TESTED, Kind, Label, Shape, thinned
 from crossguard.review.libraries.catalogue import Catalogue
 from crossguard.review.libraries.rows import Hazard
 from crossguard.review.routes.registry import Registry
@@ -29,6 +29,7 @@ from crossguard.review.values.things import (
     GLOBAL,
     NONE,
     SERVING,
+    UNDEFINED,
     UNKNOWN,
     Atom,
     Facts,
@@ -83,6 +84,10 @@ class Tracker:
 
     def package(self, specifier: str) -> Value:
         type_ = self._catalogue.package(specifier)
+        # `lodash/template` is that member of `lodash`.
+        whole, _, member = specifier.replace(".", "/").partition("/")
+        if not type_ and self._catalogue.row(self._catalogue.package(whole), (member,)):
+            return one(Opaque(self._catalogue.package(whole), (member,)))
         return one(Opaque(type_, () if type_ else (specifier,), is_object=True))
 
     def member(self, owner: Atom, name: str, node: Node, holder: Value) -> Value:
@@ -91,19 +96,20 @@ class Tracker:
         if labels and name in _URL_PARTS and _is_address(owner):
             return texts.url_member(self.context, owner, name, node)
         if labels:
-            labels = self._members(labels, name)
+            labels = self._members(labels, name, node)
         if type(thing) is not Opaque:
             return one(Opaque("", (name,)), labels)
-        if name == "default" and not thing.path:
-            return (owner,)
         path = (*thing.path[-3:], name)
-        if thing.type and (found := self._listed(thing, path, node)):
+        if thing.type and (found := self._listed(thing, path, node, holder)):
             return found
+        is_package = thing.is_object and thing.state is None and len(thing.path) <= (not thing.type)
+        if name == "default" and is_package and not self._catalogue.types.get(thing.type, {}).get(path):
+            return (owner,)
         if type(thing.state) is Shape and (thing.path == ("shape",) or name == "shape"):
             return self._field_schemas(thing.state, name, is_whole=not thing.path)
         return (Atom(Opaque(thing.type, path, thing.state), labels),)
 
-    def _listed(self, thing: Opaque, path: tuple[str, ...], node: Node) -> Value:
+    def _listed(self, thing: Opaque, path: tuple[str, ...], node: Node, holder: Value) -> Value:
         name = path[-1]
         if thing.type == "Environment":
             return one(Opaque("Environment", path), frozenset({Label(Kind.CONFIG, ("env", *path))}))
@@ -112,6 +118,8 @@ class Tracker:
         row = self._catalogue.row(thing.type, path)
         if row is None or row.is_called:
             return ()
+        if row.gives == "this":
+            return holder
         if row.gives:
             state = queries.Table(name) if row.does == "table" else None
             return one(Opaque(row.gives, (), state, is_object=True))
@@ -128,20 +136,24 @@ class Tracker:
         )
         return one(made) if is_whole else made.slots.get(name, UNKNOWN)
 
-    def _members(self, labels: Labels, name: str) -> Labels:
+    def _members(self, labels: Labels, name: str, node: Node) -> Labels:
         found = []
         for label in labels:
             if label.kind is Kind.REQUEST or (
                 (label.key == ("files",) or label.key[0] == "files") and name in _SERVER_MADE
             ):
                 continue
-            if name == "length":
+            if type(node) is Call and type(node.callee) is Member and node.callee.name == name:
+                found.append(label)
+            elif name == "length":
                 found.append(replace(label.derived("#length"), safe=safety.HARMLESS, shape=None))
             elif label.key[0] == "files" and name == "filename" and self._is_multer():
                 continue
             elif inner := label.member(name.lower() if label.key == ("headers",) else name):
-                found.append(inner)
-        return frozenset(found)
+                # Multer keeps only the last segment of a file's name.
+                is_cut = label.key[0] == "files" and name == "originalname"
+                found.append(replace(inner, safe=safety.QUALITIES["segment"]) if is_cut else inner)
+        return thinned(frozenset(found))
 
     def _is_multer(self) -> bool:
         step = self.context.events.step
@@ -206,8 +218,10 @@ class Tracker:
                     sinks.set_header(context, name, [value], node)
             elif name in ("innerHTML", "outerHTML"):
                 context.reach(Hazard.HTML, context.labels(value), node)
-            elif name and (rows := [label for label in atom.labels if label.query and not label.field]):
-                rows[0].query.assigned += queries.columns(context, value, name)
+            elif (name or key is UNDEFINED) and (
+                rows := [label for label in atom.labels if label.query and not label.field]
+            ):
+                rows[0].query.assigned += queries.columns(context, value, name or "")
 
     def tag(self, invocation: Invocation, parts: list[tuple[Value, Node]]) -> Value:
         thing, context = invocation.callee.thing, self.context
@@ -245,7 +259,11 @@ class Tracker:
         )
 
     def defaulted(self, value: Value, default: Value, node: Node) -> Value:
-        """`process.env.SECRET || "secret"`."""
+        """`process.env.SECRET || "secret"`, and `query.userId ?? user.id`."""
+        if any(label.kind is Kind.IDENTITY for label in own_labels(default)):
+            return self.context.relabelled(
+                value, lambda label: replace(label, safe=label.safe | safety.OVERRIDES)
+            )
         if not any(strings(default)):
             return value
         spot = self.context.spot(node)
@@ -288,7 +306,7 @@ class Tracker:
     def dropped(self, call: Site, value: Value, before: Facts) -> None:
         refusals.dropped(self.context, call, value, before)
 
-    def markup(self, tag: str, attributes: Value, node: Node) -> None:
+    def markup(self, attributes: Value, node: Node) -> None:
         if html := slot(attributes, "dangerouslySetInnerHTML"):
             inner = self._machine.member(html, "__html", node)
             self.context.reach(Hazard.HTML, self.context.labels(inner), node)

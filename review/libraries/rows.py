@@ -36,6 +36,7 @@ class SourceKind(StrEnum):
     HEADERS = "headers"
     COOKIES = "cookies"
     FILES = "files"
+    ARCHIVE = "archive"
     INPUT = "input"
     PATH = "path"
     URL = "url"
@@ -53,7 +54,7 @@ Action = Literal[
     "procedure-router", "decorator", "list", "setting", "decorate", "validator", "static",
     "next", "store", "load", "metadata", "emit", "listen", "assert", "equal", "policy", "wrap", "join", "url",
     "pick", "omit", "get", "set-header", "schema", "parse", "safe-parse", "check", "check-result", "table",
-    "condition", "sql", "builder", "authenticate", "compose",
+    "condition", "sql", "builder", "authenticate", "compose", "model",
 ]  # fmt: skip
 
 

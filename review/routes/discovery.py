@@ -113,6 +113,7 @@ class Discovery:
         machine, registry = self._machine, self._registry
         workspace = machine.modules.workspace
         workspace.preload([*found.declaring, *found.nest, *(path for path, _ in found.conventional)])
+        machine.focus.update(found.declaring)
         for path in found.declaring:
             self._start(path, has_routes=True)
         self._start_importers()

@@ -238,6 +238,11 @@ class Registry:
         options = [value for value in values if any(not (o.is_array or o.role) for o in objects(value))]
         options += [inner for value in options if (inner := slot(value, "options") or slot(value, "config"))]
         functions = [held for value in options for hook in _HOOKS if (held := slot(value, hook))]
+        for auth in (auth for value in options if objects(auth := slot(value, "auth")) or strings(auth)):
+            functions.append(one(Opaque("Guard")))
+            if scope := slot(auth, "scope") or slot(slot(auth, "access"), "scope"):
+                rights = tuple(text for part in flattened([scope]) for text in strings(part))
+                functions.append(one(Opaque("Guard", (), rights)))
         functions += [value for value in values if value not in options]
         functions += [held for value in options if (held := slot(value, "handler"))]
         if not (steps := self._steps(router, functions, call)):

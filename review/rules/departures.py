@@ -357,9 +357,9 @@ class Departures:
         for exposure in row.exposures:
             table = exposure.table
             if exposure.is_relation:
-                table = policy.relations.get((parents.get(exposure.location.start, ""), table)) or table_name(
-                    table
-                )
+                table = parents.get(exposure.location.start, "")
+                for name in exposure.table.split("."):
+                    table = policy.relations.get((table, name)) or table_name(name)
             secrets = policy.secrets.get(table, set()) - {column_name(name) for name in exposure.removed}
             secrets = {
                 name for name in secrets if "password" in name or "hash" in name or not exposure.is_own

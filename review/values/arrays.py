@@ -2,6 +2,7 @@
 
 from crossguard.resolver.body import ELEMENT
 from crossguard.review.values.comparisons import FOUND_AT, compare
+from crossguard.review.values.expressions import NUMBER
 from crossguard.review.values.machine import Machine
 from crossguard.review.values.members import assign_member, indexed
 from crossguard.review.values.statements import keys, rounds_of
@@ -46,6 +47,7 @@ def array_method(machine: Machine, atom: Atom, name: str, arguments: list[Value]
             for value in arguments:
                 is_exact = items(atom.thing) is not None and name != "unshift"
                 machine.state.add(atom.thing, str(len(atom.thing.slots)) if is_exact else ELEMENT, value)
+            return array if name == "add" else one(NUMBER)
         case "concat" | "flat":
             return _of(
                 machine, list(flattened([array, *arguments] if name == "concat" else [array], 2)), array

@@ -12,8 +12,14 @@ THRIFT_BYTES = (25_000, 70_000)
 Past the second, only those that are given untrusted data which they have not had before.
 """
 
+START_UP_THRIFT_BYTES = 100_000
+"""Past this, start-up code enters only calls that are given a router or lie in a file of routes."""
+
 SMALL_BYTES = 350
 """A function of this size is entered whatever it is given. It may be what hands out the database."""
+
+FIELD_BYTES = 20
+"""What making an instance costs, for each member of its class."""
 
 PLAIN_DEPTH = 3
 """How many calls deep a route goes with nothing to follow, while it does not know the caller."""
@@ -46,7 +52,7 @@ KEY_DEPTH = 8
 """Data that lies deeper in a request is not told apart from what holds it."""
 
 LABELS = 48
-"""Past this, the pieces of data in one value lose the places where they were spliced in."""
+"""Past this, the pieces of data in one value are not all told apart, which lowers their findings."""
 
 TEXT_LENGTH = 4_000
 """The middle of a longer text counts as unknown."""

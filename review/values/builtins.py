@@ -240,7 +240,9 @@ def _object_function(machine: Machine, modules: Modules, name: str, call: Invoca
         case "assign":
             return _assigned(machine, first, arguments[1:], call.site)
         case "create":
-            return one(machine.new_object(tuple(atom for atom in first if atom.thing is not None)))
+            made = machine.new_object(tuple(atom for atom in first if atom.thing is not None))
+            made.role = None if made.proto else "no prototype"
+            return one(made)
         case "keys" | "getOwnPropertyNames" | "ownKeys":
             return keys(machine, _listed(machine, modules, first, call.site), node)
         case "values" | "entries":

@@ -4,6 +4,7 @@ from crossguard.resolver.body import (
     Class,
     Function,
 )
+from crossguard.review.values import bounds
 from crossguard.review.values.expressions import is_blank
 from crossguard.review.values.machine import Frame, Invocation, Machine
 from crossguard.review.values.things import (
@@ -62,6 +63,15 @@ def initialise(machine: Machine, atom: Atom, this: Value, arguments: list[Value]
         ) is Opaque else None
         return
     if (identity := (made.node, None)) in machine.run.running:
+        return
+    machine.run.spent += bounds.FIELD_BYTES * len(made.node.members)
+    is_dear = machine.run.spent > (
+        bounds.THRIFT_BYTES[1] if machine.is_serving else bounds.START_UP_THRIFT_BYTES
+    )
+    if is_dear and not arguments and made.file.path not in machine.focus:
+        # With its fields left out it is an object of which anything may be read.
+        for instance in objects(this):
+            instance.is_open = True
         return
     machine.run.running.add(identity)
     own = made.prototype.slots.get(_NEW)

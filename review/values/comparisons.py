@@ -131,7 +131,14 @@ def _is_instance(thing: Thing, kind: Thing) -> bool | None:
 def _type_name(thing: Thing) -> str | None:
     if type(thing) in (Closure, Constructor):
         return "function"
-    return {str: "string", Text: "string", float: "number", bool: "boolean", Obj: "object", Regex: "object"}.get(type(thing))
+    return {
+        str: "string",
+        Text: "string",
+        float: "number",
+        bool: "boolean",
+        Obj: "object",
+        Regex: "object",
+    }.get(type(thing))
 
 
 def narrow(machine: Machine, test: Node, scope: Scope, truth: bool) -> None:

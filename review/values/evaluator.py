@@ -25,7 +25,14 @@ from crossguard.review.values.classes import initialise, make_class
 from crossguard.review.values.expressions import Rule, is_blank
 from crossguard.review.values.instances import Instances
 from crossguard.review.values.machine import Domain, Frame, Interest, Invocation, Machine, Run
-from crossguard.review.values.members import indexed, is_unlisted, keys_of, read_elements, read_member, resolved
+from crossguard.review.values.members import (
+    indexed,
+    is_unlisted,
+    keys_of,
+    read_elements,
+    read_member,
+    resolved,
+)
 from crossguard.review.values.modules import AutoImports, Modules
 from crossguard.review.values.reads import Read
 from crossguard.review.values.state import Path, State
@@ -55,7 +62,7 @@ from crossguard.review.values.things import (
     unknown,
     with_facts,
 )
-from crossguard.review.values.thrift import is_idle, reuse_key
+from crossguard.review.values.thrift import is_aside, is_idle, reuse_key
 
 
 class Evaluator(Statements):
@@ -74,6 +81,7 @@ class Evaluator(Statements):
         """The functions that start-up code has run."""
         self._checkpoint = checkpoint
         self.passed = set()
+        self.focus = set()
         self._start_up_clock = 1
         self.state = State(self.domain.join, self._inherited, self._start_up_clock)
         self.run = Run(self.state, Read(), bounds.START_UP_BYTES)
@@ -172,6 +180,9 @@ class Evaluator(Statements):
                 this = one(Obj(self.state.clock, self.member((atom,), "prototype", site.node)))
                 result = self._enter(thing, this, arguments, site)
                 return result if objects(result) else this
+            while type(atom.thing) is Obj and atom.thing.proto:
+                atom = atom.thing.proto[0]
+            atom = atom if type(atom.thing) is Opaque else UNKNOWN[0]
             return self._outside(Invocation(atom, UNDEFINED, arguments, site, is_new=True))
 
         return self._either([atom for atom in callee if atom.thing is not None] or list(UNKNOWN), build)
@@ -284,6 +295,8 @@ class Evaluator(Statements):
                 else ()
             )
             return returned or self.domain.passed_over(labels, site)
+        if state.clock < SERVING and is_aside(self, closure, arguments):
+            return UNKNOWN
         key = reuse_key(self, closure, this, arguments, labels)
         if key is not None and (known := run.results.get(key)) is not None:
             return known

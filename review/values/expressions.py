@@ -337,9 +337,9 @@ class Expressions(Machine):
         attributes = self._object(Object(node.start, node.end, node.attributes), scope)
         for child in node.children:
             self.evaluate(child, scope)
-        if type(node.tag) is Literal:
-            self.domain.markup(node.tag.text, attributes, node)
-        elif node.tag is not None and self.domain.matters(labels_in(attributes)):
+        if node.tag is None or type(node.tag) is Literal:
+            self.domain.markup(attributes, node)
+        elif self.domain.matters(labels_in(attributes)):
             components = tuple(Atom(closure) for closure in closures(self.evaluate(node.tag, scope)))
             if components:
                 self.maybe(lambda: self.call(components, UNDEFINED, [attributes], self.site(node)))

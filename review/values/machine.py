@@ -161,7 +161,7 @@ class Domain(Protocol):
     def defaulted(self, value: Value, default: Value, node: Node) -> Value:
         """The left side of `value || default`."""
 
-    def markup(self, tag: str, attributes: Value, node: Node) -> None: ...
+    def markup(self, attributes: Value, node: Node) -> None: ...
 
     def interest(self, labels: Labels) -> Interest: ...
 
@@ -186,6 +186,8 @@ class Machine(ABC):
     run: Run
     state: State
     frame: Frame
+    focus: set[str]
+    """The files whose functions start-up code always enters."""
     passed: set[Node]
     """The functions that start-up code has handed to others, as a handler is to its wrapper."""
 

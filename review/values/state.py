@@ -114,20 +114,20 @@ class State:
             self.is_alive = False
             return
         self.facts = self.joined([path.facts for path in paths])
-        keys = {key: None for path in paths for key in path.writes}
-        if not keys:
-            return
-        extras = [path.facts - self.facts for path in paths]
-        for key in keys:
-            cell, name = key
+        written: dict[tuple[Cell, str], dict[int, Value]] = {}
+        for position, path in enumerate(paths):
+            for key, value in path.writes.items():
+                written.setdefault(key, {})[position] = value
+        extras = [path.facts - self.facts for path in paths] if written else []
+        for (cell, name), values in written.items():
             old = cell.slots.get(name)
             if cell.born > mark.clock:
-                cell.slots[name] = self.union([old or (), *[path.writes.get(key, ()) for path in paths]])
+                cell.slots[name] = self.union([old or (), *values.values()])
                 continue
-            if old is None:
-                old = self._absent(cell, name)
-            ways = zip(paths, extras, strict=True)
-            self.write(cell, name, self.union([with_facts(p.writes.get(key, old), own) for p, own in ways]))
+            ways = [with_facts(value, extras[position]) for position, value in values.items()]
+            if others := [extra for position, extra in enumerate(extras) if position not in values]:
+                ways.append(with_facts(self._absent(cell, name) if old is None else old, self.joined(others)))
+            self.write(cell, name, self.union(ways))
 
     def _absent(self, cell: Cell, name: str) -> Value:
         """An absent member shows the prototype's, and an absent element is just not there."""

@@ -6,6 +6,7 @@ from crossguard.review.values.things import (
     SERVING,
     Closure,
     Labels,
+    Obj,
     Value,
 )
 
@@ -22,6 +23,19 @@ def is_idle(machine: Machine, closure: Closure, arguments: list[Value], interest
         return machine.run.spent > (second if interest is Interest.CALLER else 2 * second)
     is_far = machine.frame.plain >= (1 if machine.domain.knows_caller() else bounds.PLAIN_DEPTH)
     return machine.run.spent > first or (interest is Interest.NONE and is_far)
+
+
+def is_aside(machine: Machine, closure: Closure, values: list[Value]) -> bool:
+    """Whether start-up code, which has done much already, may pass over this call."""
+    if machine.run.spent <= bounds.START_UP_THRIFT_BYTES or closure.file.path in machine.focus:
+        return False
+    is_small = (
+        closure.node.end - closure.node.start <= bounds.SMALL_BYTES and closure.node.name != "constructor"
+    )
+    things = [atom.thing for value in values for atom in value]
+    return not is_small and not any(
+        isinstance(thing, Obj) and (thing.role or type(thing) is Closure) for thing in things
+    )
 
 
 def reuse_key(
