@@ -139,6 +139,7 @@ class Calls:
         if row.sink:
             sinks.sink(context, row, call.arguments, node)
         response = sinks.respond(context, row, call.arguments, node) if row.responds or row.status else ()
+        context.start_up.keeps_paths |= any(a.thing is True for v in call.arguments[:1] for a in slot(v, "preservePath"))
         if name == "registerDecorator":
             context.start_up.validators.append(slot(argument(call.arguments, 0), "validator") or UNKNOWN)
         result: Value | None = None

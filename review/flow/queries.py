@@ -331,6 +331,13 @@ def _extend(context: Context, query: Query, row: Row, call: Invocation) -> None:
     for value in (value for place in row.data for value in at(call.arguments, place)):
         name = string(value) if len(call.arguments) > 1 else None
         query.data += columns(context, call.arguments[1], name) if name else columns(context, value)
+        _limited(query, call)
+
+
+def _limited(query: Query, call: Invocation) -> None:
+    """Sequelize's `update(data, { fields })`."""
+    if names := [text for value in flattened([slot(argument(call.arguments, 1), "fields")]) for text in strings(value)]:
+        query.data = [column._replace(name=name) for column in query.data for name in names if column.name in ("", name)]
 
 
 def _projection(query: Query, options: Value) -> None:

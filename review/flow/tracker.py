@@ -151,7 +151,7 @@ class Tracker:
                 continue
             elif inner := label.member(name.lower() if label.key == ("headers",) else name):
                 # Multer keeps only the last segment of a file's name.
-                is_cut = label.key[0] == "files" and name == "originalname"
+                is_cut = label.key[0] == "files" and name == "originalname" and not self.context.start_up.keeps_paths
                 found.append(replace(inner, safe=safety.QUALITIES["segment"]) if is_cut else inner)
         return thinned(frozenset(found))
 

@@ -86,11 +86,11 @@ class _Walk:
                 steps += [s for s in before.steps if not (layer.is_public and not has_code(s.value))]
         steps = [step for step in steps if step.role is not Role.PARAMETER or f":{step.name}" in path]
         # `app.post("/x", guard)` before `app.post("/x", handler)` guards it.
-        for pattern, other in (*self._wildcards, *self._by_path.get(path, ())):
+        for pattern, other in (*self._wildcards, *self._by_path.get(path, [])[-bounds.UNROLLED_IN_ROUTE :]):
             if other.method in (ANY, layer.method) and covers(pattern, path, is_whole=True):
                 read.shared.add(other.read)
                 steps += [replace(s, role=Role.MIDDLEWARE) for s in other.steps if s.role is not Role.SCHEMA]
-        if layer.method and self._styles[router.handlers].leaks:
+        if layer.method and self._styles[router.handlers].leaks and HOLE not in path.lstrip(HOLE):
             (self._wildcards if "*" in path else self._by_path.setdefault(path, [])).append((path, layer))
         kind = layer.kind if layer.method else "middleware"
         group = f"{router.site.file.path}:{router.site.node.start}"

@@ -180,7 +180,12 @@ class Expressions(Machine):
                 return value
             scope = parent
         assert type(scope) is Module
-        return self.modules.name(scope, name) or (UNKNOWN if name == "this" else _global(name))
+        if (value := self.modules.name(scope, name)) is not None:
+            return value
+        # Svelte's `$store` is the value of `store`.
+        if name[0] == "$" and scope.file.path.endswith(".svelte") and (value := self.modules.name(scope, name[1:])):
+            return value
+        return UNKNOWN if name == "this" else _global(name)
 
     def _index(self, node: Index, scope: Scope) -> Value:
         return indexed(self, self.evaluate(node.owner, scope), self.evaluate(node.key, scope), node)
