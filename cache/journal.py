@@ -17,13 +17,13 @@ class Journal:
         self.folder = folder
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """For this process alone; else raises `JournalBusy`."""
+    def locked(self, seconds: float = 0) -> Iterator[None]:
+        """For this process alone. After waiting for that many seconds, it raises `JournalBusy`."""
         from filelock import FileLock, Timeout
 
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
-            lock = FileLock(self.folder / "lock").acquire(blocking=False)
+            lock = FileLock(self.folder / "lock").acquire(timeout=seconds)
         except Timeout:
             raise JournalBusy from None
         with lock:

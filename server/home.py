@@ -37,6 +37,10 @@ def batches_folder() -> Path:
     return _state_folder() / "batches"
 
 
+def hooks_folder() -> Path:
+    return _state_folder() / "hooks"
+
+
 def pause_folder() -> Path:
     return _state_folder() / "paused"
 

@@ -78,36 +78,43 @@ def planned(
 ) -> Iterator[Plan]:
     current = project_at(root)
     project = comparison.project if comparison else current
-    options = ReviewOptions(notes=project.notes, is_deep=is_deep)
     with collecting_rarely(), open_workspace(root, project) as workspace:
-        inspector = Inspector(workspace, project)
-        workspace.admit(comparison.tracked if comparison else ())
-        base = comparison.project if comparison else None
-        privacy = Privacy(root, base)
-        if comparison is None:
-            impact, targets = None, source_files(workspace, places)
-            if not targets:
-                where = ", ".join(str(root / place) for place in places)
-                raise Failure(f"No TypeScript or JavaScript file in {where}, ignored ones aside.")
+        yield plan_for(Inspector(workspace, project), places, comparison, budget, is_deep=is_deep)
+
+
+def plan_for(
+    inspector: Inspector, places: Sequence[str], comparison: Comparison | None, budget: int, *, is_deep: bool
+) -> Plan:
+    """A comparison stays laid over the workspace."""
+    workspace, root = inspector.workspace, inspector.workspace.root
+    options = ReviewOptions(notes=inspector.project.notes, is_deep=is_deep)
+    workspace.admit(comparison.tracked if comparison else ())
+    base = comparison.project if comparison else None
+    privacy = Privacy(root, base)
+    if comparison is None:
+        impact, targets = None, source_files(workspace, places)
+        if not targets:
+            where = ", ".join(str(root / place) for place in places)
+            raise Failure(f"No TypeScript or JavaScript file in {where}, ignored ones aside.")
+        index(workspace)
+    else:
+        for path, source in comparison.unlike_disk.items():
+            workspace.overlay(path, source)
+        if comparison.change.after:
             index(workspace)
-        else:
-            for path, source in comparison.unlike_disk.items():
-                workspace.overlay(path, source)
-            if comparison.change.after:
-                index(workspace)
-            impact = assess(inspector, comparison.change, budget, places)
-            targets = sorted((*impact.changed, *impact.affected))
-            options = replace(options, before=earlier_texts(comparison.change, privacy))
-        yield Plan(
-            inspector=inspector,
-            privacy=privacy,
-            base=base,
-            targets=targets,
-            budget=budget,
-            options=options,
-            named=places,
-            impact=impact,
-        )
+        impact = assess(inspector, comparison.change, budget, places)
+        targets = sorted((*impact.changed, *impact.affected))
+        options = replace(options, before=earlier_texts(comparison.change, privacy))
+    return Plan(
+        inspector=inspector,
+        privacy=privacy,
+        base=base,
+        targets=targets,
+        budget=budget,
+        options=options,
+        named=places,
+        impact=impact,
+    )
 
 
 def _runs_nothing(statement: Node) -> bool:

@@ -6,11 +6,9 @@ from typing import Any
 
 import click
 
-from crossguard.resolver.paths import is_within
 from crossguard.review.model.prices import at_batch_price
 from crossguard.review.model.settings import Provider
-from crossguard.review.pipeline import Skipped
-from crossguard.server.cli.comparison import Comparison, compare
+from crossguard.server.cli.comparison import compare
 from crossguard.server.cli.estimate import estimate_run, print_estimate, print_estimate_json
 from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.json_report import json_report
@@ -19,8 +17,8 @@ from crossguard.server.cli.options import max_cost_option, require_price
 from crossguard.server.cli.paths import locate
 from crossguard.server.cli.plan import Plan, planned
 from crossguard.server.cli.pre_commit import HookRun, hook_run
-from crossguard.server.cli.run import Reviewed, Run
-from crossguard.server.cli.runner import reviewed, run_checks, run_with_model
+from crossguard.server.cli.run import Run
+from crossguard.server.cli.runner import run_checks, run_with_model, with_change
 from crossguard.server.cli.terminal import print_json, say_styled, warn
 from crossguard.server.cli.waiting import PATIENCE
 from crossguard.server.service import Service
@@ -120,10 +118,7 @@ def command(**options: Any) -> None:
             blocks_on_warnings="warning" in request.block_on,
             is_strict=request.strict,
         )
-        if comparison:
-            notes = (*comparison.notes, *run.notes)
-            files = sorted((*run.files, *_not_reviewed(comparison, places)), key=lambda file: file.path)
-            run = replace(run, files=tuple(files), base=comparison.base, impact=plan.impact, notes=notes)
+        run = with_change(run, plan, comparison) if comparison else run
         _print(run, request.form, plan)
     click.get_current_context().exit(run.exit_code)
 
@@ -165,18 +160,6 @@ def _with_model(plan: Plan, service: Service, request: _Request) -> Run:
         warn("Finished reviews are in the cache. The same command goes on from there.")
         raise
     return Run(files=files, model=service.settings.model.model)
-
-
-def _not_reviewed(comparison: Comparison, places: list[str]) -> list[Reviewed]:
-    reasons = dict.fromkeys(
-        comparison.absent, "it lies outside the sparse checkout, and this clone lacks its content"
-    )
-    reasons |= {
-        path: why
-        for path, why in comparison.unread.items()
-        if any(is_within(path, place) for place in places)
-    }
-    return [reviewed(comparison.project, Skipped(path, reason)) for path, reason in reasons.items()]
 
 
 def _print(run: Run, form: str, plan: Plan) -> None:

@@ -36,14 +36,14 @@ def command(paths: tuple[str, ...], form: str, only_open: bool) -> None:
         if form == "json":
             print_json(routes_json(inspector.workspace, rows))
         else:
-            for line in (*_table(inspector.workspace, rows), _summary(rows)):
+            for line in (*_table(inspector.workspace, rows), summary(rows)):
                 say(line)
 
 
 def _table(workspace: Workspace, rows: Sequence[Row]) -> Iterator[str]:
     if not rows:
         return
-    lines = [_HEADINGS, *(tuple(map(one_line, _cells(workspace, row))) for row in rows)]
+    lines = [_HEADINGS, *(tuple(map(one_line, cells(workspace, row))) for row in rows)]
     widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*lines, strict=True)]
     for row, cells in zip((None, *rows), lines, strict=True):
         yield "  ".join(map(str.ljust, cells, widths)).rstrip()
@@ -52,7 +52,7 @@ def _table(workspace: Workspace, rows: Sequence[Row]) -> Iterator[str]:
     yield ""
 
 
-def _cells(workspace: Workspace, row: Row) -> tuple[str, ...]:
+def cells(workspace: Workspace, row: Row) -> tuple[str, str, str, str, str]:
     guards = dict.fromkeys(
         f"{guard.symbol} ({guard.requires}{', on some ways' if guard.is_partial else ''})"
         for guard in row.guards
@@ -77,7 +77,7 @@ def _data(row: Row) -> str:
     )
 
 
-def _summary(rows: Sequence[Row]) -> str:
+def summary(rows: Sequence[Row]) -> str:
     counts = Counter(row.access for row in rows)
     parts = ", ".join(f"{counts[access]:,} {access}" for access in Access if counts[access])
     return f"{counted(len(rows), 'route')}: {parts}" if rows else "No such route was found."

@@ -5,14 +5,16 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 from crossguard.resolver.parsed import ParsedFile
+from crossguard.resolver.paths import is_within
 from crossguard.review.change.attribution import Baseline
 from crossguard.review.dismissals import still_unused
 from crossguard.review.pipeline import Inspection, Skipped, conclude
 from crossguard.review.project import Project
 from crossguard.review.report import Outcome
 from crossguard.server.cli.callers import with_callers
+from crossguard.server.cli.comparison import Comparison
 from crossguard.server.cli.plan import Plan
-from crossguard.server.cli.run import Reviewed
+from crossguard.server.cli.run import Reviewed, Run
 from crossguard.server.cli.terminal import progress
 from crossguard.server.service import Service
 
@@ -57,6 +59,22 @@ def run_with_model(plan: Plan, service: Service) -> tuple[Reviewed, ...]:
             plan.options.cancelled.set()
             pool.shutdown(cancel_futures=True)
     return settled(plan, files)
+
+
+def with_change(run: Run, plan: Plan, comparison: Comparison) -> Run:
+    """Adds what the change was compared with, and the parts of it that could not be read."""
+    reasons = dict.fromkeys(
+        comparison.absent, "it lies outside the sparse checkout, and this clone lacks its content"
+    )
+    reasons |= {
+        path: why
+        for path, why in comparison.unread.items()
+        if any(is_within(path, place) for place in plan.named)
+    }
+    unread = [reviewed(comparison.project, Skipped(path, reason)) for path, reason in reasons.items()]
+    files = tuple(sorted((*run.files, *unread), key=lambda file: file.path))
+    notes = (*comparison.notes, *run.notes)
+    return replace(run, files=files, base=comparison.base, impact=plan.impact, notes=notes)
 
 
 def for_model(plan: Plan, inspection: Inspection | Skipped) -> Inspection | Reviewed:

@@ -1,0 +1,1 @@
+"""The hook that a coding agent runs after each of its edits."""
