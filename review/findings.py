@@ -123,6 +123,10 @@ class Finding:
     symbol: str
     """The declaration around the location."""
     location: Place
+    also_at: tuple[Place, ...] = ()
+    """Further places in the same function that need the same mending."""
+    function: Place | None = None
+    """For a check's flow: the function that holds the location."""
     anchor: Place
     """Where it shows in the target: the call that leads to the location, else the location itself."""
     trace: tuple[Place, ...] = ()

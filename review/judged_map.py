@@ -35,6 +35,10 @@ class JudgedMap:
         """One for each flow."""
         return numbered(finding for finding in self._around([target]) if finding.target == target)
 
+    def targets(self) -> set[str]:
+        """The files that have findings."""
+        return {finding.target for finding in self._around(self._touching)}
+
     def targets_through(self, paths: Collection[str]) -> set[str]:
         """The files that handle a route which touches these, or that have a finding which passes them."""
         handlers = {self.rows[number].handler.path for number in self._numbers(paths)}

@@ -4,7 +4,7 @@
 its time over the inspection's scope, on any thread, and `conclude` puts the two together.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from crossguard.resolver.linking.linker import Linker
@@ -12,9 +12,10 @@ from crossguard.resolver.linking.values import Gap
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.access.rows import Row
-from crossguard.review.change.attribution import Baseline
+from crossguard.review.change.attribution import Baseline, Losses
 from crossguard.review.checker import Checker
 from crossguard.review.dismissals import apply_dismissals, undismissed
+from crossguard.review.findings import Finding
 from crossguard.review.merging import grouped_by_call, merge_with_checks
 from crossguard.review.project import Project
 from crossguard.review.report import FileReport, Outcome, Stage, Status
@@ -76,9 +77,17 @@ class Inspector:
         if isinstance(target, Skipped):
             return target
         checks = Outcome() if is_left_alone(self.workspace, path) else self.checker.check(target)
-        named = {place.path for row in checks.findings for place in (*row.places, row.guard) if place}
-        files = {path: file for path in named if isinstance(file := self._linker.target(path), ParsedFile)}
-        return Checked(target, checks, files)
+        return Checked(target, checks, self.files_of(checks.findings))
+
+    def flows(self) -> list[Finding]:
+        """Those of every file that is checked."""
+        judged = self.checker.map
+        targets = sorted(filter(self._is_checked, judged.targets()))
+        return [flow for target in targets for flow in judged.findings(target)]
+
+    def files_of(self, findings: Iterable[Finding]) -> dict[str, ParsedFile]:
+        named = {place.path for row in findings for place in (*row.places, row.guard) if place}
+        return {path: file for path in named if isinstance(file := self.workspace.parsed(path), ParsedFile)}
 
     def inspect(self, path: str, budget: int = DEFAULT_BUDGET) -> Inspection | Skipped:
         checked = self.check(path)
@@ -110,6 +119,9 @@ class Inspector:
         """
         targets = self.checker.map.targets_through(set(paths)).difference(paths)
         return sorted(target for target in targets if not self.project.excludes(target))
+
+    def _is_checked(self, path: str) -> bool:
+        return not self.project.excludes(path) and not is_left_alone(self.workspace, path)
 
     def _target(self, path: str) -> ParsedFile | Skipped:
         self._catch_up()
@@ -143,16 +155,17 @@ def conclude(
         return FileReport(inspection.path, Status.SKIPPED, problems=(f"Not reviewed: {inspection.reason}.",))
     has_model = model is not None
     scope, checks, model = inspection.scope, inspection.checks, model or Outcome()
+    losses = baseline.losses if baseline else Losses((), {})
+    flows = (*checks.findings, *(lost for lost in losses.findings if lost.target == scope.target.path))
     judged, unused = apply_dismissals(
-        (*checks.findings, *model.findings),
+        (*flows, *model.findings),
         scope.target,
-        inspection.files,
+        {**losses.files, **inspection.files},
         has_model=Stage.MODEL in model.stages,
     )
     if baseline:
         judged = tuple(replace(row, is_introduced=baseline.is_introduced(row)) for row in judged)
-    flows = len(checks.findings)
-    findings = merge_with_checks(grouped_by_call(judged[:flows]), judged[flows:])
+    findings = merge_with_checks(grouped_by_call(judged[: len(flows)]), judged[len(flows) :])
     untraced, unused = undismissed(checks.untraced, scope.target, unused)
     problems = (*checks.problems, *(item.problem for item in untraced), *model.problems)
     is_alone = not checks.stages and not checks.problems

@@ -170,7 +170,7 @@ def _inspect_change(cell: Cell, root: Path, budget: int) -> Subject:
     change = Change({path: old.get(path) for path in paths}, {path: new.get(path) for path in paths})
     with Workspace(root) as workspace:
         inspector = Inspector(workspace, Project())
-        impact = assess(inspector, change, budget)
+        impact = assess(inspector, change)
         inspections = [inspector.inspect(path, budget) for path in (*impact.changed, *impact.affected)]
     return Subject(inspections, before=change.before, baseline=impact.baseline)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.source import Source
@@ -14,6 +15,15 @@ MINIMUM_MATCH = 8
 """Characters other than white space. A line such as `});` is in every change."""
 
 
+@dataclass(frozen=True)
+class Losses:
+    """The protection that routes had before a change, and lack now."""
+
+    findings: Sequence[Finding]
+    files: Mapping[str, ParsedFile]
+    """Those that the findings point into."""
+
+
 class Baseline:
     """What there was before a change."""
 
@@ -23,8 +33,10 @@ class Baseline:
         earlier: Iterable[Finding],
         later: Iterable[Finding],
         others: Sequence["Baseline"] = (),
+        losses: Losses | None = None,
     ) -> None:
         """`earlier` and `later` are the checks' flows on the two sides. `others` are for a merge."""
+        self.losses = losses or Losses((), {})
         self._change = change
         self._others = others
         moved_to = {old: new for new, old in change.renames.items()}

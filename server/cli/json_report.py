@@ -67,6 +67,7 @@ def _finding(run: Run, finding: Finding) -> dict[str, object]:
         "symbol": finding.symbol,
         "guard": finding.guard and _place(finding.guard),
         "location": _place(finding.location),
+        "also_at": [_place(place) for place in finding.also_at],
         "anchor": _place(finding.anchor),
         "trace": [_place(step) for step in finding.trace],
         "evidence": [
@@ -91,6 +92,7 @@ def _change(run: Run) -> dict[str, object] | None:
     reviewed = {file.path for file in run.files}
     return {
         "base": run.base,
+        "routes": asdict(run.impact.routes),
         "changed": [path for path in run.impact.changed if path in reviewed],
         "affected": [path for path in run.impact.affected if path in reviewed],
         "new_dismissals": [

@@ -102,7 +102,7 @@ def plan_for(
             workspace.overlay(path, source)
         if comparison.change.after:
             index(workspace)
-        impact = assess(inspector, comparison.change, budget, places)
+        impact = assess(inspector, comparison.change, places)
         targets = sorted((*impact.changed, *impact.affected))
         options = replace(options, before=earlier_texts(comparison.change, privacy))
     return Plan(

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 
 from click import style
 
@@ -25,11 +26,13 @@ _NOUNS = {
     Level.HINT: ("hint", "hints"),
 }
 _EXAMPLES = 3
+_MOST_ROUTES = 20
 _HOW_TO_DISMISS = f"To accept a finding, put `// {KEYWORD} CLASS: reason` above its line."
 
 
 def text_report(run: Run, read: Reader) -> Iterator[str]:
     """Styled lines, in which all text from elsewhere is printable. What matters most comes last."""
+    yield from _section("Routes", _route_changes(run))
     yield from _section("Incomplete coverage", coverage_report(run))
     explained: set[str] = set()
     for file in run.files:
@@ -90,6 +93,8 @@ def _details(finding: Finding, *, is_repeat: bool) -> Iterator[str]:
         yield f"The same defect as above, at {_where(finding.location)}."
     else:
         yield from wrapped(finding.explanation)
+    if finding.also_at:
+        yield from wrapped(f"Also at: {', '.join(map(_where, finding.also_at))}")
     if finding.reliability_reason:
         yield from wrapped(f"Reliability: {finding.reliability_reason}")
     if len(finding.trace) > 1:
@@ -99,6 +104,14 @@ def _details(finding: Finding, *, is_repeat: bool) -> Iterator[str]:
         yield f"Guard: {_step(finding.guard)}"
     if finding.remedy and not is_repeat:
         yield from wrapped(f"Remedy: {finding.remedy}")
+
+
+def _route_changes(run: Run) -> Iterator[str]:
+    for verb, titles in asdict(run.impact.routes).items() if run.impact else ():
+        shown = titles if verb == "opened" else titles[:_MOST_ROUTES]
+        yield from (f"{verb:<9}{one_line(title)}" for title in shown)
+        if len(titles) > len(shown):
+            yield f"{verb:<9}and {len(titles) - len(shown):,} more"
 
 
 def _new_dismissals(run: Run) -> Iterator[str]:
