@@ -56,7 +56,7 @@ class Client:
         if not (isinstance(experimental, dict) and experimental.get("crossguardModels") is True):
             return None
         loop = asyncio.get_running_loop()
-        return lambda model, prompt: asyncio.run_coroutine_threadsafe(self._ask_model(model, prompt), loop)
+        return lambda *request: asyncio.run_coroutine_threadsafe(self._ask_model(*request), loop)
 
     def capability(self, name: str) -> Any:
         value: Any = self._server.client_capabilities
@@ -151,9 +151,9 @@ class Client:
         if cancel := self._cancellations.get(token):
             cancel()
 
-    async def _ask_model(self, model: str, prompt: str) -> object:
+    async def _ask_model(self, model: str, prompt: str, limit: int) -> object:
         protocol, identity = self._server.protocol, str(uuid.uuid4())
-        params = {"model": model, "prompt": prompt}
+        params = {"model": model, "prompt": prompt, "limit": limit}
         try:
             return await asyncio.wrap_future(
                 protocol.send_request("crossguard/askModel", params, msg_id=identity)

@@ -10,9 +10,9 @@ import pytest
 from crossguard.server.assembly import open_ledger
 from crossguard.server.cli import batch
 from crossguard.server.consent import grant_consent, revoke_consent
-from tests.cli.driver import PROGRAM, SAFE, SINK, crossguard, refusal, review
+from tests.cli.driver import CALL, PROGRAM, SAFE, SINK, crossguard, refusal, review
 from tests.scripted_batches import CANCELLED, EXPIRED, ROUTE, ScriptedBatches, errored
-from tests.scripted_model import NOTHING, Gate, Reply, ScriptedModel, error, finding, reports
+from tests.scripted_model import NOTHING, Gate, Reply, ScriptedModel, error, finding, reports, verdict
 
 LEAK = finding("src/books.ts", SINK)
 BATCH = ("--batch", "--trust")
@@ -59,6 +59,15 @@ def test_it_costs_half(api):
     crossguard("cache", "clear")
     assert half == pytest.approx(spent(review("--trust")) / 2, rel=0.01)
     assert estimates[1] == pytest.approx(estimates[0] / 2, rel=0.01)
+
+
+def test_a_second_look_is_a_third_batch(api, model, home):
+    (home / "settings.toml").write_text("scope_budget = 0")
+    model.on_review(reports(finding("src/route.ts", CALL)))
+    model.on_verify(verdict(basis="unseen", unseen="findBooks"), verdict())
+    report = review(*BATCH, "src/route.ts")
+    assert (api.sizes, report["findings"][0]["reliability"]) == ([1, 1, 1], "confirmed")
+    assert SINK in model.requests[-1].text
 
 
 def test_each_roll_is_a_request_of_its_own(api, home):

@@ -63,6 +63,7 @@ async def test_the_token_cap_holds(reviewing):
         ({"text": NOTHING, "failure": "Unknown", "message": "Too long"}, "ended in an error: Too long"),
         ({"text": "Sorry, I can't assist with that."}, "not valid JSON"),
         ({"text": NOTHING + " " * 600_000}, "too large"),
+        ({"text": NOTHING + " " * 48_000}, "cut at the limit on output"),
         ({"text": 7}, "malformed"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -6,10 +6,12 @@ import subprocess
 import sys
 
 import pytest
+from google.oauth2.credentials import Credentials
 
 from crossguard.review.findings import Reliability
 from crossguard.review.model.channel import ATTEMPTS
 from crossguard.review.model.exchange import TEXT_LIMIT
+from crossguard.review.model.providers import credentials
 from crossguard.review.model.settings import Price, Provider
 from crossguard.review.report import Stage, Status
 from tests.model.desk import KEY, LEAK, ORDERS
@@ -216,6 +218,14 @@ def test_without_a_key_bedrock_is_signed_with_the_users_credentials(use, desk, m
     assert headers["authorization"].startswith("AWS4-HMAC-SHA256 Credential=DUMMY/")
     assert "/r-1/bedrock/aws4_request" in headers["authorization"]
     assert headers["x-amz-security-token"] == "dummy-token"
+
+
+@only(Provider.VERTEX)
+def test_without_a_key_vertex_gets_the_token_of_the_users_sign_in(use, desk, model, monkeypatch):
+    monkeypatch.setattr(credentials, "_google_credentials", lambda: Credentials("dummy-token"))
+    use(api_key=None)
+    assert desk.review().status is Status.COMPLETE
+    assert model.requests[0].headers["authorization"] == "Bearer dummy-token"
 
 
 @only(Provider.BEDROCK, Provider.VERTEX)

@@ -2,6 +2,7 @@
 
 import {
   type CancellationToken,
+  CancellationTokenSource,
   type LanguageModelChat,
   LanguageModelChatMessage,
   LanguageModelError,
@@ -11,6 +12,8 @@ import {
 export interface ModelRequest {
   model: string;
   prompt: string;
+  /** Characters. A model takes no limit, so its reply is broken off past this one. */
+  limit: number;
 }
 
 interface ModelReply {
@@ -19,8 +22,6 @@ interface ModelReply {
   message?: string;
 }
 
-/** Above the server's own limit, so that it is the server that reports a reply as too large. */
-const TEXT_LIMIT = 1_000_000;
 const JUSTIFICATION = "Crossguard reviews the security of the files that you save.";
 
 export function nameOf(model: LanguageModelChat): string {
@@ -29,19 +30,24 @@ export function nameOf(model: LanguageModelChat): string {
 
 export async function askModel(request: ModelRequest, token?: CancellationToken): Promise<ModelReply> {
   let text = "";
+  const stop = new CancellationTokenSource();
+  const link = token?.onCancellationRequested(() => stop.cancel());
   try {
     const vendor = decodeURIComponent(request.model.split("/")[0] ?? "");
     const model = (await lm.selectChatModels({ vendor })).find((offer) => nameOf(offer) === request.model);
     if (!model) return { text, failure: "NotFound" };
     const messages = [LanguageModelChatMessage.User(request.prompt)];
-    const response = await model.sendRequest(messages, { justification: JUSTIFICATION }, token);
+    const response = await model.sendRequest(messages, { justification: JUSTIFICATION }, stop.token);
     for await (const fragment of response.text) {
       text += fragment;
-      if (text.length > TEXT_LIMIT) break;
+      if (text.length > request.limit) break;
     }
     return { text };
   } catch (error) {
     const failure = error instanceof LanguageModelError ? error.code : "Unknown";
     return { text, failure, message: error instanceof Error ? error.message : String(error) };
+  } finally {
+    link?.dispose();
+    stop.cancel();
   }
 }

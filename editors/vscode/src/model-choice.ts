@@ -1,8 +1,15 @@
 /** The command that sets up a model, and the one-time offer of it. */
 
-import { type ExtensionContext, type LanguageModelChat, lm, QuickPickItemKind, window } from "vscode";
+import {
+  type ExtensionContext,
+  type LanguageModelChat,
+  lm,
+  QuickPickItemKind,
+  window,
+  workspace,
+} from "vscode";
 import { askModel, nameOf } from "./editor-model";
-import { askForApiKey, keepEditorModel, showSetting, switchProvider } from "./settings";
+import { askForApiKey, keepEditorModel, removeApiKey, showSetting, switchProvider } from "./settings";
 
 const CHOOSE = "Choose a Model";
 const WAS_OFFERED = "wasModelOffered";
@@ -40,7 +47,7 @@ export async function chooseModel(context: ExtensionContext): Promise<void> {
 async function useEditorModel(context: ExtensionContext, model: LanguageModelChat): Promise<void> {
   // The editor asks for its own permission at the first request, which must follow an action of the user.
   if (!context.languageModelAccessInformation.canSendRequest(model)) {
-    const { failure } = await askModel({ model: nameOf(model), prompt: "Reply with OK." });
+    const { failure } = await askModel({ model: nameOf(model), prompt: "Reply with OK.", limit: 100 });
     if (failure)
       return void window.showWarningMessage(`The editor did not let Crossguard use it: ${failure}.`);
   }
@@ -58,7 +65,10 @@ async function useChatCompletions(context: ExtensionContext): Promise<void> {
   const baseUrl = await ask("The API's address, such as http://localhost:11434/v1 for Ollama", OPENAI);
   const model = baseUrl && (await ask("The model's name"));
   if (!model) return;
+  const isMoved = baseUrl !== workspace.getConfiguration("crossguard").get("baseUrl");
   await switchProvider("openai", { baseUrl, model });
+  // The stored key is another service's.
+  if (isMoved) await removeApiKey(context);
   await askForApiKey(context);
 }
 

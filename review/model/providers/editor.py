@@ -14,8 +14,8 @@ from crossguard.review.model.question import BYTES_PER_TOKEN, Question
 from crossguard.review.model.rejections import quotable
 from crossguard.review.model.settings import ModelSettings
 
-AskEditor = Callable[[str, str], Future[object]]
-"""Takes the model's name and the prompt. Cancelling the future cancels the request."""
+AskEditor = Callable[[str, str, int], Future[object]]
+"""Takes the model, the prompt and the most characters of a reply. Cancelling the future ends the request."""
 
 _POLL_SECONDS = 0.05
 _CHOOSE = "Run Crossguard: Choose a Model."
@@ -29,20 +29,21 @@ class _Reply(msgspec.Struct):
 
 def send(ask: AskEditor, settings: ModelSettings, question: Question, abort: threading.Event) -> Exchange:
     """An editor takes neither a system role nor a schema. The prompts describe the form of a reply."""
-    exchange = Exchange()
+    exchange, limit = Exchange(), question.max_tokens * BYTES_PER_TOKEN
     try:
-        reply = _await(ask(settings.model, question.text), settings, abort)
+        reply = _await(ask(settings.model, question.text, limit), settings, abort)
         exchange.add_text(reply.text)
         if reply.failure is not None:
             exchange.is_free = not reply.text
             raise _fault(reply, settings)
+        # An editor reports no usage, so the cap counts an estimate on the high side.
+        prompt = max(question.likely_tokens, question.fewest_tokens)
+        output = min(exchange.streamed // BYTES_PER_TOKEN + 1, question.max_tokens)
+        exchange.usage, exchange.is_usage_final = Usage(prompt, output), True
+        exchange.stop_reason = "max_tokens" if len(reply.text) > limit else "end_turn"
+        exchange.require_whole(settings)
     except NoAnswer as fault:
         exchange.fault = fault
-        return exchange
-    # An editor reports no usage, so the cap counts an estimate on the high side.
-    prompt = max(question.likely_tokens, question.fewest_tokens)
-    exchange.usage = Usage(prompt, exchange.streamed // BYTES_PER_TOKEN + 1)
-    exchange.stop_reason, exchange.is_usage_final = "end_turn", True
     return exchange
 
 
