@@ -3,9 +3,12 @@
 import logging
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.analysis import Analysis
+from crossguard.review.engine import Engine
 from crossguard.review.judged_map import JudgedMap
 from crossguard.review.libraries.catalogue import built_in
 from crossguard.review.report import Outcome, Stage
@@ -15,11 +18,29 @@ _log = logging.getLogger(__name__)
 
 
 class Checker:
-    def __init__(self, workspace: Workspace, checkpoint: Callable[[], None]) -> None:
+    def __init__(
+        self, workspace: Workspace, checkpoint: Callable[[], None] = lambda: None, *, may_wait: bool = True
+    ) -> None:
+        """If it may not wait for the first map, it checks each file alone until `prepare` is done."""
         self._workspace = workspace
         self._checkpoint = checkpoint
-        self._analysis: Analysis | None = None
+        self._may_wait = may_wait
+        self._analysis = Analysis(workspace, built_in(), lambda: self._checkpoint())
         self._current: tuple[int, JudgedMap, UntracedSearch] | None = None
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether its answers come from the whole map."""
+        return self._may_wait and self._workspace.is_indexed
+
+    def prepare(self, checkpoint: Callable[[], None]) -> None:
+        """Builds the first map. If `checkpoint` raises, this may be called again."""
+        usual, self._checkpoint = self._checkpoint, checkpoint
+        try:
+            self._caught_up()
+            self._may_wait = True
+        finally:
+            self._checkpoint = usual
 
     @property
     def map(self) -> JudgedMap:
@@ -27,10 +48,13 @@ class Checker:
         return self._caught_up()[1]
 
     def check(self, target: ParsedFile) -> Outcome:
-        _, judged, search = self._caught_up()
         try:
+            if self.is_ready:
+                _, judged, search = self._caught_up()
+                untraced = search.within(target, judged.functions_run(target.path))
+            else:
+                judged, untraced = self._alone(target.path), ()
             findings = judged.findings(target.path)
-            untraced = search.within(target, judged.functions_run(target.path))
         except RecursionError:
             return self._failed("its code is nested too deep")
         except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError):
@@ -38,6 +62,12 @@ class Checker:
             return self._failed("a fault in Crossguard")
         bounds = sorted({bound for row in judged.handled_in(target.path) for bound in row.bounds})
         return Outcome((Stage.CHECKS,), findings, tuple(map(_unfinished, bounds)), untraced=untraced)
+
+    def _alone(self, path: str) -> JudgedMap:
+        """Only flows and lapses: the rules on queries need every route of the application."""
+        engine = Engine(self._workspace, built_in(), self._checkpoint, only=path)
+        rows = [replace(row, data=(), exposures=()) for row in engine.rows()]
+        return JudgedMap(self._workspace, rows, engine.start_up_lapses())
 
     def _failed(self, cause: str) -> Outcome:
         """One file must not end a whole run. What was under way is lost, so nothing of it is kept."""
@@ -49,7 +79,6 @@ class Checker:
         workspace = self._workspace
         # A file that is read may turn out to have changed, which makes another revision.
         while self._current is None or self._current[0] != workspace.revision:
-            self._analysis = self._analysis or Analysis(workspace, built_in(), self._checkpoint)
             revision, rows = workspace.revision, self._analysis.rows()
             judged = JudgedMap(workspace, rows, self._analysis.start_up_lapses())
             self._current = revision, judged, self._new_search()

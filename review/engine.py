@@ -12,7 +12,7 @@ from crossguard.review.access.rows import Access, Lapse, Row
 from crossguard.review.flow.runner import Runner
 from crossguard.review.flow.tracker import Tracker
 from crossguard.review.libraries.catalogue import Catalogue
-from crossguard.review.roles import is_auxiliary, is_test
+from crossguard.review.roles import is_left_alone, is_test
 from crossguard.review.routes.conventions import Packages
 from crossguard.review.routes.discovery import Discovery, survey
 from crossguard.review.routes.presumed import may_hold_handlers, presumed_routes
@@ -28,7 +28,11 @@ _Reply = tuple[dict[int, Row], list[Lapse]]
 class Engine:
     """Of no use once the workspace has changed."""
 
-    def __init__(self, workspace: Workspace, catalogue: Catalogue, checkpoint: Callable[[], None]) -> None:
+    def __init__(
+        self, workspace: Workspace, catalogue: Catalogue, checkpoint: Callable[[], None], only: str = ""
+    ) -> None:
+        """With `only`, routes are looked for in that file alone, which needs no index."""
+        self._only = only
         self._workspace = workspace
         self._catalogue = catalogue
         self._checkpoint = checkpoint
@@ -121,5 +125,6 @@ class Engine:
     @cached_property
     def _sources(self) -> list[Source]:
         workspace = self._workspace
-        sources = (workspace.source(path) for path in workspace.paths() if not is_auxiliary(path))
+        paths = [self._only] if self._only else workspace.paths()
+        sources = (workspace.source(path) for path in paths if not is_left_alone(workspace, path))
         return [source for source in sources if isinstance(source, Source)]

@@ -146,7 +146,7 @@ class Finding:
     @property
     def places(self) -> tuple[Place, ...]:
         """The defect, then the way to it."""
-        return self.location, self.anchor, *self.trace
+        return self.location, *self.also_at, self.anchor, *self.trace
 
     @property
     def level(self) -> Level:

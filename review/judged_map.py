@@ -5,9 +5,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from crossguard.resolver.body import Function
+from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.access.rows import Lapse, Ref, Row
-from crossguard.review.findings import Finding, Reliability, digest
+from crossguard.review.findings import Finding, Place, Reliability, digest
 from crossguard.review.roles import is_unloaded_test
 from crossguard.review.rules.judging import Judge
 
@@ -68,7 +70,17 @@ class JudgedMap:
 
     def _in_application(self, findings: Iterable[Finding]) -> list[Finding]:
         """A call through an interface leads to its test doubles too."""
-        return [row for row in findings if not is_unloaded_test(self._workspace, row.location.path)]
+        return [
+            replace(finding, function=self._function_at(finding.location))
+            for finding in findings
+            if not is_unloaded_test(self._workspace, finding.location.path)
+        ]
+
+    def _function_at(self, place: Place) -> Place | None:
+        if not isinstance(file := self._workspace.parsed(place.path), ParsedFile):
+            return None
+        function = file.enclosing(file.node_at(file.source.offset(place.line, place.column)), Function)
+        return Place.of(file.source, function.start, function.end) if function else None
 
 
 def files_of(row: Row) -> set[str]:

@@ -22,6 +22,28 @@ def grouped_by_call(flows: Iterable[Finding]) -> tuple[Finding, ...]:
     return tuple(map(_row, groups.values()))
 
 
+def grouped_by_cause(rows: Sequence[Finding]) -> tuple[Finding, ...]:
+    """Defects of one kind in one function, which one call reaches, are one row with `also_at`.
+
+    Rows that were judged differently stay apart, and so does one that a model has added its words to.
+    """
+    groups: dict[Hashable, list[Finding]] = {}
+    for number, row in enumerate(rows):
+        is_own = row.anchor.path == row.location.path and _meets(row.anchor, filter(None, [row.function]))
+        way = None if is_own else replace(row.anchor, note="")
+        verdict = (
+            row.severity,
+            row.reliability,
+            row.hinges_on,
+            row.dismissed_at,
+            row.is_introduced,
+            row.is_stale,
+        )
+        cause = row.function, row.defect_class, row.cwe, way, verdict
+        groups.setdefault(cause if row.function else number, []).append(row)
+    return tuple(row for group in groups.values() for row in _folded(group))
+
+
 def merge_with_checks(checks: Sequence[Finding], model: Sequence[Finding]) -> tuple[Finding, ...]:
     """One row for a defect that both report: the one at the higher level, and the check's if they are equal.
 
@@ -56,6 +78,14 @@ def _row(flows: list[Finding]) -> Finding:
         if place.path == surest.location.path and (place.path, place.line) not in shown
     }
     return replace(surest, trace=(*surest.trace[:-1], *others.values(), *surest.trace[-1:]))
+
+
+def _folded(rows: list[Finding]) -> list[Finding]:
+    """Several calls to one place, as to a helper inside the handler, keep a row each."""
+    places = sorted({row.location for row in rows})
+    if len(places) < len(rows):
+        return rows
+    return [replace(min(rows, key=lambda row: row.location), also_at=tuple(places[1:]))]
 
 
 def _fit(check: Finding, model: Finding) -> int:
@@ -93,6 +123,7 @@ def _fold(check: Finding, model: Finding) -> Finding:
         kept,
         id=check.id,
         flow=check.flow,
+        function=None,
         dismissal=check.dismissal,
         dismissed_at=check.dismissed_at,
         reliability_reason=f"{kept.reliability_reason} {echo}".strip(),

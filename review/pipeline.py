@@ -16,7 +16,7 @@ from crossguard.review.change.attribution import Baseline, Losses
 from crossguard.review.checker import Checker
 from crossguard.review.dismissals import apply_dismissals, undismissed
 from crossguard.review.findings import Finding
-from crossguard.review.merging import grouped_by_call, merge_with_checks
+from crossguard.review.merging import grouped_by_call, grouped_by_cause, merge_with_checks
 from crossguard.review.project import Project
 from crossguard.review.report import FileReport, Outcome, Stage, Status
 from crossguard.review.roles import is_left_alone
@@ -58,14 +58,21 @@ class Inspector:
     """Shares the work on one file with the next, and keeps it through edits that it does not depend on."""
 
     def __init__(
-        self, workspace: Workspace, project: Project, checkpoint: Callable[[], None] = lambda: None
+        self,
+        workspace: Workspace,
+        project: Project,
+        checkpoint: Callable[[], None] = lambda: None,
+        checker: Checker | None = None,
     ) -> None:
-        """`checkpoint` is called often. If it raises, this inspector must be dropped."""
+        """`checkpoint` is called often. If it raises, this inspector must be dropped.
+
+        Inspectors of one workspace may share a `checker`, and with it the map.
+        """
         self.workspace = workspace
         self.project = project
         self._checkpoint = checkpoint
         self._revision = workspace.revision
-        self.checker = Checker(workspace, checkpoint)
+        self.checker = checker or Checker(workspace, checkpoint)
         self._start_afresh()
 
     def scope(self, path: str, budget: int = DEFAULT_BUDGET) -> Scope | Skipped:
@@ -165,7 +172,9 @@ def conclude(
     )
     if baseline:
         judged = tuple(replace(row, is_introduced=baseline.is_introduced(row)) for row in judged)
-    findings = merge_with_checks(grouped_by_call(judged[: len(flows)]), judged[len(flows) :])
+    findings = grouped_by_cause(
+        merge_with_checks(grouped_by_call(judged[: len(flows)]), judged[len(flows) :])
+    )
     untraced, unused = undismissed(checks.untraced, scope.target, unused)
     problems = (*checks.problems, *(item.problem for item in untraced), *model.problems)
     is_alone = not checks.stages and not checks.problems

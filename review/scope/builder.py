@@ -29,13 +29,3 @@ class ScopeBuilder:
         selection = Selection(target, budget)
         Search(selection, self._is_excluded).run(self._downward.of_target(target), self._upward.leads(target))
         return selection.scope(blind_spots(self._workspace, target))
-
-    def survey(self, target: ParsedFile, budget: int) -> Scope:
-        """The status and the direct unseen items of `build`, for a run that shows no code to a model.
-
-        It may lack the slices and whatever is unseen further away, which take most of the time.
-        """
-        selection = Selection(target, budget)
-        if Search(selection, self._is_excluded).survey(self._downward.uses_of_target(target)):
-            return selection.scope(blind_spots(self._workspace, target))
-        return self.build(target, budget)

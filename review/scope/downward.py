@@ -33,7 +33,7 @@ from crossguard.review.scope.leads import Lead, Onward, too_deep
 from crossguard.review.scope.namesakes import Namesakes
 from crossguard.review.scope.prisma_models import PrismaModels
 from crossguard.review.scope.ranking import weight_of
-from crossguard.review.scope.references import Fate, Heat, Reference, Role, distinct, import_behind, starts_at
+from crossguard.review.scope.references import Fate, Heat, Reference, Role, import_behind, starts_at
 from crossguard.review.scope.units import Unit, Units, value_of
 
 _VERBS = {
@@ -66,15 +66,6 @@ class Downward:
             lead for each in whole.reading.references for lead in self._follow(whole, each, weight_of(each))
         ]
         return [*_unread(whole), *leads]
-
-    def uses_of_target(self, target: ParsedFile) -> list[Lead]:
-        """Only a lead or two to each direct item, which is much less work."""
-        whole = self._units.at(target, target.body.module)
-        references = distinct(
-            target, [each for each in whole.reading.references if each.role is not Role.TYPES]
-        )
-        leads = (lead for each in references for lead in self._follow(whole, each, 1.0, may_guess=False))
-        return [*_unread(whole), *(lead for lead in leads if lead.is_use)]
 
     def follow_all(self, user: Unit, weights: Iterable[tuple[Reference, float]]) -> list[Lead]:
         if user.reading.is_too_deep:
@@ -123,17 +114,13 @@ class Downward:
                 is_header=True,
             )
 
-    def _follow(
-        self, user: Unit, reference: Reference, weight: float, *, may_guess: bool = True
-    ) -> list[Lead]:
+    def _follow(self, user: Unit, reference: Reference, weight: float) -> list[Lead]:
         try:
-            return list(self._along_chain(user, reference, weight, may_guess))
+            return list(self._along_chain(user, reference, weight))
         except RecursionError:
             return [too_deep(Code(user.file, reference.node), is_use=reference.role not in _TYPINGS)]
 
-    def _along_chain(
-        self, user: Unit, reference: Reference, weight: float, may_guess: bool
-    ) -> Iterator[Lead]:
+    def _along_chain(self, user: Unit, reference: Reference, weight: float) -> Iterator[Lead]:
         """In `a.b.c`, the last link that has code gets the weight, and its receivers a share."""
         file, node = user.file, reference.node
         if queries := self._models.leads(file, reference, weight):
@@ -142,13 +129,13 @@ class Downward:
                 node = node.owner
             weight *= ranking.RECEIVER
         is_receiver = bool(queries)
-        if may_guess and (named := self._namesakes.registered(reference)):
+        if named := self._namesakes.registered(reference):
             yield from self._by_name(named, user, reference, weight, "named")
         if self._is_of_package(file, starts_at(node)):
             return
         while True:
             found = self._link(file, node, reference)
-            if may_guess and not found and node is reference.node:
+            if not found and node is reference.node:
                 guessed = self._namesakes.guessed(file, reference)
                 yield from self._by_name(guessed, user, reference, weight, "may be the method called")
             yield from self._leads_to(user, found, Code(file, node), reference, weight, is_receiver)

@@ -1,7 +1,7 @@
 """Spends a budget on leads, the best first."""
 
 import heapq
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from itertools import count
 
 from crossguard.resolver.linking.values import Gap
@@ -37,30 +37,15 @@ class Search:
             priority, _, is_appraised, candidate = heapq.heappop(self._queue)
             self._consider(candidate, -priority, is_appraised)
 
-    def survey(self, uses: Sequence[Lead]) -> bool:
-        """Settles the direct items alone. False if it takes a full search to tell which of them fit."""
-        selection = self._selection
-        if not self._reserve_direct(uses):
-            return False
-        for lead in uses:
-            selection.uses[lead.to].append(lead.site)
-        for item, lead in selection.direct.items():
-            if isinstance(item, Unit) and selection.shows(item):
-                continue
-            if reason := self._obstacle(item) or (isinstance(item, Unit) and _damage(item)):
-                selection.leave_out(Candidate(lead, lead.weight, (), is_upward=False), reason)
-        return True
-
-    def _reserve_direct(self, leads: Iterable[Lead]) -> bool:
+    def _reserve_direct(self, leads: Iterable[Lead]) -> None:
         """Keeps room for the direct items, unless that would leave too little for what lies deeper."""
         selection = self._selection
         for lead in leads:
             if lead.is_use:
                 selection.direct.setdefault(lead.to, lead)
         units = self._direct_units()
-        if fits := sum(unit.size for unit in units) <= ranking.RESERVABLE * selection.budget:
+        if sum(unit.size for unit in units) <= ranking.RESERVABLE * selection.budget:
             selection.reserve(units)
-        return fits
 
     def _direct_units(self) -> list[Unit]:
         units = (each for each in self._selection.direct if isinstance(each, Unit))

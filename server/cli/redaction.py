@@ -32,7 +32,8 @@ def _flagged_strings(file: ParsedFile, findings: Iterable[Finding]) -> Iterator[
     """A finding can know a string for a secret by its use in another file."""
     source = file.source
     for finding in findings:
-        if finding.cwe in _WRITTEN_CREDENTIALS and (place := finding.location).path == file.path:
+        is_flagged = finding.cwe in _WRITTEN_CREDENTIALS and finding.location.path == file.path
+        for place in (finding.location, *finding.also_at) if is_flagged else ():
             first, last = (
                 source.offset(place.line, place.column),
                 source.offset(place.end_line, place.end_column),

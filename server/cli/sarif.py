@@ -74,6 +74,7 @@ def sarif_report(run: Run) -> Json:
 def _result(run: Run, finding: Finding) -> Json:
     title = finding.title if finding.title.endswith(".") else f"{finding.title}."
     words = (title, finding.explanation, finding.remedy, f"Reliability: {finding.reliability}.")
+    further = ((place, "The same defect") for place in finding.also_at)
     result: Json = {
         "ruleId": finding.defect_class,
         "ruleIndex": list(_RULES).index(finding.defect_class),
@@ -83,7 +84,7 @@ def _result(run: Run, finding: Finding) -> Json:
         "relatedLocations": [
             {"id": number, "physicalLocation": _physical(place), "message": _message(role)}
             for number, (place, role) in enumerate(
-                ((finding.location, "The defect"), (finding.guard, "The guard"))
+                ((finding.location, "The defect"), (finding.guard, "The guard"), *further)
             )
             if place
         ],

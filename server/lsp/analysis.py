@@ -1,7 +1,7 @@
 """The thread that owns one root's workspace.
 
 It takes changes in order, inspects the files that the editor shows and then their callers, and indexes in
-short steps when there is nothing else to do. With nothing at all to do, it blocks.
+short steps when there is nothing else to do. The first map ends the indexing. With nothing to do, it blocks.
 """
 
 import logging
@@ -16,6 +16,7 @@ from pathlib import Path
 
 from crossguard.resolver.source import Source
 from crossguard.resolver.watcher import Watcher
+from crossguard.review.checker import Checker
 from crossguard.review.scope.scope import DEFAULT_BUDGET
 from crossguard.server.assembly import open_workspace
 from crossguard.server.git_ignores import GitIgnores
@@ -146,7 +147,7 @@ class Analysis:
         if search := self._agenda.next_search(self._last_edited):
             self._next_due = math.inf if wait is None else time.monotonic() + wait
             return self._search(search)
-        if self._wants_index and (self._is_indexing or not self._workspace.is_indexed):
+        if self._wants_index and (self._is_indexing or not self._checker.is_ready):
             return self._index()
         for each in () if subject else self._agenda.subjects.values():
             if each.audit:
@@ -188,13 +189,14 @@ class Analysis:
 
     def _open_workspace(self) -> None:
         self._workspace = open_workspace(self._root, self._project)
+        self._checker = Checker(self._workspace, may_wait=False)
         self._start_afresh()
         for path, source in self._buffers.items():
             self._workspace.overlay(path, source)
 
     def _start_afresh(self) -> None:
-        self._examiner = Examiner(self._workspace, self._project)
-        self._callers = Callers(self._workspace, self._project, self._is_needed_elsewhere)
+        self._examiner = Examiner(self._workspace, self._project, self._checker)
+        self._callers = Callers(self._workspace, self._project, self._checker, self._is_needed_elsewhere)
 
     def _keep_caller(self, path: str, caller: str) -> None:
         if subject := self._agenda.subjects.get(path):
@@ -229,7 +231,7 @@ class Analysis:
         if saved := subjects.get(path):
             self._check(saved)
             # At once, so that the next keystroke cannot become part of what is reviewed.
-            if saved.is_checked and self._options.reviews_saves and self._workspace.is_indexed:
+            if saved.is_checked and self._options.reviews_saves and self._checker.is_ready:
                 self._complete(saved, None)
 
     def _drop_buffer(self, path: str) -> None:
@@ -270,7 +272,7 @@ class Analysis:
             self._agenda.after_change(time.monotonic())
 
     def _inputs(self) -> object:
-        return self._examiner, self._workspace.revision, self._options
+        return self._examiner, self._workspace.revision, self._options, self._checker.is_ready
 
     def _check(self, subject: Subject) -> None:
         revision, snapshot = self._workspace.revision, subject.snapshot
@@ -328,10 +330,17 @@ class Analysis:
     def _index(self) -> None:
         counts = [(0, 0)]
         if self._workspace.index(_INDEX_STEP, lambda done, total: counts.append((done, total))):
+            with suppress(Interrupted):
+                self._checker.prepare(self._give_way_to_typing)
+        if self._checker.is_ready:
             self._end_indexing()
         else:
             self._is_indexing = True
             self._emit(Indexing(*counts[-1]))
+
+    def _give_way_to_typing(self) -> None:
+        if self._is_overtaken():
+            raise Interrupted
 
     def _set_indexing(self, *, wanted: bool) -> None:
         self._wants_index = wanted
@@ -341,7 +350,7 @@ class Analysis:
     def _end_indexing(self) -> None:
         self._is_indexing = False
         self._agenda.after_change(time.monotonic())
-        self._emit(IndexingEnded(self._workspace.is_indexed))
+        self._emit(IndexingEnded(self._checker.is_ready))
 
     def _audit(self, subject: Subject, audit: Audit) -> None:
         subject.audit = None

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from crossguard.resolver.workspace import Workspace
+from crossguard.review.checker import Checker
 from crossguard.review.pipeline import Inspector, Skipped
 from crossguard.review.project import Project
 from crossguard.review.report import Outcome
@@ -29,19 +30,22 @@ class Callers:
     It gives way to a keystroke by raising `Interrupted`. Its inspector is lost then, so it has its own.
     """
 
-    def __init__(self, workspace: Workspace, project: Project, gives_way: Callable[[], bool]) -> None:
+    def __init__(
+        self, workspace: Workspace, project: Project, checker: Checker, gives_way: Callable[[], bool]
+    ) -> None:
+        self._checker = checker
         self.workspace, self._project, self.gives_way = workspace, project, gives_way
         self.forget()
 
     def forget(self) -> None:
-        self._inspector = Inspector(self.workspace, self._project, self._checkpoint)
+        self._inspector = Inspector(self.workspace, self._project, self._checkpoint, self._checker)
         self._revision = self.workspace.revision
         self._summaries: dict[str, _Summary] = {}
 
     def of(self, path: str) -> Sequence[str] | None:
         """None if the search failed."""
         with self._contained(path):
-            return self._inspector.reaching(path) if self.workspace.is_indexed else ()
+            return self._inspector.reaching(path) if self._checker.is_ready else ()
         return None
 
     def summary(self, caller: str) -> _Summary:

@@ -124,6 +124,7 @@ def _related(folder: Folder, mark: Mark) -> list[lsp.DiagnosticRelatedInformatio
     }
     if not mark.is_at_defect and not reaches_defect:
         steps.append((finding.location, finding.location.note or "the defect", mark.target))
+    steps += [(place, "the same defect", mark.target) for place in finding.also_at]
     if finding.guard:
         steps.append((finding.guard, f"the guard: {finding.guard.note}".removesuffix(": "), mark.target))
     steps += [(other.finding.anchor, "also reached from here", other.target) for other in mark.others]

@@ -8,6 +8,7 @@ from crossguard.resolver.imports import Import
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.source import Unreadable
 from crossguard.resolver.workspace import Workspace
+from crossguard.review.checker import Checker
 from crossguard.review.pipeline import Checked, Inspection, Inspector, Skipped
 from crossguard.review.project import Project
 from crossguard.review.scope.scope import Scope, UnseenReason
@@ -24,19 +25,18 @@ class Interrupted(BaseException):
 
 
 class Examiner:
-    """Each step has its own inspector. A scope leads back from the callers to its target, and so is lost with
-    most edits. What the checks have learnt of the code below the target outlasts them.
-    """
+    """Each step has its own inspector, since a scope that is interrupted takes its inspector with it."""
 
-    def __init__(self, workspace: Workspace, project: Project) -> None:
+    def __init__(self, workspace: Workspace, project: Project, checker: Checker | None = None) -> None:
         self.workspace, self._project = workspace, project
+        self._checker = checker or Checker(workspace)
         self._git = GitIgnores()
         self._gives_way: Callable[[], bool] = _never
         self.forget()
 
     def forget(self) -> None:
         """Lets go of every file that was read so far."""
-        self._checks = Inspector(self.workspace, self._project)
+        self._checks = Inspector(self.workspace, self._project, checker=self._checker)
         self._scopes = self._new_scopes()
 
     def draft(self, path: str, earlier: Snapshot | None = None, edits: Collection[str] = ()) -> Snapshot:
@@ -56,7 +56,7 @@ class Examiner:
             snapshot = self._snapshot(_in_earlier_scope(checked, earlier), fingerprint, imports)
             return replace(snapshot, checked=checked, just_broken=self._just_broken(earlier, edits))
         except Exception as error:
-            self._checks = Inspector(self.workspace, self._project)
+            self._checks = Inspector(self.workspace, self._project, checker=self._checker)
             return self._failed(path, error)
 
     def complete(
@@ -98,7 +98,7 @@ class Examiner:
             if self._gives_way():
                 raise Interrupted
 
-        return Inspector(self.workspace, self._project, checkpoint)
+        return Inspector(self.workspace, self._project, checkpoint, self._checker)
 
     def _just_broken(self, earlier: Snapshot, edits: Collection[str]) -> frozenset[str]:
         """A file that did not parse before the edits either cannot be why a finding is gone."""
@@ -115,7 +115,7 @@ class Examiner:
         return Snapshot(
             path=path,
             inspection=inspection,
-            is_indexed=self.workspace.is_indexed,
+            is_indexed=self._checker.is_ready,
             imports=tuple(imports),
             config_problems=tuple(self.workspace.problems(path)),
             notes=self._project.notes,
@@ -125,12 +125,14 @@ class Examiner:
     def _skipped(self, skipped: Skipped) -> Snapshot:
         path, workspace = skipped.path, self.workspace
         is_private = self._project.excludes(path) or workspace.is_ignored(path)
-        return Snapshot(path=path, inspection=skipped, is_indexed=workspace.is_indexed, is_private=is_private)
+        return Snapshot(
+            path=path, inspection=skipped, is_indexed=self._checker.is_ready, is_private=is_private
+        )
 
     def _failed(self, path: str, error: Exception) -> Snapshot:
         _log.exception("Could not inspect %s", path)
         skipped = Skipped(path, f"Crossguard failed on it ({type(error).__name__}); see the server's log")
-        return Snapshot(path=path, inspection=skipped, is_indexed=self.workspace.is_indexed)
+        return Snapshot(path=path, inspection=skipped, is_indexed=self._checker.is_ready)
 
 
 def _in_earlier_scope(checked: Checked, earlier: Snapshot) -> Inspection:

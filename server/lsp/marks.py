@@ -1,5 +1,6 @@
 """What is underlined in a file. Diagnostics, hovers and code actions all start from this."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from lsprotocol import types as lsp
@@ -35,8 +36,8 @@ def marks_in(folder: Folder, path: str) -> list[Mark]:
     defects: dict[tuple[str, int], list[Mark]] = {}
     for target in folder.reporting_on(path):
         for finding in target.findings:
-            if finding.location.path == path:
-                mark = Mark(folder.locate(finding.location, target.sources).range, finding, target, True)
+            for own in _at_each_place(finding) if finding.location.path == path else ():
+                mark = Mark(folder.locate(own.location, target.sources).range, own, target, True)
                 defects.setdefault((finding.id, mark.range.start.line), []).append(mark)
             if target.path == path and not _is_same_line(finding.anchor, finding.location):
                 calls.append(
@@ -59,6 +60,15 @@ def gaps_in(folder: Folder, target: Target) -> list[Gap]:
     return [
         Gap(folder.locate(place, target.sources).range, tuple(items)) for (place, _), items in groups.items()
     ]
+
+
+def _at_each_place(finding: Finding) -> Iterator[Finding]:
+    """Each place that needs mending is underlined, and is dismissed by a comment of its own."""
+    yield finding
+    for place in finding.also_at:
+        others = tuple(other for other in (finding.location, *finding.also_at) if other != place)
+        anchor = place if finding.anchor.path == place.path else finding.anchor
+        yield replace(finding, location=place, anchor=anchor, also_at=others, trace=())
 
 
 def _is_same_line(first: Place, second: Place) -> bool:

@@ -27,6 +27,7 @@ def follow_finding(finding: Finding, old: Mapping[str, Source], new: Mapping[str
     return replace(
         finding,
         location=moved(finding.location),
+        also_at=tuple(map(moved, finding.also_at)),
         anchor=moved(finding.anchor),
         trace=tuple(map(moved, finding.trace)),
         guard=finding.guard and moved(finding.guard),
@@ -41,7 +42,7 @@ def has_changed(first: int, last: int, old: Source, new: Source) -> bool:
 
 def places_of(finding: Finding) -> list[Place]:
     guards = [finding.guard] if finding.guard else []
-    return [finding.anchor, finding.location, *finding.trace, *guards, *(q.place for q in finding.evidence)]
+    return [*finding.places, *guards, *(q.place for q in finding.evidence)]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 import pytest
 
-from crossguard.review.checks.flow import summaries
 from tests.checks.handler import in_handler
 from tests.fixture import inspecting
 

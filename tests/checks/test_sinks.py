@@ -1,58 +1,6 @@
 import pytest
 
-from crossguard.review.checks.catalogue import sinks
-from crossguard.review.checks.catalogue.lookup import GLOBAL, ITSELF
-from crossguard.review.checks.marks import Hazard
-from crossguard.review.checks.wording import WORDINGS
 from tests.checks.handler import in_handler
-
-TEXTS = {
-    Hazard.SQL: "`SELECT * FROM t WHERE a = '${VALUE}'`",
-    Hazard.SHELL: "`ls ${VALUE}`",
-    Hazard.CODE: "`1 + ${VALUE}`",
-    Hazard.PATH: "`files/${VALUE}`",
-    Hazard.REQUEST: "`https://${VALUE}/a`",
-    Hazard.HTML: "`<p>${VALUE}</p>`",
-    Hazard.REDIRECT: "`https://${VALUE}/a`",
-}
-
-
-def attack_and_number(call, sink, imports=""):
-    text = TEXTS[sink.hazard]
-    text = f"{{ html: {text} }}" if sink is sinks.MAIL else text
-    arguments = [*["302"] * sink.arguments[0], text, *["{ shell: true }"] * sink.needs_shell]
-    route = in_handler(f"{call}({', '.join(arguments)});", imports)
-    return route.replace("VALUE", "given"), route.replace("VALUE", "Number(given)")
-
-
-def classes(findings):
-    return [each.split()[0] for each in findings]
-
-
-@pytest.mark.parametrize("package", sinks.SINKS.packages)
-def test_every_sink_of_the_catalogue(found, package):
-    for name, sink in sinks.SINKS.packages[package].items():
-        call = name if package == GLOBAL else "library" if name == ITSELF else f"library.{name}"
-        imports = (
-            ""
-            if package == GLOBAL
-            else f'import library from "{package}{"/a" * ("/" not in package and package[0] == "@")}";'
-        )
-        vulnerable, safe = attack_and_number(call, sink, imports)
-        assert classes(found(vulnerable)) == [WORDINGS[sink.hazard].defect_class], name
-        assert found(safe) == [], name
-
-
-@pytest.mark.parametrize(
-    ("owner", "name", "sink"),
-    [("res", *each) for each in sinks.EXPRESS_SINKS.items()]
-    + [("req.app.db", *each) for each in sinks.UNTYPED_SINKS.items()],
-)
-def test_every_sink_that_is_known_by_its_name(found, owner, name, sink):
-    vulnerable, safe = attack_and_number(f"{owner}.{name}", sink)
-    assert classes(found(vulnerable)) == [WORDINGS[sink.hazard].defect_class]
-    assert found(safe) == []
-
 
 # fmt: off
 AS_PEOPLE_WRITE_THEM = {

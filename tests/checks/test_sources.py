@@ -2,8 +2,6 @@
 
 import pytest
 
-from crossguard.review.checks.catalogue import sources
-
 EXPRESS = 'import express from "express"; const app = express();'
 FASTIFY = 'import Fastify from "fastify"; const app = Fastify();'
 HONO = 'import { Hono } from "hono"; const app = new Hono();'
@@ -68,25 +66,6 @@ def handler(path, text, value):
 def test_source(found, path, text, sent, known):
     assert found(handler(path, text, sent)) == ["command error"]
     assert found(handler(path, text, known)) == []
-
-
-@pytest.mark.parametrize(
-    ("package", "name"),
-    [(package, name) for package, known in sources.PARAMETER_TYPES.packages.items() for name in known],
-)
-def test_each_parameter_type(found, package, name):
-    carrier = sources.PARAMETER_TYPES.packages[package][name]
-    imports = "" if package == "(global)" else f'import type {{ {name} }} from "{package}";'
-    if carrier.inputs or carrier.nested:
-        sent = f"a.{carrier.inputs.split()[0]}.name" if carrier.inputs else "a.req.query().name"
-        text = f"{imports} export const h = (a: {name}) => RUN;"
-        assert found(handler("a.ts", text, sent)) == ["command error"]
-        assert found(handler("a.ts", text, "a.user.name")) == []
-    else:
-        text = f"{imports} export const h = (a: Request, b: {name}) => b.redirect(VALUE);"
-        text = text if name != "Response" else text.replace("{ Response }", "{ Request, Response }")
-        assert found(text.replace("VALUE", "a.headers.next")) == ["redirect warning"]
-        assert found(text.replace("VALUE", '"/home"')) == []
 
 
 def test_a_function_that_no_framework_calls_has_no_untrusted_parameters(found):

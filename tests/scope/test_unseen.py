@@ -7,9 +7,8 @@ from crossguard.resolver.workspace import Workspace
 from crossguard.review.pipeline import Inspector, Skipped
 from crossguard.review.project import Project
 from crossguard.review.scope import reading
-from crossguard.review.scope.builder import ScopeBuilder
 from crossguard.review.scope.users import Users
-from tests.fixture import inspecting, write_files
+from tests.fixture import write_files
 from tests.scope.library import LIBRARY
 from tests.scope.marks import assert_marks_hold, unseen_in
 
@@ -54,24 +53,6 @@ def test_gaps_are_named_with_a_remedy(scope_of, files, unseen):
     assert unseen_in(scope) == unseen
     assert all(item.remedy for item in scope.unseen)
     assert all(item.place.line == 1 for item in scope.unseen if item.direct)
-
-
-@pytest.mark.parametrize("budget", [0, 45, 64_000])
-@pytest.mark.parametrize("files", [files for files, _ in GAPS.values()], ids=GAPS)
-def test_a_survey_finds_the_same_direct_items(tmp_path, files, budget):
-    with inspecting(tmp_path, with_route(files)) as inspector:
-        linker = Linker(inspector.workspace)
-        builder, target = ScopeBuilder(linker, Project()), linker.file("route.ts")
-        quick, full = builder.survey(target, budget), builder.build(target, budget)
-    assert [item for item in quick.unseen if item.direct] == [item for item in full.unseen if item.direct]
-
-
-def test_a_survey_reads_only_what_the_target_imports(tmp_path):
-    with inspecting(tmp_path, LIBRARY) as inspector:
-        workspace = inspector.workspace
-        linker, indexed = Linker(workspace), workspace.parse_count
-        ScopeBuilder(linker, Project()).survey(linker.file("src/loans.ts"), 64_000)
-        assert workspace.parse_count - indexed == len(["loans", "policy", "journal", "shelf"])
 
 
 def test_packages_and_missing_types_degrade_nothing(scope_of):

@@ -1,1 +1,0 @@
-"""The built-in checks: deterministic findings that need no model."""

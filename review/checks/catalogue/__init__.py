@@ -1,1 +1,0 @@
-"""What the checks know of libraries, as data keyed by package."""
