@@ -20,7 +20,6 @@ from crossguard.resolver.body import (
     Throw,
     bare,
 )
-from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.scope.frameworks import LOG_METHODS
 
 
@@ -129,21 +128,6 @@ def import_behind(declare: Node | None) -> Imported | None:
     while isinstance(value, Member):
         value = bare(value.owner)
     return value if isinstance(value, Imported) else None
-
-
-def distinct(file: ParsedFile, references: Sequence[Reference]) -> list[Reference]:
-    """The first of those that spell the same members of one variable, and use them in the same way."""
-    first: dict[object, Reference] = {}
-    for each in references:
-        root, members = each.node, []
-        while isinstance(root, Member):
-            members.append(root.name)
-            root = root.owner
-        binding = file.binding(root) if isinstance(root, Name) else None
-        # What a call is given, and where its result goes, decide which parts of a class or object it runs.
-        context = (each.call.kind, type(file.parent(each.call))) if each.call else None
-        first.setdefault((binding or root, *members, each.role, each.fate is Fate.REPORTED, context), each)
-    return list(first.values())
 
 
 def links_of(node: Node) -> Iterator[Node]:

@@ -1,5 +1,6 @@
 import pytest
 
+from crossguard.review.values import bounds
 from tests.checks.handler import in_handler
 from tests.fixture import inspecting
 
@@ -72,7 +73,7 @@ def test_a_finding_lies_where_the_text_is_put_together_and_shows_at_the_call(che
     assert finding.title == "Request data reaches raw SQL in search"
     assert (where(finding.anchor), where(finding.location)) == ("route.ts:5", "store/search.ts:3")
     assert [*map(where, finding.trace)] == ["route.ts:4", "route.ts:5", "store/search.ts:3", "store/run.ts:2"]
-    assert finding.explanation.startswith("Whoever can send this request can") and finding.remedy
+    assert finding.explanation.startswith("Anyone can") and finding.remedy
 
 
 def test_an_injected_service_and_the_implementations_of_its_interface(found):
@@ -118,16 +119,18 @@ def test_unseen_code_off_the_way_lowers_nothing(found):
 
 
 def test_calls_that_are_nested_too_deep_are_a_problem(check):
-    depth = summaries.MAX_CALL_DEPTH + 1
+    depth = bounds.CALL_DEPTH + 1
     chain = "".join(f"function f{n}(a) {{ return f{n + 1}(a); }}" for n in range(depth))
     (problem,) = check(in_handler("f0(given);", chain)).problems
     assert "nested" in problem
 
 
 def test_too_much_code_is_a_problem_for_that_file_alone(check, found, monkeypatch):
-    monkeypatch.setattr(summaries, "MAX_WORK_PER_FILE", 100)
-    (problem,) = check(in_handler("const f = (a) => a;" + "f(given);" * 200)).problems
-    assert "more code" in problem
+    monkeypatch.setattr(bounds, "ROUTE_BYTES", 100)
+    (problem,) = check(
+        in_handler("".join(f"const f{n} = (a) => a; f{n}(given);" for n in range(200)))
+    ).problems
+    assert "too much code" in problem
     assert found(in_handler("eval(given);")) == ["command error"]
 
 
@@ -148,7 +151,7 @@ def test_what_an_earlier_file_left_behind_changes_no_result(tmp_path, monkeypatc
         export function first(a) { return a; /* PADDING */ }
         export function second(a) { eval(a); /* PADDING */ }
     """.replace("PADDING", "." * 1000)
-    monkeypatch.setattr(summaries, "MAX_WORK_PER_FILE", 1500)
+    monkeypatch.setattr(bounds, "ROUTE_BYTES", 1500)
     with inspecting(tmp_path, fixture) as inspector:
         assert not inspector.check("small.ts").checks.problems
         after = inspector.check("large.ts").checks
