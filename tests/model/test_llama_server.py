@@ -33,19 +33,15 @@ text ::= "\"" [a-zA-Z] [a-zA-Z .:(){}]{11,30} "\""
 pytestmark = pytest.mark.skipif(not GGUF, reason="needs LLAMA_GGUF, and llama-server on the PATH")
 
 
-@pytest.fixture(params=[Provider.ANTHROPIC, Provider.OPENAI])
-def desk(desk, request):
-    desk.restart(provider=request.param)
-    return desk
+either_api = pytest.mark.parametrize("provider", [Provider.ANTHROPIC, Provider.OPENAI])
 
 
 @contextmanager
-def llama_server(desk, *arguments, context=CONTEXT, rolls=1, output=150):
+def llama_server(desk, *arguments, provider=Provider.ANTHROPIC, context=CONTEXT, rolls=1, output=150):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = ["llama-server", "--model", GGUF, "--host", "127.0.0.1", "--port", str(port), "--offline"]
     command += ["--ctx-size", str(context), "--parallel", "1", "--threads", "1", "--seed", "1", *arguments]
-    provider = desk.settings.provider
     desk.restart(
         provider=provider,
         base_url=f"http://127.0.0.1:{port}{'/v1' if provider is Provider.OPENAI else ''}",
@@ -67,8 +63,9 @@ def llama_server(desk, *arguments, context=CONTEXT, rolls=1, output=150):
             server.kill()
 
 
-def test_a_free_reply_is_a_review_or_an_error_and_its_tokens_are_booked(desk):
-    with llama_server(desk):
+@either_api
+def test_a_free_reply_is_a_review_or_an_error_and_its_tokens_are_booked(desk, provider):
+    with llama_server(desk, provider=provider):
         reports = [desk.review(ORDERS), desk.review(ORDERS.replace("res.json", "res.send"))]
     for report in reports:
         print(report.status, report.problems, report.spending)
@@ -91,8 +88,19 @@ def test_a_whole_review_runs_and_a_quote_counts_only_if_it_is_real(desk):
     assert desk.recall().findings == report.findings
 
 
-def test_a_context_that_is_smaller_than_was_set_is_an_error_that_says_so(desk):
-    with llama_server(desk, context=1_024):
+def test_chat_completions_hold_the_model_to_the_schema_and_its_quotes_are_checked(desk):
+    with llama_server(desk, provider=Provider.OPENAI, output=500):
+        report = desk.review()
+    print(report.status, report.problems, [(found.title, found.reliability) for found in report.findings])
+    assert report.findings and Stage.MODEL in report.stages
+    for found in report.findings:
+        assert found.evidence or found.reliability is not Reliability.CONFIRMED
+        assert all(quote.text in ORDERS for quote in found.evidence)
+
+
+@either_api
+def test_a_context_that_is_smaller_than_was_set_is_an_error_that_says_so(desk, provider):
+    with llama_server(desk, provider=provider, context=1_024):
         report = desk.review()
     print(report.problems)
     assert report.status is Status.ERROR
