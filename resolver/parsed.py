@@ -1,10 +1,13 @@
 """One file's text and body facts, with the questions that can be answered from that file alone."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
+
+from msgspec import msgpack
 
 from crossguard.resolver.body import (
     Assign,
@@ -34,11 +37,14 @@ from crossguard.resolver.body import (
     Unary,
     bare,
     children,
+    walk_own,
 )
 from crossguard.resolver.source import Source
 
 _N = TypeVar("_N", bound=Node)
 _SCOPES = frozenset({Block, Function, Class, Loop, Switch})
+_BODY = msgpack.Decoder(Body)
+_LAYOUT = b" \t\n;'\""
 
 
 @dataclass
@@ -57,6 +63,8 @@ class ParsedFile:
         self.path = source.path
         self._bindings: dict[Name, Binding | None] = {}
         self._nodes_at: dict[int, Node] = {}
+        self._sizes: dict[Node, int] = {}
+        self._own_sizes: dict[Node, int] = {}
 
     def __repr__(self) -> str:
         return f"ParsedFile({self.path!r})"
@@ -68,6 +76,33 @@ class ParsedFile:
 
     def text(self, node: Node) -> str:
         return self.source.text(node.start, node.end)
+
+    def copy(self) -> "ParsedFile":
+        """With nodes of its own."""
+        return ParsedFile(self.source, _BODY.decode(msgpack.encode(self.body)))
+
+    def code(self, start: int, end: int) -> bytes:
+        """The text without comments, white space, quotes and semicolons, which formatters move."""
+        data, comments = self.source.data, self.body.comments
+        parts = []
+        for left, right in comments[bisect_left(comments, (start,)) : bisect_left(comments, (end,))]:
+            parts.append(data[start:left])
+            start = right
+        return b"".join([*parts, data[start:end]]).translate(None, _LAYOUT)
+
+    def size(self, node: Node) -> int:
+        """About its bytes as code is usually laid out. Comments and formatting do not change it."""
+        if (size := self._sizes.get(node)) is None:
+            size = self._sizes[node] = self._length(node) * 4 // 3
+        return size
+
+    def own_size(self, function: Function) -> int:
+        """As `size`, without the bodies of the functions inside it."""
+        if function not in self._own_sizes:
+            inner = (node for node in walk_own(function) if type(node) is Function and node is not function)
+            length = self._length(function) - sum(self._length(node.body) for node in inner if node.body)
+            self._own_sizes[function] = length * 4 // 3
+        return self._own_sizes[function]
 
     def lines(self, node: Node) -> tuple[int, int]:
         return self.source.line_of(node.start), self.source.line_of(max(node.start, node.end - 1))
@@ -167,6 +202,10 @@ class ParsedFile:
             elif isinstance(outer, Call) and self.parent(outer) is self.body.module:
                 names.append(self._statement_name(outer))
         return ".".join(reversed(names)) or "(module)"
+
+    def _length(self, node: Node) -> int:
+        code = self.code(node.start, node.end)
+        return len(code) - code.count(b",")
 
     def _statement_name(self, call: Call) -> str:
         """`router.get("/orders")` for a route, `app.use` for other calls."""

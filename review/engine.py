@@ -73,7 +73,7 @@ class Engine:
     @cached_property
     def presumed(self) -> list[Route]:
         paths = [source.path for source in self._sources if may_hold_handlers(source)]
-        self._workspace.preload(paths)
+        self._machine.modules.trees.preload(paths)
         modules = filter(None, map(self._machine.modules.load, paths))
         return [
             route for module in modules for route in presumed_routes(self._machine, self._catalogue, module)

@@ -151,7 +151,11 @@ class Tracker:
                 continue
             elif inner := label.member(name.lower() if label.key == ("headers",) else name):
                 # Multer keeps only the last segment of a file's name.
-                is_cut = label.key[0] == "files" and name == "originalname" and not self.context.start_up.keeps_paths
+                is_cut = (
+                    label.key[0] == "files"
+                    and name == "originalname"
+                    and not self.context.start_up.keeps_paths
+                )
                 found.append(replace(inner, safe=safety.QUALITIES["segment"]) if is_cut else inner)
         return thinned(frozenset(found))
 
@@ -358,7 +362,7 @@ def _is_wrapped(machine: Machine, frame: Frame, outer: Site | None) -> bool:
     is_smaller = (
         outer is not None
         and outer.node in machine.passed
-        and closure.node.end - closure.node.start < outer.node.end - outer.node.start
+        and closure.file.size(closure.node) < outer.file.size(outer.node)
     )
     return (
         is_inside

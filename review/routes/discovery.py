@@ -18,6 +18,7 @@ from crossguard.resolver.body import (
     children,
     walk,
 )
+from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.source import Source
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.libraries.catalogue import Catalogue
@@ -31,7 +32,7 @@ from crossguard.review.routes.routers import routes_of
 from crossguard.review.values import bounds
 from crossguard.review.values.evaluator import Evaluator
 from crossguard.review.values.modules import Module
-from crossguard.review.values.reads import Read
+from crossguard.review.values.reads import Asked, Read
 from crossguard.review.values.things import UNKNOWN, Closure, Constructor, Opaque, Site, Value, one
 
 _REGISTRATION = re.compile(
@@ -83,6 +84,23 @@ def survey(
     return found
 
 
+def landmarks(file: ParsedFile, catalogue: Catalogue) -> Iterator[int]:
+    """Each offset at which `Discovery` may look into a function that nothing has called."""
+    names = [
+        re.escape(binding.name.encode())
+        for node in file.body.module.statements
+        if type(node) is Declare
+        and type(node.value) is Imported
+        and node.value.specifier.removeprefix("node:") in catalogue.servers
+        for binding in node.bindings
+    ]
+    creation = rb"|\b(?:%s)(?:\.\w+)?(?:<[^(]*>)?\(" % b"|".join(names) if names else b""
+    yield from (
+        match.start() for match in re.finditer(rb"createContext|NestFactory" + creation, file.source.data)
+    )
+    yield from _registrations(file.source.data)
+
+
 def _is_procedural(source: Source) -> bool:
     return not source.path.endswith("x") and bool(
         _PROCEDURE.search(source.data) or _LISTENER.search(source.data)
@@ -111,8 +129,9 @@ class Discovery:
 
     def routes(self, found: Survey) -> list[Route]:
         machine, registry = self._machine, self._registry
-        workspace = machine.modules.workspace
-        workspace.preload([*found.declaring, *found.nest, *(path for path, _ in found.conventional)])
+        machine.modules.trees.preload(
+            [*found.declaring, *found.nest, *(path for path, _ in found.conventional)]
+        )
         machine.focus.update(found.declaring)
         for path in found.declaring:
             self._start(path, has_routes=True)
@@ -141,6 +160,7 @@ class Discovery:
             or (module := self._started.setdefault(path, machine.modules.load(path))) is None
         ):
             return
+        machine.run.read.questions.add((Asked.DECLARATIONS, path, ""))
         for node in module.file.body.module.statements:
             if (type(node) is Declare and node.kind not in (DeclareKind.TYPE, DeclareKind.IMPORT)) and (
                 not isinstance(node.value, Function | Class | Imported)
@@ -190,6 +210,8 @@ class Discovery:
             }
             loose |= {path for path, _ in self._pending()}
             for path in sorted(loose):
+                asked = ((Asked.IMPORTERS, inner, "") for inner in above.get(path, {path}))
+                self._machine.run.read.questions.update(asked)
                 level = {user for inner in above.get(path, {path}) for user in workspace.importers(inner)}
                 above[path] = level = {
                     user for user in level if not is_auxiliary(user) and not user.endswith("x")

@@ -63,6 +63,7 @@ class Nest:
         self._registry = registry
         self._apps: list[_App] = []
         self._read = Read()
+        self._read.shared.add(registry.settings_read)
 
     def routes(self, modules: Sequence[Module], mains: Sequence[str]) -> Iterator[Route]:
         """`modules` import NestJS, and `mains` create an application."""

@@ -12,6 +12,7 @@ from crossguard.review.routes.procedures import Procedures
 from crossguard.review.routes.route import ANY, Role, Route, Step, has_code
 from crossguard.review.routes.routers import Layer, Router
 from crossguard.review.values.machine import Invocation, Machine
+from crossguard.review.values.reads import Read
 from crossguard.review.values.things import (
     HOLE,
     UNDEFINED,
@@ -74,6 +75,7 @@ class Registry:
         self.routers: list[Router] = []
         self.entries: list[Route] = []
         self.settings: list[Recorded] = []
+        self.settings_read = Read()
         self.procedures = Procedures(machine)
         self._machine = machine
         self._catalogue = catalogue
@@ -112,6 +114,7 @@ class Registry:
         record = Recorded(name, call.arguments, call.site, row, earlier[0] if earlier else None)
         if row.does == "setting" and not self._machine.is_serving:
             self.settings.append(record)
+            self.settings_read.shared.add(self._machine.run.read)
         return one(Opaque(row.returns or "Decorator", (), record, is_object=True))
 
     def _new_router(self, row: Row, call: Invocation) -> Value:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -46,7 +47,8 @@ class _Earlier:
 
 
 class _Walk:
-    def __init__(self, styles: Mapping[str, Handlers], root: Router) -> None:
+    def __init__(self, styles: Mapping[str, Handlers], root: Router, groups: Mapping[Site, str]) -> None:
+        self._groups = groups
         self._styles = styles
         self._unseen = () if root.is_app else ("where its router is mounted",)
         self._by_path: dict[str, list[tuple[str, Layer]]] = {}
@@ -93,13 +95,19 @@ class _Walk:
         if layer.method and self._styles[router.handlers].leaks and HOLE not in path.lstrip(HOLE):
             (self._wildcards if "*" in path else self._by_path.setdefault(path, [])).append((path, layer))
         kind = layer.kind if layer.method else "middleware"
-        group = f"{router.site.file.path}:{router.site.node.start}"
+        group = self._groups.get(router.site, router.site.file.path)
         return Route(
             kind, layer.method or ANY, path, layer.site, (*steps, *layer.steps), read, self._unseen, group
         )
 
 
 def routes_of(routers: list[Router], styles: Mapping[str, Handlers]) -> Iterator[Route]:
+    groups: dict[Site, str] = {}
+    counts: Counter[str] = Counter()
+    for site in dict.fromkeys(router.site for router in routers):
+        # A number, unlike an offset, survives moved lines.
+        counts[site.file.path] += 1
+        groups[site] = f"{site.file.path}:{counts[site.file.path]}"
     for router in routers:
         if not router.is_mounted:
-            yield from _Walk(styles, router).routes(router, "" if router.is_app else HOLE, [], ())
+            yield from _Walk(styles, router, groups).routes(router, "" if router.is_app else HOLE, [], ())

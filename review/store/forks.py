@@ -11,7 +11,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from msgspec import DecodeError, msgpack
 
@@ -48,7 +48,7 @@ def share_out(
     jobs: int,
     work_here: Callable[[Iterator[int]], None],
     work_in_fork: Callable[[Iterator[int]], _Result],
-    result_type: type[_Result],
+    result_type: Any,
     checkpoint: Callable[[], None],
 ) -> list[_Result]:
     """The results of the forks. A job may be done twice, or not at all if its fork is lost."""

@@ -92,3 +92,9 @@ def initialise(machine: Machine, atom: Atom, this: Value, arguments: list[Value]
     if own:
         machine.call(own, this, arguments, site)
     machine.run.running.discard(identity)
+
+
+def is_named_expression(closure: Closure) -> bool:
+    """`function walk() {}` can call itself by name, which a method of that name cannot."""
+    head = closure.file.source.data[closure.node.start : closure.node.start + 15]
+    return b"function" in head and closure.scope.parent is not None

@@ -21,9 +21,10 @@ from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.values import bounds
 from crossguard.review.values.builtins import call_global, call_method
-from crossguard.review.values.classes import initialise, make_class
+from crossguard.review.values.classes import initialise, is_named_expression, make_class
 from crossguard.review.values.expressions import Rule, is_blank
 from crossguard.review.values.instances import Instances
+from crossguard.review.values.journal import Journal, Maker, SharedState
 from crossguard.review.values.machine import Domain, Frame, Interest, Invocation, Machine, Run
 from crossguard.review.values.members import (
     indexed,
@@ -80,6 +81,7 @@ class Evaluator(Statements):
         self.entered: set[Function] = set()
         """The functions that start-up code has run."""
         self._checkpoint = checkpoint
+        self.journal = Journal()
         self.passed = set()
         self.focus = set()
         self._start_up_clock = 1
@@ -91,22 +93,30 @@ class Evaluator(Statements):
 
     @contextmanager
     def isolated(self, file: ParsedFile, read: Read) -> Iterator[None]:
-        if not self.is_serving:
-            self._start_up_clock = max(self._start_up_clock, self.state.clock)
-        state = State(self.domain.join, self._inherited, self._start_up_clock + 1)
-        with self._running(file, Run(state, read, bounds.START_UP_BYTES)):
-            yield
-        self._start_up_clock = max(self._start_up_clock, state.clock)
+        journal, outer, own = self.journal, self.journal.current, Maker(file.path, read)
+        start = max(self._start_up_clock, 0 if self.is_serving else self.state.clock) + 1
+        state = SharedState(self.domain.join, self._inherited, start)
+        journal.resume(own, start)
+        try:
+            with self._running(file, Run(state, read, bounds.START_UP_BYTES)):
+                yield
+        finally:
+            journal.finish(own, state, start)
+            self._start_up_clock = max(self._start_up_clock, state.clock) + 1
+            journal.resume(outer, self._start_up_clock)
+            self.state.clock = max(self.state.clock, self._start_up_clock)
 
     @contextmanager
     def serving(self, file: ParsedFile, read: Read) -> Iterator[None]:
         """For one request. All that it writes is taken back."""
         state = State(self.domain.join, self._inherited, SERVING)
         mark = state.mark()
+        read.is_request = self.journal.is_late = True
         try:
             with self._running(file, Run(state, read, bounds.ROUTE_BYTES)):
                 yield
         finally:
+            self.journal.is_late = False
             state.rewind(mark)
 
     def member(self, owner: Value, name: str, node: Node) -> Value:
@@ -283,7 +293,8 @@ class Evaluator(Statements):
         node, run, state = closure.node, self.run, self.state
         labels = NONE.union(*map(labels_in, arguments), labels_in(this))
         identity: tuple[object, ...] = node, closure.scope
-        if labels and identity in run.running and node.end - node.start < bounds.REPEATED_BYTES:
+        size, run.read.called[node] = closure.file.size(node), closure.file
+        if labels and identity in run.running and size < bounds.REPEATED_BYTES:
             identity = node, closure.scope, "again"
         if node.body is None or identity in run.running:
             return unknown(labels)
@@ -300,7 +311,7 @@ class Evaluator(Statements):
         key = reuse_key(self, closure, this, arguments, labels)
         if key is not None and (known := run.results.get(key)) is not None:
             return known
-        run.spent += node.end - node.start
+        run.spent += size if state.clock >= SERVING else closure.file.own_size(node)
         if run.spent > run.budget or self.frame.depth >= bounds.CALL_DEPTH:
             is_deep = run.spent <= run.budget
             self.domain.lost(
@@ -310,7 +321,7 @@ class Evaluator(Statements):
         run.read.functions.add(Site(closure.file, node))
         if state.clock < SERVING:
             self.entered.add(node)
-            self.passed.update(closure.node for value in arguments for closure in closures(value))
+            self.passed.update(self.journal.hand_over((f for v in arguments for f in closures(v)), site))
         outer, breaks, effects = self.frame, run.breaks, self.domain.effects()
         frame = self.frame = Frame(closure.file, closure, site, outer, state.mark())
         if state.clock >= SERVING:
@@ -320,7 +331,7 @@ class Evaluator(Statements):
                 and closure.scope.born < SERVING
                 and node not in self.passed
             )
-            frame.plain = outer.plain + (node.end - node.start > bounds.SMALL_BYTES) if is_plain else 0
+            frame.plain = outer.plain + (size > bounds.SMALL_BYTES) if is_plain else 0
             self.domain.entered(frame)
         run.running.add(identity)
         run.breaks = []
@@ -342,7 +353,7 @@ class Evaluator(Statements):
             if closure.home is not None:
                 scope.slots[_BASE.name] = closure.home.base
                 scope.slots["super"] = closure.home.prototype.proto or UNKNOWN
-            elif node.name and not closure.is_getter and _is_named_expression(closure):
+            elif node.name and not closure.is_getter and is_named_expression(closure):
                 scope.slots[node.name] = one(closure)
             if not node.parameters:
                 scope.slots["arguments"] = self.new_array(arguments)
@@ -387,9 +398,3 @@ class Evaluator(Statements):
 
 _THIS = Name(0, 0, "this")
 _BASE = Name(0, 0, "[base]")
-
-
-def _is_named_expression(closure: Closure) -> bool:
-    """`function walk() {}` can call itself by name, which a method of that name cannot."""
-    head = closure.file.source.data[closure.node.start : closure.node.start + 15]
-    return b"function" in head and closure.scope.parent is not None

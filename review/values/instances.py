@@ -43,7 +43,7 @@ class Instances:
     def __init__(self, machine: Machine, modules: Modules) -> None:
         self._machine = machine
         self._modules = modules
-        self._known: dict[Node, tuple[Value, Read]] = {}
+        self._known: dict[Node | Constructor, tuple[Value, Read]] = {}
 
     def of(self, declared: Type, file: ParsedFile, scope: Scope) -> Value:
         if type(declared.name) is Name and declared.name.name in _PRIMITIVE:
@@ -61,7 +61,7 @@ class Instances:
     def singleton(self, constructor: Constructor) -> Value:
         """Built as a container builds it: each parameter from its type."""
         machine = self._machine
-        read = self._known.setdefault(constructor.node, ((), Read()))[1]
+        read = self._known.setdefault(constructor, ((), Read()))[1]
         if constructor.singleton is None:
             constructor.singleton = UNKNOWN
             site = Site(constructor.file, constructor.node)
@@ -144,6 +144,8 @@ class Instances:
         read.questions.add((Asked.EXPORT, path, declare.value.name))
         for definition in workspace.lookup(path, declare.value.name).definitions:
             found = self._modules.declaration(definition)
+            if found and found[2]:
+                read.questions.add((Asked.NAME, definition.path, found[2].name))
             if found and found[2] and found[2].name in found[0].types:
                 return self._type_named(found[2].name, found[0])
         return None
@@ -151,14 +153,16 @@ class Instances:
     def _heirs(self, home: Module, name: str, depth: int = bounds.TYPE_DEPTH) -> Value:
         """An instance of each class or constant that implements or extends the type."""
         machine, modules = self._machine, self._modules
-        machine.run.read.questions.add((Asked.SUBTYPES, home.file.path, name))
+        machine.run.read.questions.add((Asked.NAME, home.file.path, name))
         if not depth or not _has_methods(home, name):
             return ()
+        machine.run.read.questions.add((Asked.SUBTYPES, home.file.path, name))
         found: list[Value] = []
         for path in modules.workspace.subtypes(home.file.path, name):
             module = None if modules.is_test(path) else modules.load(path)
-            for declare in _declarations(module) if module else ():
-                if module and name in _heritage(declare):
+            machine.run.read.questions.update([(Asked.HEIRS, path, name)] if module else [])
+            for declare in heirs_in(module.file, name) if module else ():
+                if module:
                     own = declare.bindings[0].name if declare.bindings else ""
                     value = modules.name(module, own) if own else modules.value(module, declare)
                     found += [self._own(atom) for atom in value or ()]
@@ -179,9 +183,9 @@ def _module_of(scope: Scope) -> Module:
     return scope
 
 
-def _declarations(module: Module) -> list[Declare]:
-    nodes = module.file.body.module.statements
-    return [node for node in nodes if type(node) is Declare and node.kind is not DeclareKind.TYPE]
+def heirs_in(file: ParsedFile, name: str) -> list[Declare]:
+    declarations = [node for node in file.body.module.statements if type(node) is Declare]
+    return [node for node in declarations if node.kind is not DeclareKind.TYPE and name in _heritage(node)]
 
 
 def _has_methods(module: Module, name: str) -> bool:

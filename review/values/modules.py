@@ -23,6 +23,7 @@ from crossguard.review.values.things import (
     one,
     slot,
 )
+from crossguard.review.values.trees import Trees
 
 _PACKAGE = re.compile(r"@?[a-z0-9]")
 AutoImports = Callable[[str, str], tuple[str, str] | None]
@@ -44,7 +45,12 @@ class Module(Scope):
         self.reads: dict[object, Read] = {}
         self.commonjs = Obj(0)
         self.commonjs.slots["exports"] = one(Obj(0))
-        for node in file.body.module.statements:
+        self.list_declarations()
+
+    def list_declarations(self) -> None:
+        self.declared.clear()
+        self.types.clear()
+        for node in self.file.body.module.statements:
             if type(node) is Declare:
                 table = self.types if node.kind is DeclareKind.TYPE else self.declared
                 for binding in node.bindings:
@@ -66,14 +72,15 @@ class Modules:
     ) -> None:
         self.is_test = is_test
         self.workspace = workspace
+        self.trees = Trees(workspace)
         self.loaded: dict[str, Module | None] = {}
         self._machine = machine
         self._auto_imports = auto_imports
 
     def load(self, path: str) -> Module | None:
         if path not in self.loaded:
-            file = self.workspace.parsed(path)
-            module = self.loaded[path] = Module(file) if isinstance(file, ParsedFile) else None
+            file = self.trees.get(path)
+            module = self.loaded[path] = Module(file) if file else None
             if module:
                 self._start(module)
         if module := self.loaded[path]:
@@ -178,6 +185,9 @@ class Modules:
     def _start(self, module: Module) -> None:
         statements = module.file.body.module.statements
         with self._machine.isolated(module.file, module.read):
+            for cell in (module, module.commonjs, *objects(module.commonjs.slots["exports"])):
+                cell.born = self._machine.state.clock
+            self._machine.state.mark()
             for node in statements:
                 if type(node) is not Declare:
                     self._machine.execute([node], module)
@@ -197,8 +207,7 @@ class Modules:
             module.slots[name] = (
                 one(module.commonjs) if name == "module" else module.commonjs.slots["exports"]
             )
-        elif supplier := self._auto_imports(module.file.path, name):
-            read.questions.add((Asked.AUTO_IMPORT, module.file.path, name))
+        elif supplier := self._supplier(module.file.path, name, read):
             origin, exported = supplier
             node = module.file.body.module
             with machine.isolated(module.file, read):
@@ -208,6 +217,10 @@ class Modules:
                     else machine.member(machine.domain.package(origin), exported, node)
                 )
 
+    def _supplier(self, path: str, name: str, read: Read) -> tuple[str, str] | None:
+        read.questions.add((Asked.AUTO_IMPORT, path, name))
+        return self._auto_imports(path, name)
+
     def _initial(self, module: Module, declare: Declare) -> Value:
         machine, node = self._machine, declare.value
         is_signature = type(node) is Function and node.body is None
@@ -216,7 +229,7 @@ class Modules:
         value = UNDEFINED if node is None or type(node) is Type else machine.evaluate(node, module)
         for held in objects(value):
             held.is_open = held.is_open or not held.slots
-        is_variable = declare.kind is DeclareKind.VARIABLE and _is_assigned(module.file, declare)
+        is_variable = declare.kind is DeclareKind.VARIABLE and is_assigned(module.file, declare)
         if is_variable or node is None or value == UNKNOWN:
             # `let ready = false` is whatever some other function has made of it since.
             typed = machine.instance(declare.type, module.file, module) if declare.type else ()
@@ -224,7 +237,7 @@ class Modules:
         return value
 
 
-def _is_assigned(file: ParsedFile, declare: Declare) -> bool:
+def is_assigned(file: ParsedFile, declare: Declare) -> bool:
     names = b"|".join(re.escape(binding.name.encode()) for binding in declare.bindings)
     assignment = re.compile(rb"(?<![\w$.])(?:%s)\s*(?:[-+|&?]{0,2}=(?![=>])|\+\+|--)" % names)
     data = file.source.data

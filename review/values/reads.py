@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from enum import StrEnum
 
+from crossguard.resolver.body import Function
+from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.values.things import Site
 
 
@@ -17,7 +19,12 @@ class Asked(StrEnum):
     EXPORT = "export"
     EXPORTS = "exports"
     SUBTYPES = "subtypes"
+    HEIRS = "heirs"
+    """The declarations of a file that extend or implement a name."""
+    IMPORTERS = "importers"
     AUTO_IMPORT = "auto-import"
+    DECLARATIONS = "declarations"
+    """All at the top level that start-up runs or looks through."""
 
 
 Question = tuple[Asked, str, str]
@@ -27,10 +34,13 @@ Question = tuple[Asked, str, str]
 class Read:
     """What one piece of work read. Work that is done once and shared is read through its own record."""
 
-    __slots__ = ("functions", "questions", "shared")
+    __slots__ = ("called", "functions", "is_request", "questions", "shared")
 
     def __init__(self, *questions: Question) -> None:
+        self.is_request = False
         self.functions: set[Site] = set()
+        self.called: dict[Function, ParsedFile] = {}
+        """Also those that were passed over, which their size decides."""
         self.questions: set[Question] = set(questions)
         self.shared: set[Read] = set()
 

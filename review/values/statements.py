@@ -213,7 +213,7 @@ class Statements(Expressions):
             self.maybe(once)
             # `node = node[key]` matters only in the next round.
             is_carried = any(type(cell) is Scope for cell, _, _ in self.state.trail[position:])
-            if is_carried and self.is_serving and body.end - body.start < bounds.REPEATED_BYTES:
+            if is_carried and self.is_serving and self.frame.file.size(body) < bounds.REPEATED_BYTES:
                 self.maybe(once)
 
     def _try(self, node: Try, scope: Scope) -> Value:

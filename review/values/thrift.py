@@ -19,7 +19,7 @@ def is_idle(machine: Machine, closure: Closure, arguments: list[Value], interest
     if any(type(atom.thing) is Closure for value in arguments for atom in value) or node in machine.passed:
         return False
     first, second = bounds.THRIFT_BYTES
-    if node.end - node.start <= bounds.SMALL_BYTES or interest is Interest.CALLER:
+    if closure.file.size(node) <= bounds.SMALL_BYTES or interest is Interest.CALLER:
         return machine.run.spent > (second if interest is Interest.CALLER else 2 * second)
     is_far = machine.frame.plain >= (1 if machine.domain.knows_caller() else bounds.PLAIN_DEPTH)
     return machine.run.spent > first or (interest is Interest.NONE and is_far)
@@ -29,9 +29,7 @@ def is_aside(machine: Machine, closure: Closure, values: list[Value]) -> bool:
     """Whether start-up code, which has done much already, may pass over this call."""
     if machine.run.spent <= bounds.START_UP_THRIFT_BYTES or closure.file.path in machine.focus:
         return False
-    is_small = (
-        closure.node.end - closure.node.start <= bounds.SMALL_BYTES and closure.node.name != "constructor"
-    )
+    is_small = closure.file.size(closure.node) <= bounds.SMALL_BYTES and closure.node.name != "constructor"
     things = [atom.thing for value in values for atom in value]
     return not is_small and not any(
         isinstance(thing, Obj) and (thing.role or type(thing) is Closure) for thing in things
@@ -50,6 +48,6 @@ def reuse_key(
     count = run.counts[node] = run.counts.get(node, 0) + 1
     untrusted = machine.domain.matters(labels)
     is_often = count > bounds.PLAIN_RUNS and (not untrusted or run.spent > bounds.THRIFT_BYTES[0])
-    if run.spent > bounds.THRIFT_BYTES[1] or (is_often and node.end - node.start > bounds.SMALL_BYTES):
+    if run.spent > bounds.THRIFT_BYTES[1] or (is_often and closure.file.size(node) > bounds.SMALL_BYTES):
         return node, untrusted
     return closure, this, machine.state.facts, *arguments
