@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from crossguard.resolver.source import Source
-from crossguard.review.checks import checker
 from crossguard.review.findings import Reliability, Severity
+from crossguard.review.judged_map import JudgedMap
 from crossguard.review.pipeline import conclude
 from crossguard.review.project import Project
 from crossguard.review.report import Outcome
@@ -46,7 +46,7 @@ def test_a_failed_model_leaves_the_checks_findings(inspector):
 
 def test_a_check_that_fails_degrades_that_file_alone(inspector, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(checker, "run_entry", lambda *_: {}["missing"])
+        patch.setattr(JudgedMap, "findings", lambda *_: {}["missing"])
         report = review(inspector)
     assert (report.status, report.stages) == ("degraded", ("scope",))
     assert "did not finish" in report.problems[0]

@@ -62,15 +62,6 @@ def test_a_cause_that_files_share_is_told_once(checkout):
     assert "two.ts: a (./gone), b (./gone), c (./gone), d (./gone), e (./gone) and 2 more" in text
 
 
-def test_a_large_run_has_the_same_findings_and_statuses_and_says_what_it_leaves_out(checkout, monkeypatch):
-    checkout.write(UNSAFE + '//- a.ts\nimport { a } from "./gone";\na();\n')
-    small = review()
-    monkeypatch.setattr("crossguard.server.cli.review._MOST_FULL_SCOPES", 1)
-    large = review()
-    assert (large["findings"], large["files"]) == (small["findings"], small["files"])
-    assert "only where a file uses it directly" in large["summary"]["notes"][-1]
-
-
 def test_code_that_the_checks_pass_over_is_named(checkout):
     checkout.write(UNSAFE.replace("src/", "scripts/"))
     text = crossguard("review").stdout

@@ -190,8 +190,8 @@ async def test_no_bound_hides_the_last_of_many_routes(start):
 
 
 def hold_search_back(release):
-    def create(self, workspace, project, checkpoint=lambda: None):
-        initialise(self, workspace, project, checkpoint)
+    def create(self, workspace, project, checkpoint=lambda: None, checker=None):
+        initialise(self, workspace, project, checkpoint, checker)
         self.given_checkpoint = checkpoint
 
     def reaching(self, *paths):

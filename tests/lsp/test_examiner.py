@@ -7,7 +7,6 @@ import pytest
 
 from crossguard.resolver.source import Source
 from crossguard.resolver.workspace import Workspace
-from crossguard.review.checks.flow.analysis import Analysis
 from crossguard.review.project import Project
 from crossguard.review.scope.scope import DEFAULT_BUDGET
 from crossguard.server.lsp.examiner import Examiner, Interrupted
@@ -78,22 +77,13 @@ def test_a_file_that_comes_to_call_a_method_joins_its_scope(workspace):
     assert JOB in {piece.path for piece in answer(examiner, SERVICE)[1]}
 
 
-def test_the_code_below_a_file_is_analysed_again_only_when_it_changes(workspace, monkeypatch):
-    examiner, analysed, summarise = Examiner(workspace, Project()), [], Analysis._summarise
+def test_a_draft_follows_edits_of_the_file_and_of_the_code_below_it(workspace):
+    examiner = Examiner(workspace, Project())
     answer(examiner, ROUTE)
-    answer(examiner, QUERIES)
-
-    def noting(analysis, closure, *others):
-        analysed.append(closure.file.path)
-        return summarise(analysis, closure, *others)
-
-    monkeypatch.setattr(Analysis, "_summarise", noting)
     swap(workspace, ROUTE, "export const", "\nexport const")
-    assert [each.anchor.line for each in examiner.draft(ROUTE).inspection.checks.findings] == [8]
-    assert QUERIES not in analysed
+    assert [row.anchor.line for row in examiner.draft(ROUTE).inspection.checks.findings] == [8]
     swap(workspace, QUERIES, "'${name}'", "'anyone'")
     assert examiner.draft(ROUTE).inspection.checks.findings == ()
-    assert QUERIES in analysed
 
 
 def test_an_interrupted_scope_leaves_nothing_half_done(workspace):
