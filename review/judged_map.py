@@ -100,7 +100,7 @@ def numbered(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """
     distinct: dict[object, Finding] = {}
     for finding in sorted(findings, key=_pressing):
-        distinct.setdefault((finding.flow, finding.anchor, finding.location), finding)
+        distinct.setdefault((finding.flow, *finding.places), finding)
     copies: Counter[str] = Counter()
     rows = []
     for finding in sorted(distinct.values(), key=lambda row: (row.anchor, row.location, row.id, row.flow)):

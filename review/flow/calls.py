@@ -47,6 +47,8 @@ NEXT = "Next()"
 CLAIMED = "a token that is decoded but not verified"
 _ERRORS = frozenset({"e", "err", "error", "_err", "_"})
 _INERT = Row(passes="nothing")
+_MAIL = Row(sink=Hazard.MAIL, at=("0.html",), needs="markup")
+"""Whatever is given `{ to, html }` sends a mail."""
 
 
 class Calls:
@@ -64,7 +66,9 @@ class Calls:
         row = catalogue.row(thing.type, thing.path) if thing.type else None
         is_data = bool(call.this) and (bool(own_labels(call.this)) or type(call.this[0].thing) is not Opaque)
         if (row is None and name in texts.METHODS and not objects(call.this)) and (
-            is_data or (name in ("includes", "has", "test", "indexOf") and not thing.type)
+            is_data
+            or (name in ("replace", "replaceAll") and len(call.arguments) == 2)
+            or (name in ("includes", "has", "test", "indexOf") and not thing.type)
         ):
             return texts.method(self._context, name, call)
         if (
@@ -139,7 +143,9 @@ class Calls:
         if row.sink:
             sinks.sink(context, row, call.arguments, node)
         response = sinks.respond(context, row, call.arguments, node) if row.responds or row.status else ()
-        context.start_up.keeps_paths |= any(a.thing is True for v in call.arguments[:1] for a in slot(v, "preservePath"))
+        context.start_up.keeps_paths |= any(
+            a.thing is True for v in call.arguments[:1] for a in slot(v, "preservePath")
+        )
         if name == "registerDecorator":
             context.start_up.validators.append(slot(argument(call.arguments, 0), "validator") or UNKNOWN)
         result: Value | None = None
@@ -324,6 +330,8 @@ class Calls:
                     machine.maybe(lambda: machine.call(one(function), UNKNOWN, [], call.site))  # noqa: B023
             if functions:
                 return one(Opaque("", (), Wrapper(functions, symbol.lstrip(GAP)), is_object=True))
+        if slot(message := argument(call.arguments, 0), "html") and slot(message, "to"):
+            sinks.sink(context, _MAIL, call.arguments, call.site.node)
         given = context.labels(call.this, *call.arguments)
         if any(type(a.thing) is Opaque and a.thing.type == NEXT for value in call.arguments for a in value):
             context.events.unseen.append(symbol.lstrip(GAP))

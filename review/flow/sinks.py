@@ -141,7 +141,10 @@ def set_header(context: Context, name: str, arguments: list[Value], node: Node) 
         or "content-type" in names
         or any(objects(value) for value in arguments)
     )
-    declared = ContentType(False) if name == "attachment" else content_type(arguments) if is_typed else None
+    is_download = name == "attachment" or (
+        "content-disposition" in names and shape_of(arguments[-1][0].thing).startswith("attachment")
+    )
+    declared = ContentType(False) if is_download else content_type(arguments) if is_typed else None
     if declared:
         state.facts = frozenset(fact for fact in state.facts if type(fact) is not ContentType) | {declared}
     places = [arguments[-1]] if "location" in names else []

@@ -3,19 +3,31 @@
 import re
 from collections.abc import Iterator
 
-from crossguard.resolver.body import Class, Declare, Function, Node, Parameter, children
+from crossguard.resolver.body import Class, Declare, Function, Node, Parameter, Property, children
 from crossguard.resolver.source import Source
 from crossguard.review.libraries.catalogue import Catalogue
 from crossguard.review.routes.route import ANY, Argument, Role, Route, Step
 from crossguard.review.values.evaluator import Evaluator
 from crossguard.review.values.modules import Module
 from crossguard.review.values.reads import Read
-from crossguard.review.values.things import HOLE, UNDEFINED, UNKNOWN, Closure, Constructor, Opaque, Site, one
+from crossguard.review.values.things import (
+    HOLE,
+    UNDEFINED,
+    UNKNOWN,
+    Closure,
+    Constructor,
+    Opaque,
+    Scope,
+    Site,
+    one,
+)
 
 _SIGNATURE = re.compile(
     rb"\(\s*_?(?:req|request)\b[^()]{0,200}?,\s*_?(?:res|response|reply)\b|\b_?args\b[^()]{0,200}?,\s*(?:ctx|context)\b"
-    rb"|\w\s*:\s*(?:\w+\.)?(?:\w*Request|\w*Context|IncomingMessage|\w+FunctionArgs|\w+Event)\b\s*[,)<]"
+    rb"|\(\s*\{\s*(?:input\s*,\s*ctx|ctx\s*,\s*input)\b|\b(?:Query|Mutation)\s*:\s*\{"
+    rb"|[\w}]\s*:\s*(?:\w+\.)?(?:\w*Request|\w*Context|IncomingMessage|\w+FunctionArgs|\w+Event)\b\s*[,)<]"
 )
+_RESOLVERS = re.compile(rb"\b(?:Query|Mutation)\s*:\s*\{")
 _REQUESTS = ("req", "request")
 _RESPONSES = ("res", "response", "reply")
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -31,15 +43,15 @@ def presumed_routes(machine: Evaluator, catalogue: Catalogue, module: Module) ->
         with machine.isolated(module.file, read := Read()):
             read.shared.add(module.read)
             handlers, arguments = _signature(machine, catalogue, module, function)
-            if not handlers:
+            if not (handlers := handlers or _by_place(module, function)):
                 continue
             made = machine.modules.value(module, owner)[0].thing if owner else None
             this = machine.instances.singleton(made) if type(made) is Constructor else UNKNOWN
-            scope = made.scope if type(made) is Constructor else module
+            scope = made.scope if type(made) is Constructor else _scope(machine, module, function)
             closure = Closure(machine.state.clock, module.file, function, scope)
         site = Site(module.file, function)
         step = Step(Role.HANDLER, one(closure), site, handlers, this, arguments=arguments)
-        kind = "resolver" if handlers == "resolver" else "http"
+        kind = handlers if handlers in ("resolver", "procedure") else "http"
         yield Route(
             kind, name if name in _METHODS else ANY, HOLE, site, (step,), read, _UNSEEN, module.file.path
         )
@@ -57,6 +69,32 @@ def _functions(
         name = ""
     for child in children(node):
         yield from _functions(child, owner, name)
+
+
+def _scope(machine: Evaluator, module: Module, function: Function) -> Scope:
+    """`(store: Store) => (req, res) => …` is handed a store, though its caller was not seen."""
+    scope, file = Scope(machine.state.clock, module), module.file
+    outer = file.enclosing(function, Function) if function not in _top_level(module) else None
+    for parameter in outer.parameters if outer else ():
+        typed = machine.instance(parameter.type, file, module) if parameter.type else ()
+        machine.bind(parameter, typed or UNKNOWN, scope)
+    return scope if outer else module
+
+
+def _top_level(module: Module) -> list[Node | None]:
+    return [declare.value for declare in module.declared.values()]
+
+
+def _by_place(module: Module, function: Function) -> str:
+    """A procedure that lies apart from its router, or a field of a map of resolvers."""
+    taken = {binding.name for binding in function.parameters[0].bindings if binding.path}
+    if taken == {"input", "ctx"}:
+        return "procedure"
+    if len(function.parameters) < 2 or not _RESOLVERS.search(module.file.source.data, 0, function.start):
+        return ""
+    holders = [node for node in module.file.ancestors(function) if isinstance(node, Property | Function)]
+    names = [node.name if type(node) is Property else None for node in holders[:2]]
+    return "resolver" if names[1:] in (["Query"], ["Mutation"]) and names[0] else ""
 
 
 def _name(parameter: Parameter) -> str:

@@ -94,7 +94,7 @@ class Flows:
         own = note if defect == flow.sink else f"the value is put into {wording.sink} as it is"
         steps = [
             flow.key,
-            *map(code.text, flow.calls),
+            *map(code.callee, flow.calls),
             code.text(flow.sink),
             code.text(flow.splice) if flow.splice else "",
         ]

@@ -47,7 +47,12 @@ def unread_imports(workspace: Workspace, target: ParsedFile) -> Iterator[Unseen]
                 remedy = lost[0].resolution.remedy or lost[0].resolution.reason or ""
                 yield Unseen(name, lost[0].specifier, UnseenReason.UNRESOLVED, True, remedy, place)
             elif _is_unparsed(workspace, home, lookup):
-                yield Unseen(name, home, UnseenReason.UNPARSED, True, UNPARSED_REMEDY, place)
+                yield Unseen(name, home, UnseenReason.UNPARSED, True, _remedy(workspace, home), place)
+
+
+def _remedy(workspace: Workspace, path: str) -> str:
+    file = workspace.parsed(path)
+    return UNPARSED_REMEDY if isinstance(file, ParsedFile) else f"It was not read: {file.reason}."
 
 
 def _is_unparsed(workspace: Workspace, path: str, lookup: Lookup) -> bool:

@@ -107,8 +107,8 @@ class Instances:
             thing = atom.thing
             if type(thing) is Constructor:
                 is_abstract = b"abstract" in thing.file.source.data[thing.node.start : thing.node.header_end]
-                heirs = self._heirs(_module_of(thing.scope), thing.node.name or "") if is_abstract else ()
-                found.append(heirs or self.singleton(thing))
+                heirs = self._heirs(_module_of(thing.scope), thing.node.name or "")
+                found += [heirs] if heirs and is_abstract else [self.singleton(thing), heirs]
             elif type(thing) is Opaque:
                 found.append(self._machine.domain.instance(atom, arguments))
             elif isinstance(thing, Obj):

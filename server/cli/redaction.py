@@ -34,10 +34,7 @@ def _flagged_strings(file: ParsedFile, findings: Iterable[Finding]) -> Iterator[
     for finding in findings:
         is_flagged = finding.cwe in _WRITTEN_CREDENTIALS and finding.location.path == file.path
         for place in (finding.location, *finding.also_at) if is_flagged else ():
-            first, last = (
-                source.offset(place.line, place.column),
-                source.offset(place.end_line, place.end_column),
-            )
+            first, last = source.span_of_lines(place.line, place.end_line)
             for start, end in file.body.strings:
                 if first <= start < last:
                     quote = source.data[start] in b"\"'"

@@ -1,64 +1,59 @@
+"""Guards that let through what they are meant to refuse. Each stands on a route."""
+
 import pytest
 
 JWT = 'import jwt from "jsonwebtoken";'
-ASYNC = """
-    async function canRead(user, page) { return (await db.grants(user)).has(page); }
-    async function assertOwner(user) { if (!(await db.owns(user))) throw new Error(); }
+SIGNATURE = """
+    import { createHmac } from "crypto";
+    const secret = process.env.WEBHOOK_SECRET;
+    function verifySignature(req, key) {
+      if (req.headers["x-signature"] !== createHmac("sha256", key).update(req.body).digest("hex")) throw new Error();
+    }
 """
+ASYNC = """
+    async function canRead(user, page) { return user.id === (await db.page.findUnique({ where: { id: page } })).ownerId; }
+    async function assertAdmin(user) { if (user.role !== "admin") throw new Error(); }
+"""
+NEST = 'import { Controller, Post, UseGuards } from "@nestjs/common";'
+
+
+def route(body, declarations=""):
+    return f"""{declarations}
+        require("express")().post("/", async (req, res) => {{ {body} res.json(work()); }});
+    """
+
+
+def asking(declarations):
+    return route('if (!isGenuine(req.headers["x-api-key"])) return res.sendStatus(401);', declarations)
+
+
+def behind(declarations):
+    return f'{declarations} require("express")().post("/", auth, (req, res) => res.json(work()));'
+
 
 # fmt: off
 GUARDS = {
-    "comparison only if the secret is set": (
-        "webhook warning",
-        "function hook(req, res) { const secret = process.env.WEBHOOK_SECRET; TEST }",
-        "if (secret && req.headers.key !== secret) return res.sendStatus(401);",
-        "if (!secret || req.headers.key !== secret) return res.sendStatus(401);",
-    ),
-    "verification only if the secret is set": (
-        "webhook warning",
-        "function hook(req, { secret }) { TEST if (secret) { if (!verifySignature(req, secret)) throw new Unauthorized(); } }",
-        "",
-        "if (!secret) throw new Error();",
-    ),
-    "accepted when the secret is unset": (
-        "authn warning",
-        "function isGenuine(given) { if (!process.env.API_TOKEN) return TEST; return given === process.env.API_TOKEN; }",
-        "true",
-        "false",
-    ),
-    "the same answer as for success": (
-        "authn warning",
-        "function refusal(given) { if (!config.token) return TEST; if (given !== config.token) return { status: 401 }; return null; }",
-        "null",
-        "{ status: 401 }",
-    ),
-    "a warning in place of a refusal": ("webhook warning", "function hook(req, { secret }) { if (secret) { verifySignature(req, secret); } else { TEST } }", "log.warn();", "throw new Error();"),
-    "signature left out": ("webhook warning", "function hook(req) { const signature = req.headers.a; TEST if (signature) verifySignature(req, signature); }", "", "if (!signature) throw new Error();"),
-    "true in place of a verdict": ("authn warning", "const isGenuine = (a, { secret }) => (secret ? matches(a, secret) : TEST);", "true", "false"),
-    "unset or equal": ("authn warning", "const isGenuine = (a, { secret }) => TEST a === secret;", "!secret ||", "!!secret &&"),
-    "either is missing": ("authn warning", "function isGenuine(a, secret) { if (!secret || !a) return TEST; return isEqual(a, secret); }", "true", "false"),
-    "guard that admits on failure": ("authn error", "class Guard { canActivate(a) { if (!a.token) return false; try { return verify(a); } catch { return TEST; } } }", "true", "false"),
-    "default of a lookup": ("authn error", JWT + 'jwt.sign({}, config.get("KEY" TEST));', ', "dev"', ""),
-    "default of a schema": ("authn error", JWT + 'import { z } from "zod"; const S = z.object({ KEY: z.string()TEST }); const env = S.parse(process.env); jwt.sign({}, env.KEY);', '.default("dev")', ".min(32)"),
-    "catch that carries on": (
-        "authn error",
-        JWT + "function auth(req, res, next) { if (!req.token) return res.sendStatus(401); try { req.user = jwt.verify(req.token, key); } catch { TEST } next(); }",
-        "log();",
-        "return res.sendStatus(401);",
-    ),
-    "catch that stops only some errors": (
-        "authn error",
-        "async function auth(ctx, next) { try { if (!ctx.token) throw new Error(); await verifyToken(ctx.token); } catch (e) { TEST ctx.throw(401); } await next(); }",
-        "if (e.expired)",
-        "",
-    ),
-    "tested without await": ("authz error", ASYNC + "async function f() { if (!(TEST canRead(a, b))) throw new Error(); }", "", "await"),
-    "kept without await": ("authz error", ASYNC + "async function f() { const ok = TEST canRead(a, b); if (!ok) return; }", "", "await"),
-    "assertion without await": ("authz error", ASYNC + "async function f() { TEST assertOwner(a); remove(); }", "", "await"),
-    "password without await": ("authn error", 'import bcrypt from "bcrypt"; async function f() { if (TEST bcrypt.compare(a, b)) enter(); }', "", "await"),
-    "async predicate": ("authz error", ASYNC + "const f = (pages) => pages.TEST(async (page) => await canRead(a, page));", "filter", "map"),
-    "literal fallback": ("authn error", JWT + "const key = process.env.KEY TEST; jwt.sign({}, key);", '|| "changeme"', "|| fail()"),
-    "literal default": ("authn error", 'import session from "express-session"; const { KEY TEST } = process.env; session({ secret: KEY });', '= "dev"', ""),
+    "comparison only if the secret is set": ("webhook warning", route("if (TEST req.headers.key !== secret) return res.sendStatus(401);", SIGNATURE), "secret &&", "!secret ||"),
+    "verification only if the secret is set": ("webhook warning", route("TEST if (secret) verifySignature(req, secret);", SIGNATURE), "", "if (!secret) throw new Error();"),
+    "a warning in place of a refusal": ("webhook warning", route("if (secret) { verifySignature(req, secret); } else { TEST }", SIGNATURE), "log.warn();", "throw new Error();"),
+    "signature left out": ("webhook warning", route('const signature = req.headers["x-signature"]; TEST if (signature) verifySignature(req, secret);', SIGNATURE), "", "if (!signature) throw new Error();"),
+    "accepted when the secret is unset": ("webhook warning", asking("function isGenuine(given) { if (!process.env.API_TOKEN) return TEST; return given === process.env.API_TOKEN; }"), "true", "false"),
+    "the same answer as for success": ("webhook warning", route("if (refusal(req.headers.authorization)) return res.sendStatus(401);", "function refusal(given) { if (!process.env.TOKEN) return TEST; if (given !== process.env.TOKEN) return { status: 401 }; return null; }"), "null", "{ status: 401 }"),
+    "true in place of a verdict": ("webhook warning", asking(SIGNATURE + "const isGenuine = (a) => (secret ? a === secret : TEST);"), "true", "false"),
+    "unset or equal": ("webhook warning", asking(SIGNATURE + "const isGenuine = (a) => TEST a === secret;"), "!secret ||", "!!secret &&"),
+    "either is missing": ("webhook warning", asking(SIGNATURE + "function isGenuine(a) { if (!secret || !a) return TEST; return a === secret; }"), "true", "false"),
+    "guard that admits on failure": ("authn error", JWT + NEST + "class Guard { canActivate(context) { const token = context.switchToHttp().getRequest().headers.authorization; if (!token) return false; try { jwt.verify(token, key); return true; } catch { return TEST; } } } @Controller() class C { @Post() @UseGuards(Guard) m() { return work(); } }", "true", "false"),
+    "catch that carries on": ("authn error", behind(JWT + "function auth(req, res, next) { const { token } = req.cookies; if (!token) return res.sendStatus(401); try { req.user = jwt.verify(token, key); } catch { TEST } next(); }"), "log();", "return res.sendStatus(401);"),
+    "catch that stops only some errors": ("authn error", behind(JWT + "function auth(req, res, next) { try { if (!req.cookies.token) throw new Error(); jwt.verify(req.cookies.token, key); } catch (e) { TEST return res.sendStatus(401); } next(); }"), "if (e.expired)", ""),
+    "tested without await": ("authz error", route("if (!(TEST canRead(req.user, req.body.id))) throw new Error();", ASYNC), "", "await"),
+    "kept without await": ("authz error", route("const ok = TEST canRead(req.user, req.body.id); if (!ok) return res.sendStatus(403);", ASYNC), "", "await"),
+    "assertion without await": ("authz error", route("TEST assertAdmin(req.user);", ASYNC), "", "await"),
+    "password without await": ("authn error", route("const user = await db.user.findUnique({ where: { email: req.body.email } }); if (!(TEST bcrypt.compare(req.body.password, user.password))) return res.sendStatus(401);", 'import bcrypt from "bcrypt";'), "", "await"),
+    "async predicate": ("authz error", route("res.locals.pages = req.body.pages.TEST(async (page) => await canRead(req.user, page));", ASYNC), "filter", "map"),
+    "literal fallback": ("authn error", route("jwt.sign({}, key);", JWT + "const key = process.env.KEY TEST;"), '|| "changeme"', "|| fail()"),
+    "literal default": ("authn error", 'import express from "express"; import session from "express-session"; const { KEY TEST } = process.env; express().use(session({ secret: KEY }));', '= "dev"', ""),
+    "default of a lookup": ("authn error", route('jwt.sign({}, config.get("KEY" TEST));', JWT + 'import { ConfigService } from "@nestjs/config"; const config = new ConfigService();'), ', "dev"', ""),
+    "default of a schema": ("authn error", route("jwt.sign({}, env.KEY);", JWT + 'import { z } from "zod"; const S = z.object({ KEY: z.string()TEST }); const env = S.parse(process.env);'), '.default("dev")', ".min(32)"),
 }
 # fmt: on
 
@@ -70,11 +65,12 @@ def test_guard(found, finding, code, vulnerable, safe):
 
 
 def test_optional_sign_in_is_left_alone(found):
-    assert found(JWT + "function maybe(req, res, next) { try { jwt.verify(a, b); } catch {} next(); }") == []
+    auth = "function auth(req, res, next) { try { jwt.verify(req.cookies.token, key); } catch {} next(); }"
+    assert found(behind(JWT + auth)) == []
 
 
 def test_a_forgotten_await_that_guards_nothing_is_left_alone(found):
-    assert found("async function isReady() {} if (isReady()) start();") == []
+    assert found(route("if (isReady()) start();", "async function isReady() {}")) == []
 
 
 def test_a_faulty_guard_shows_where_another_file_mounts_it(check):
@@ -82,7 +78,7 @@ def test_a_faulty_guard_shows_where_another_file_mounts_it(check):
         //- app.ts
         import express from "express";
         import { auth } from "./auth";
-        express().use(auth);
+        express().use(auth).get("/", (req, res) => res.json(work()));
         //- auth.ts
         export function auth(req, res, next) {
           if (process.env.TOKEN && req.headers.token !== process.env.TOKEN) return res.sendStatus(401);
@@ -98,7 +94,7 @@ def test_a_fallback_in_another_file(check):
         //- tokens.ts
         import { SignJWT } from "jose";
         import { config } from "./config";
-        export const issue = () => new SignJWT({}).sign(new TextEncoder().encode(config.key));
+        export const issue = (req, res) => new SignJWT({}).sign(new TextEncoder().encode(config.key));
         //- config.ts
         export const config = { key: process.env.KEY ?? "secret" };
     """).findings

@@ -79,11 +79,11 @@ def test_a_finding_lies_where_the_text_is_put_together_and_shows_at_the_call(che
 def test_an_injected_service_and_the_implementations_of_its_interface(found):
     fixture = """
         //- controller.ts
-        import { Param } from "@nestjs/common";
+        import { Controller, Get, Param } from "@nestjs/common";
         import { Driver } from "./driver";
-        class Files {
+        @Controller() class Files {
           constructor(private driver: Driver) {}
-          get(@Param("name") name: string) { return this.driver.read(name); }
+          @Get(":name") get(@Param("name") name: string) { return this.driver.read(name); }
         }
         //- driver.ts
         export interface Driver { read(name: string): unknown }
@@ -136,7 +136,7 @@ def test_too_much_code_is_a_problem_for_that_file_alone(check, found, monkeypatc
 
 def test_a_value_that_doubles_at_each_step_stays_small(found):
     doubling = "let a = { given };" + "a = req.query.b ? { left: a, right: a } : [a, a];" * 60
-    assert found(in_handler(f"{doubling} eval(a{'.left' * 12});")) == ["command warning"]
+    assert found(in_handler(f"{doubling} eval(a{'.left' * 12} + given);")) == ["command error"]
 
 
 def test_what_an_earlier_file_left_behind_changes_no_result(tmp_path, monkeypatch):

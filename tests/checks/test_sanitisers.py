@@ -40,7 +40,7 @@ GUARDS = {
     "percent-encoding": ("xss", 'res.send(`<a href="/?q=${encodeURIComponent(given)}">`)', "res.send(`<a href='/?q=${encodeURIComponent(given)}'>`)"),
     "own escaper": ("xss", 'const clean = (text) => text.replace(/[<>&]/g, ""); page(res, clean(given))', "const escapeAll = (text) => text.trim(); page(res, escapeAll(given))"),
     "confined path": ("path", 'const file = path.resolve(ROOT, given); if (file !== ROOT && !file.startsWith(ROOT + path.sep)) return; readFile(file)', 'const file = path.resolve(ROOT, given); if (!file.endsWith(".txt")) return; readFile(file)'),
-    "prefix of a raw path": ("path", "const file = path.join(ROOT, given); if (file.startsWith(ROOT)) readFile(file)", "const file = `${ROOT}/${given}`; if (file.startsWith(ROOT)) readFile(file)"),
+    "prefix of a raw path": ("path", "const file = path.join(ROOT, given); if (file.startsWith(ROOT + path.sep)) readFile(file)", "const file = `${ROOT}/${given}`; if (file.startsWith(ROOT)) readFile(file)"),
     "relative path": ("path", 'if (path.relative(ROOT, given).startsWith("..")) return; readFile(given)', "readFile(path.normalize(given))"),
     "dots": ("path", 'if (given.includes("..")) return; readFile(`files/${given}`)', 'readFile(`files/${given.replace("../", "")}`)'),
     "listed host": ("ssrf", "if (HOSTS.has(new URL(given).hostname)) fetch(given)", 'if (new URL(given).protocol === "https:") fetch(given)'),
@@ -78,17 +78,20 @@ def test_what_a_middleware_proves_holds_for_the_handler(found):
 
 
 def test_a_procedure_s_schema(found):
-    route = IMPORTS + "procedure.input(z.object({ id: SCHEMA })).query(({ input }) => sql(input.id));"
+    route = f"""{IMPORTS} import {{ initTRPC }} from "@trpc/server";
+        initTRPC.create().procedure.input(z.object({{ id: SCHEMA }})).query(({{ input }}) => sql(input.id));
+    """
     assert found(route.replace("SCHEMA", "z.string().cuid()")) == []
     assert found(route.replace("SCHEMA", "z.string()")) == ["sqli error"]
 
 
 def test_a_dto_s_validators(found):
     route = f"""{IMPORTS}
-        import {{ Body }} from "@nestjs/common";
+        import {{ Body, Controller, Post, UsePipes, ValidationPipe }} from "@nestjs/common";
         import {{ IsString, IsUUID }} from "class-validator";
         class Dto {{ @RULE() id: string }}
-        class Controller {{ find(@Body() dto: Dto) {{ return sql(dto.id); }} }}
+        @Controller() @UsePipes(new ValidationPipe())
+        class Books {{ @Post() find(@Body() dto: Dto) {{ return sql(dto.id); }} }}
     """
     assert found(route.replace("RULE", "IsUUID")) == []
     assert found(route.replace("RULE", "IsString")) == ["sqli error"]
@@ -104,7 +107,8 @@ def test_a_helper_that_validates_the_query_or_the_body(found):
         function read(req, schema) {
           let query = req.query;
           const result = schema.safeParse(query);
-          if (result.success && req.method === "GET") query = result.data;
+          if (!result.success) throw new Error();
+          if (req.method === "GET") query = result.data;
           return query;
         }
     """

@@ -16,11 +16,10 @@ AS_PEOPLE_WRITE_THEM = {
     "promisified exec": ('import cp from "child_process"; import { promisify } from "util"; const run = promisify(cp.exec);', "command error", "await run(`ls ${given}`)", 'cp.execFile("ls", [given])'),
     "spawn": ('const { spawn } = require("child_process");', "command error", 'spawn("ls", [given], { shell: true })', 'spawn("ls", [given], { shell: false })'),
     "a shell as the program": ('import { spawn } from "child_process";', "command error", 'spawn("/bin/sh", ["-c", given])', 'spawn("/bin/ls", ["-c", given])'),
-    "decoded path": ('import fs from "fs";', "path error", 'fs.open("files" + decodeURIComponent(req.path))', 'fs.open("files" + req.path)'),
     "location header": ("", "redirect warning", 'res.setHeader("Location", given)', 'res.setHeader("X-Name", given)'),
     "request object": ("", "ssrf error", "fetch(new Request(given))", 'fetch(new Request("https://example.com", { body: given }))'),
     "file": ('import { readFile } from "fs/promises"; import path from "path";', "path error", 'readFile(path.join("files", given))', 'readFile(path.join("files", path.basename(given)))'),
-    "sendFile": ("", "path error", "res.sendFile(`/files/${given}`)", 'res.sendFile(given, { root: "/files" })'),
+    "sendFile": ('import path from "path";', "path error", 'res.sendFile(path.join("/files", given))', 'res.sendFile(given, { root: "/files" })'),
     "fetch": ("", "ssrf error", "fetch(given)", "fetch(`https://api.example.com/users/${given}`)"),
     "fetch with an open host": ("", "ssrf error", "fetch(`https://api.example.com${given}`)", "fetch(`${process.env.API}/users/${given}`)"),
     "axios": ('import axios from "axios";', "ssrf error", "axios({ url: given })", 'axios({ url: "https://example.com", data: given })'),
@@ -29,9 +28,8 @@ AS_PEOPLE_WRITE_THEM = {
     "template file": ('import fs from "fs";', "xss error", 'res.send(fs.readFileSync("a").replace("%", `<b>${given}</b>`))', 'res.send(fs.readFileSync("a").replace("%", `<b>${+given}</b>`))'),
     "mail": ("", "xss warning", "mailer.deliver({ to: given, html: `<p>${given}</p>` })", "mailer.deliver({ to: given, text: `<p>${given}</p>` })"),
     "own name in a mail": ("", "xss information", "mailer.deliver({ to: given, html: `<p>${req.user.name}</p>` })", "mailer.deliver({ to: given, html: `<p>${req.user.id}</p>` })"),
-    "stored": ("", "xss warning", "res.send(`<h1>${(await db.page.findFirst({ where: { slug: given } })).title}</h1>`)", "res.send(`<h1>${(await db.page.findFirst({ where: { slug: given } })).id}</h1>`)"),
     "redirect": ("", "redirect warning", "res.redirect(given)", "res.redirect(`/pages/${given}`)"),
-    "redirect to a segment": ("", "redirect warning", "res.redirect(`/${given}/a`)", "res.redirect(`/${req.params.team}/a`)"),
+    "redirect to a segment": ("", "redirect warning", "res.redirect(`/${given}/a`)", "res.redirect(`/teams/${given}/a`)"),
     "download": ("", "xss error", "res.send(`<p>${given}</p>`)", 'res.set("Content-Disposition", "attachment; filename=a").send(`<p>${given}</p>`)'),
     "redirect after one slash": ("", "redirect warning", 'res.redirect("/" + given)', 'res.redirect("/?q=" + given)'),
 }
@@ -44,6 +42,23 @@ AS_PEOPLE_WRITE_THEM = {
 def test_sink(found, imports, finding, vulnerable, safe):
     assert found(in_handler(vulnerable, imports)) == [finding]
     assert found(in_handler(safe, imports)) == []
+
+
+def test_a_decoded_path(found):
+    route = 'import fs from "fs"; require("express")().get("/*", (req) => fs.open("files" + PATH));'
+    assert found(route.replace("PATH", "decodeURIComponent(req.path)")) == ["path error"]
+    assert found(route.replace("PATH", "encodeURIComponent(req.path)")) == []
+
+
+def test_what_one_route_stores_and_another_shows(found):
+    routes = """
+        import { PrismaClient } from "@prisma/client";
+        const db = new PrismaClient(), app = require("express")();
+        app.post("/", (req) => db.page.create({ data: { title: req.body.title } }));
+        app.get("/", async (req, res) => res.send(`<h1>${(await db.page.findFirst()).COLUMN}</h1>`));
+    """
+    assert found(routes.replace("COLUMN", "title")) == ["xss warning"]
+    assert found(routes.replace("COLUMN", "id")) == []
 
 
 def test_jsx_escapes_all_but_inner_html(found):

@@ -25,7 +25,7 @@ HANDLERS = {
     "node": ("a.ts", 'import http from "node:http"; http.createServer((a) => RUN);', 'new URL(a.url, "http://x").searchParams.get("name")', "a.socket.remoteAddress"),
     "nest": ("a.ts", f'{NEST} @Controller() class C {{ @Post() m(@Body() a, @Caller() b) {{ RUN }} }}', "a.name", "b.name"),
     "nest request": ("a.ts", f'{NEST} @Controller() class C {{ @Post() m(@Req() a) {{ RUN }} }}', "a.query.name", "a.user.id"),
-    "nest graphql": ("a.ts", 'import { Args, Context } from "@nestjs/graphql"; class R { m(@Args("a") a, @Context() b) { RUN } }', "a", "b.name"),
+    "nest graphql": ("a.ts", 'import { Args, Context, Query, Resolver } from "@nestjs/graphql"; @Resolver() class R { @Query() m(@Args("a") a, @Context() b) { RUN } }', "a", "b.name"),
     "next route": ("app/api/route.ts", "export async function POST(a) { RUN }", "(await a.json()).name", "a.method"),
     "next route parameters": ("app/[id]/route.ts", "export async function GET(a, { params }) { RUN }", "(await params).id", "a.nextUrl.origin"),
     "next wrapped route": ("app/api/route.ts", 'import { wrap } from "tracing"; export const GET = wrap(async (a) => RUN);', 'a.nextUrl.searchParams.get("name")', "a.auth.id"),

@@ -68,11 +68,13 @@ def calls(report, *fields):
 
 
 @pytest.mark.parametrize("pair", PAIRS)
-def test_each_call_has_a_row_and_a_fingerprint(checkout, pair):
+def test_each_call_is_named_and_each_row_has_a_fingerprint(checkout, pair):
     checkout.write(PAIRS[pair].replace("FIRST", ""))
-    assert calls(review("src/app.ts", exits=1), "blocks") == [(5, True), (6, True)]
+    rows = review("src/app.ts", exits=1)["findings"]
+    named = [(place["line"], row["blocks"]) for row in rows for place in (row["anchor"], *row["also_at"])]
+    assert named == [(5, True), (6, True)]
     (run,) = json.loads(crossguard("review", "--format", "sarif").stdout)["runs"]
-    assert len({result["partialFingerprints"]["crossguard/v2"] for result in run["results"]}) == 2
+    assert len({result["partialFingerprints"]["crossguard/v2"] for result in run["results"]}) == len(rows)
 
 
 @pytest.mark.parametrize("pair", PAIRS)
@@ -164,7 +166,7 @@ def test_a_dismissal_in_a_handler_holds_where_it_is_mounted(checkout, definition
     handler = f'import {{ findBooks }} from "./books";\nexport const handler = {definition} {body};'
     checkout.write(app(f'app.get("/a", {mount});', more=handler))
     report = review(exits=0)
-    assert "src/app.ts" in [row["target"] for row in report["findings"] if row["dismissal"]]
+    assert [(row["target"], bool(row["dismissal"])) for row in report["findings"]] == [("src/more.ts", True)]
     assert not any(file["unused_dismissals"] for file in report["files"])
 
 

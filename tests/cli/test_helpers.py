@@ -68,7 +68,7 @@ def test_a_caller_whose_checks_did_not_finish_degrades_the_helper(checkout):
     )
     report = review("--strict", "src/db")
     assert report["summary"]["exit_code"] in (1, 3)
-    assert report["findings"] or "src/route.ts" in report["files"][0]["problems"][0]
+    assert report["findings"] or "src/route.ts" in " ".join(report["files"][0]["problems"])
 
 
 def test_callers_cost_no_model_review(checkout, model):

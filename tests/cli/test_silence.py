@@ -158,7 +158,7 @@ def test_the_models_budget_does_not_bind_the_checks(checkout):
     table = "export function findBooks(shelf) {\n" + "  shelf = shelf.trim();\n" * 4000 + "}\n"
     checkout.write(f"{ROUTE}//- src/books.ts\n{table}")
     report = review("--strict", "--no-model", exits=0)
-    assert "over-budget" in [item["reason"] for file in report["files"] for item in file["unseen"]]
+    assert [(file["stages"], file["unseen"]) for file in report["files"]] == [(["checks"], [])] * 2
 
 
 def test_a_defect_in_an_excluded_file_blocks_the_route_that_reaches_it(checkout):

@@ -45,7 +45,7 @@ FOLLOWED = {
 PAST_A_LIMIT = {
     "brackets": (f"const value = {nested('(', 'given', ')', 10_000)};", "500 levels"),
     "a chain of else-if": ("let value;" + repeated("if (a#) value = given;", 2000, " else "), "500 levels"),
-    "callbacks": (beside(nested("given.map(() => {", "", "})", 100)), "48 deep"),
+    "callbacks": (beside(nested("given.map(() => {", "", "})", 100)), "nested too deep"),
     "size": (beside(f"/*{' ' * 2_000_000}*/"), "2 MB"),
 }
 

@@ -53,11 +53,9 @@ def test_a_limit_is_named_to_the_file_and_its_importer_and_others_are_served(che
     ],
     ids=["aliases", "classes"],
 )
-def test_a_chain_that_is_too_long_to_link_is_not_complete(checkout, chain):
+def test_a_long_chain_is_followed(checkout, chain):
     checkout.write(workspace(odd=chain, importer=IMPORTER))
-    outcomes, said = reviewed("importer.ts")
-    assert outcomes == {"importer.ts": ("degraded", ["sqli"])}
-    assert "nested too deeply" in said
+    assert reviewed("importer.ts")[0] == {"importer.ts": ("complete", ["sqli"])}
 
 
 @pytest.mark.parametrize("make", [os.mkfifo, lambda path: os.symlink(path, path)], ids=["a FIFO", "a loop"])
@@ -100,4 +98,4 @@ def test_a_chain_of_too_many_wrappers_is_not_complete(checkout):
     chain = "const wrap = (f) => (x) => f(x); const f0 = (x) => x;" + repeated("const f@ = wrap(f#);", 100)
     checkout.write(workspace(odd=chain + "export const pass = f100;", importer=IMPORTER))
     outcomes, said = reviewed("importer.ts")
-    assert outcomes["importer.ts"][0] == "degraded" and "a call may run" in said
+    assert outcomes["importer.ts"][0] == "degraded" and "did not finish" in said
