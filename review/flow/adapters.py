@@ -67,14 +67,14 @@ def go_on(context: Context, row: Row, name: str, call: Invocation) -> Value:
     if events.onward is not None and machine.state.is_alive:
         mark, before = events.onward.mark, machine.state.facts
         if not is_refused(before):
-            _note_open_catch(context, before - mark.facts)
+            note_open_catch(context, before - mark.facts)
             context.act(call.site.node, is_weighty=True)
             events.onward.paths.append(machine.state.capture(mark))
         machine.state.facts = before
     return one(Opaque("Onward"))
 
 
-def _note_open_catch(context: Context, gained: frozenset[object]) -> None:
+def note_open_catch(context: Context, gained: frozenset[object]) -> None:
     tests = passed(gained)
     if any(test.identifies and test.is_firm for test in tests):
         return

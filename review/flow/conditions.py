@@ -8,7 +8,7 @@ from crossguard.resolver.body import Node
 from crossguard.review.flow import safety
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Column, Query
-from crossguard.review.flow.facts import Absent, Configured, Passed, Proof, Requires, Tested
+from crossguard.review.flow.facts import Absent, Configured, Passed, Present, Proof, Requires, Tested
 from crossguard.review.flow.labels import BEARER, ME, TESTED, Key, Kind, Label, is_secret_name
 from crossguard.review.values.things import (
     NONE,
@@ -116,6 +116,10 @@ def assume(context: Context, atom: Atom, truth: bool, node: Node) -> Facts:
         facts.add(Passed(Requires.RELATION, site, False, keys, (*_details(asked), str(not truth))))
     for label in atom.labels:
         facts.update(_of_label(label, truth, site))
+        if truth and (label.is_credential or is_secret_name(label.field)):
+            facts.add(Present(label.origin))
+        elif Present(label.origin) in context.machine.state.facts:
+            facts.discard(Absent(label.origin, site))
     return frozenset(facts)
 
 

@@ -99,6 +99,8 @@ class Context:
         label = Label(
             Kind.INPUT, (kind.value,), self.spot(node), safety.SCALAR if kind in _ALWAYS_TEXT else 0
         )
+        if kind is SourceKind.INPUT and self.route.is_schema_unseen:
+            label = replace(label, doubt="a schema that was not seen")
         if kind is SourceKind.ARCHIVE:
             label = replace(label, doubt="an archive of unknown origin")
         if shapes := self.request.shapes.get(kind):
@@ -143,16 +145,18 @@ class Context:
         check = Passed(requires, site, is_casual=is_casual, detail=detail)
         self.machine.may_throw(frozenset({replace(check, truth=False)}))
         self.machine.state.learn([check])
-        self.acted_on([check], self.spot(site.node)._replace(file=site.file), is_refusal=True)
+        self.acted_on([check], self.spot(site.node)._replace(file=site.file), is_refusal=True, is_thrown=True)
 
-    def acted_on(self, tests: Iterable[Passed], spot: Spot, *, is_refusal: bool) -> None:
+    def acted_on(
+        self, tests: Iterable[Passed], spot: Spot, *, is_refusal: bool, is_thrown: bool = False
+    ) -> None:
         events, own = self.events, tuple(tests)
         for test in own:
             events.tests.setdefault(test.plain, []).append((spot, events.step))
         if own:
             events.count += 1
         if own and is_refusal:
-            events.refusals.append(Refusal(spot, own, events.step))
+            events.refusals.append(Refusal(spot, own, events.step, is_thrown))
 
     def relate(self, facts: Facts) -> Facts:
         """Notes the relations that a test looks at, whatever is made of its answer."""

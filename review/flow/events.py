@@ -67,6 +67,8 @@ class Refusal(NamedTuple):
     spot: Spot
     tests: tuple[Passed, ...]
     step: Step | None
+    is_thrown: bool = False
+    """A library refuses by throwing, which its caller may mean to catch."""
 
 
 class Fault(StrEnum):

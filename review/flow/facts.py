@@ -88,6 +88,12 @@ class Absent(Struct, frozen=True):
     site: Site
 
 
+class Present(Struct, frozen=True):
+    """After `if (!secret) throw`, a later `if (secret)` skips nothing."""
+
+    key: Key
+
+
 class Configured(Struct, frozen=True):
     """The deployment chose this way, not the caller."""
 
@@ -107,7 +113,7 @@ class ContentType(Struct, frozen=True):
 
 
 RESPONDED = "responded"
-_LOST_ALONE = frozenset({Proof, Tested, Absent, Configured, ContentType, str})
+_LOST_ALONE = frozenset({Proof, Tested, Absent, Present, Configured, ContentType, str})
 """Nothing is left of these if one way lacks them."""
 
 

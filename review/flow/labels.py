@@ -63,6 +63,8 @@ class Shape:
     """Names a part of it whose effect is not known."""
     is_open: bool = False
     """It keeps the members that it does not name."""
+    fallback: Spot | None = None
+    """Where a text is given for a value that is absent."""
 
 
 class Label(Struct, frozen=True, cache_hash=True):
@@ -96,6 +98,8 @@ class Label(Struct, frozen=True, cache_hash=True):
         return replace(self, key=key, shape=None).shaped(inner or Shape())
 
     def shaped(self, shape: Shape) -> Label:
+        if shape.fallback and self.kind is Kind.CONFIG:
+            return replace(self, source=shape.fallback, doubt=FALLBACK)
         is_leaf = shape.fields is None and shape.element is None
         return replace(
             self,
@@ -136,6 +140,7 @@ class Label(Struct, frozen=True, cache_hash=True):
 
 
 GAP = "!"
+FALLBACK = "fallback"
 BLURRED = "an object whose members were not told apart"
 
 
@@ -163,21 +168,23 @@ def thinned(labels: frozenset[Label]) -> frozenset[Label]:
     return labels
 
 
-def either(shapes: list[Shape]) -> Shape:
+def either(shapes: list[Shape], depth: int = bounds.KEY_DEPTH) -> Shape:
     """What any of them lets through."""
+    if len(shapes) == 1:
+        return shapes[0]
     safe = HARMLESS
     for shape in shapes:
         safe &= shape.safe
+    if not depth:
+        return Shape(safe, doubt="a schema", is_open=True)
     objects = [shape.fields for shape in shapes if shape.fields is not None]
     names = dict.fromkeys(name for fields in objects for name in fields)
     fields = (
-        {name: either([own[name] for own in objects if name in own]) for name in names} if objects else None
+        {name: either([own[name] for own in objects if name in own], depth - 1) for name in names}
+        if objects
+        else None
     )
     elements = [shape.element for shape in shapes if shape.element]
     doubt = next((shape.doubt for shape in shapes if shape.doubt), "")
     is_open = any(shape.is_open for shape in shapes)
-    return (
-        shapes[0]
-        if len(shapes) == 1
-        else Shape(safe, fields, either(elements) if elements else None, doubt, is_open)
-    )
+    return Shape(safe, fields, either(elements, depth - 1) if elements else None, doubt, is_open)

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from crossguard.resolver.body import Array
 from crossguard.review.flow import safety, schemas, sinks
+from crossguard.review.flow.adapters import note_open_catch
 from crossguard.review.flow.calls import NEXT
 from crossguard.review.flow.conditions import is_response
 from crossguard.review.flow.context import Context
@@ -132,7 +133,10 @@ class _Request:
             self._end(step, style, result, onward)
             return False
         is_passed = self._passed(step, style, result, onward)
-        if any(refusal.tests[0].requires != "state" for refusal in self._events.refusals[refusals:]):
+        if any(
+            refusal.tests[0].requires != "state" and not refusal.is_thrown
+            for refusal in self._events.refusals[refusals:]
+        ):
             # Middleware that refuses nobody is optional sign-in, and its `catch` is meant to go on.
             self._events.lapses += [Lapse(Fault.FAILS_OPEN, spot, None) for spot in self._events.open_catches]
         self._events.open_catches = []
@@ -149,6 +153,8 @@ class _Request:
         if state.is_alive and style.goes_on == "truthy":
             truthy, falsy = self._machine.split(result, step.site.node)
             ways = [atom.facts for atom in truthy]
+            for way in ways:
+                note_open_catch(self._context, (state.facts | way) - mark.facts)
             if ways and falsy:
                 spot = self._context.spot(step.site.node)
                 self._context.acted_on(passed(state.joined(ways)), spot, is_refusal=True)

@@ -186,6 +186,8 @@ def _built(context: Context, name: str, own: Shape | None, call: Invocation) -> 
         )
     if name in ("passthrough", "loose", "catchall", "unknown") and own:
         return replace(base, is_open=True)
+    if name == "default" and string(first):
+        return replace(base, fallback=context.spot(call.site.node))
     if name in ("regex", "matches", "pattern"):
         return matching(base, first)
     if name in ("refine", "superRefine", "check", "custom", "test", "transform"):

@@ -10,7 +10,7 @@ from crossguard.review.flow import safety
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Fault, Lapse
 from crossguard.review.flow.facts import RESPONDED, ContentType, Refused, is_refused, passed
-from crossguard.review.flow.labels import Kind, Label
+from crossguard.review.flow.labels import FALLBACK, Kind, Label
 from crossguard.review.libraries.rows import Hazard, Row
 from crossguard.review.routes.places import at
 from crossguard.review.values import bounds
@@ -34,7 +34,6 @@ from crossguard.review.values.things import (
     truth_of,
 )
 
-FALLBACK = "fallback"
 _SHELLS = frozenset({"sh", "bash", "zsh", "cmd", "cmd.exe", "powershell", "pwsh"})
 _MEDIA_TYPE = re.compile(
     r"^(text|application|image|audio|video)/[\w.+-]+|^\.?(html|json|text|txt|svg|xml|csv|js)$"

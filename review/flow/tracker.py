@@ -19,7 +19,7 @@ from crossguard.review.flow.facts import (
     passed,
     proved,
 )
-from crossguard.review.flow.labels import ME, TESTED, Kind, Label, Shape, thinned
+from crossguard.review.flow.labels import FALLBACK, ME, TESTED, Kind, Label, Shape, thinned
 from crossguard.review.libraries.catalogue import Catalogue
 from crossguard.review.libraries.rows import Hazard
 from crossguard.review.routes.registry import Registry
@@ -271,7 +271,7 @@ class Tracker:
         if not any(strings(default)):
             return value
         spot = self.context.spot(node)
-        marked = lambda x: replace(x, source=spot, doubt=sinks.FALLBACK) if x.kind is Kind.CONFIG else x  # noqa: E731
+        marked = lambda x: replace(x, source=spot, doubt=FALLBACK) if x.kind is Kind.CONFIG else x  # noqa: E731
         return tuple(Atom(atom.thing, frozenset(map(marked, atom.labels)), atom.facts) for atom in value)
 
     def assume(self, atom: Atom, truth: bool, node: Node) -> Facts:

@@ -53,7 +53,15 @@ def presumed_routes(machine: Evaluator, catalogue: Catalogue, module: Module) ->
         step = Step(Role.HANDLER, one(closure), site, handlers, this, arguments=arguments)
         kind = handlers if handlers in ("resolver", "procedure") else "http"
         yield Route(
-            kind, name if name in _METHODS else ANY, HOLE, site, (step,), read, _UNSEEN, module.file.path
+            kind,
+            name if name in _METHODS else ANY,
+            HOLE,
+            site,
+            (step,),
+            read,
+            _UNSEEN,
+            module.file.path,
+            is_schema_unseen=kind != "http",
         )
 
 

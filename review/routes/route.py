@@ -74,6 +74,8 @@ class Route:
     """Set on its response by a decorator."""
     channel: str = ""
     """The queue or event whose messages it is given."""
+    is_schema_unseen: bool = False
+    """Its input is validated elsewhere, as that of a GraphQL resolver is."""
 
     @property
     def path(self) -> str | None:

@@ -42,6 +42,12 @@ def _keys(data: Data) -> list[Condition]:
     return [c for c in data.conditions if c.origin is From.CALLER and is_id(c.column.rpartition(".")[2])]
 
 
+def _picks(data: Data) -> list[Condition]:
+    """With no id, whatever else of the caller's selects the one row."""
+    chosen = [c for c in data.conditions if c.origin is From.CALLER and not is_secret_name(c.column)]
+    return _keys(data) or (chosen if data.operation == "read" and len(data.conditions) == 1 else [])
+
+
 def _others(uses: Sequence[Use], row: Row) -> list[Use]:
     return [use for use in uses if use.row.handler != row.handler]
 
@@ -215,6 +221,8 @@ class Departures:
             return not is_person and (
                 bool(scoped) or (not roles(row) and bool(policy.owner_columns.get(data.table)))
             )
+        if _picks(data) and data.table not in policy.identities and not data.is_used_up:
+            return bool(scoped) and len(scoped) == len(others) and not roles(row)
         is_listing = (
             data.operation == "list"
             and not data.is_used_up
@@ -223,7 +231,7 @@ class Departures:
         return is_listing and len(_rows(scoped)) >= 2 and len(scoped) >= 0.8 * len(others) and not roles(row)
 
     def _foreign(self, row: Row, data: Data, scoped: list[Use], is_sure: bool, more: list[Data]) -> Finding:
-        keys = _keys(data)
+        keys = _picks(data)
         owners = [
             c.column
             for use in scoped

@@ -52,7 +52,7 @@ def unread_imports(workspace: Workspace, target: ParsedFile) -> Iterator[Unseen]
 
 def _remedy(workspace: Workspace, path: str) -> str:
     file = workspace.parsed(path)
-    return UNPARSED_REMEDY if isinstance(file, ParsedFile) else f"It was not read: {file.reason}."
+    return UNPARSED_REMEDY if isinstance(file, ParsedFile) else f"It was not read: {file.detail}."
 
 
 def _is_unparsed(workspace: Workspace, path: str, lookup: Lookup) -> bool:

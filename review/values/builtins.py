@@ -1,6 +1,7 @@
 """The language's own functions, as far as they move values about or compute constants."""
 
 import posixpath
+import re
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -59,9 +60,13 @@ _TEXT_METHODS: dict[str, Callable[..., str | bool | float | list[str]]] = {
 }
 
 
+_REPEATED_TWICE = re.compile(r"(?<!\\)\)[*+]\)+[*+{]|(?:\w\?){16}")
+"""`((a?)+)+` backtracks for ever, even on a text of three characters."""
+
+
 @lru_cache(maxsize=2048)
 def compiled(pattern: Regex) -> regress.Regex | None:
-    if len(pattern.source) > bounds.PATTERN_LENGTH:
+    if len(pattern.source) > bounds.PATTERN_LENGTH or _REPEATED_TWICE.search(pattern.source):
         return None
     try:
         return regress.Regex(pattern.source, "".join(flag for flag in pattern.flags if flag in "imsu"))

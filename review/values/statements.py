@@ -108,7 +108,10 @@ class Statements(Expressions):
         given = tuple(atom for atom in value if atom.thing is not None)
         if len(given) == len(value) and all(type(atom.thing) is not Opaque for atom in given):
             return value
-        return self.state.union([given, self.evaluate(default, scope)])
+        fallback = self.evaluate(default, scope)
+        if given and given[0].labels:
+            given = self.domain.defaulted(given, fallback, default)
+        return self.state.union([given, fallback])
 
     def typed(self, value: Value, declared: Type | None, scope: Scope) -> Value:
         if declared is None or not is_blank(value):

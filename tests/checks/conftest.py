@@ -4,7 +4,7 @@ import pytest
 
 from crossguard.resolver.source import Source
 from crossguard.resolver.workspace import Workspace
-from crossguard.review.merging import grouped_by_call
+from crossguard.review.merging import grouped_by_call, grouped_by_cause
 from crossguard.review.pipeline import Inspector
 from crossguard.review.project import Project
 from tests.fixture import split_files
@@ -39,6 +39,8 @@ def found(check):
     def run(fixture):
         outcome = check(fixture)
         assert not outcome.problems
-        return [f"{each.defect_class} {each.level}" for each in grouped_by_call(outcome.findings)]
+        return [
+            f"{row.defect_class} {row.level}" for row in grouped_by_cause(grouped_by_call(outcome.findings))
+        ]
 
     return run

@@ -126,10 +126,8 @@ def test_calls_that_are_nested_too_deep_are_a_problem(check):
 
 
 def test_too_much_code_is_a_problem_for_that_file_alone(check, found, monkeypatch):
-    monkeypatch.setattr(bounds, "ROUTE_BYTES", 100)
-    (problem,) = check(
-        in_handler("".join(f"const f{n} = (a) => a; f{n}(given);" for n in range(200)))
-    ).problems
+    monkeypatch.setattr(bounds, "ROUTE_BYTES", 1000)
+    (problem,) = check(in_handler("f(given);", f"function f(a) {{ {'a = a.trim();' * 200} }}")).problems
     assert "too much code" in problem
     assert found(in_handler("eval(given);")) == ["command error"]
 
@@ -148,9 +146,9 @@ def test_what_an_earlier_file_left_behind_changes_no_result(tmp_path, monkeypatc
         import { first, second } from "./helpers";
         export default (req, res) => second(first(req.query.a));
         //- helpers.ts
-        export function first(a) { return a; /* PADDING */ }
-        export function second(a) { eval(a); /* PADDING */ }
-    """.replace("PADDING", "." * 1000)
+        export function first(a) { return a; PADDING }
+        export function second(a) { eval(a); PADDING }
+    """.replace("PADDING", "log(1);" * 140)
     monkeypatch.setattr(bounds, "ROUTE_BYTES", 1500)
     with inspecting(tmp_path, fixture) as inspector:
         assert not inspector.check("small.ts").checks.problems
