@@ -74,7 +74,9 @@ def row_of(route: Route, events: Events, read: Read) -> Row:
         or any(_is_identity(q) for q in events.queries),
         screens_hosts=events.screens_hosts,
         secrets=tuple(sorted(events.secrets)),
-        rights=tuple(sorted({word for t in known if t.requires is Requires.ROLE for word in t.detail[:1]})),
+        rights=tuple(
+            sorted({word for guard in guards if guard.requires is Requires.ROLE for word in guard.detail})
+        ),
         functions=tuple(sorted(map(ref, read.functions))),
     )
 
@@ -281,6 +283,7 @@ def _flow(route: Route, events: Events, reach: Reach, facts: Facts) -> Flow:
         ref(source),
         tuple(dict.fromkeys(_way(label, sink))),
         ref(label.splice) if label.splice else None,
+        ref(label.joined) if label.joined else None,
         ref(sink),
         label.doubt,
         label.safe,

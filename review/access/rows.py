@@ -111,6 +111,7 @@ class Flow(Struct, frozen=True, array_like=True):
     calls: tuple[Ref, ...]
     """Those that hand the data on, in order."""
     splice: Ref | None
+    joined: Ref | None
     sink: Ref
     doubt: str
     safe: int

@@ -25,7 +25,7 @@ def tied_to_caller(events: Events, query: Query | None) -> set[Key]:
     links = [keys for before, keys in events.relations if is_open or before <= position]
     for other in events.queries:
         own = links_of(other)
-        if other.number <= position or (is_open and ME not in own):
+        if other.number <= position or (is_open and (ME not in own or other.operation in ("read", "list"))):
             links.append(own)
     return _closure(links)
 

@@ -195,7 +195,8 @@ def _join(context: Context, row: Row, name: str, call: Invocation) -> Value:
     if len(parts) > 2 and string(parts[1][0]) == "/":
         del parts[2]
     text = context.machine.compose(parts[1:]) if parts else one(Text(HOLE))
-    return context.relabelled(text, lambda label: replace(label, safe=label.safe | safety.NORMALISED))
+    spot = context.spot(call.site.node)
+    return context.relabelled(text, lambda x: replace(x, safe=x.safe | safety.NORMALISED, joined=spot))
 
 
 def _compose(context: Context, row: Row, name: str, call: Invocation) -> Value:

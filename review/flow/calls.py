@@ -140,6 +140,8 @@ class Calls:
 
     def _by_row(self, row: Row, name: str, call: Invocation) -> Value | None:
         context, machine, node = self._context, self._machine, call.site.node
+        if row.kind == "screen":
+            context.screen(context.labels(*call.arguments[:1]))
         if row.sink:
             sinks.sink(context, row, call.arguments, node)
         response = sinks.respond(context, row, call.arguments, node) if row.responds or row.status else ()
@@ -333,6 +335,8 @@ class Calls:
         if slot(message := argument(call.arguments, 0), "html") and slot(message, "to"):
             sinks.sink(context, _MAIL, call.arguments, call.site.node)
         given = context.labels(call.this, *call.arguments)
+        if not own_labels(call.this):
+            context.screen(given)
         if any(type(a.thing) is Opaque and a.thing.type == NEXT for value in call.arguments for a in value):
             context.events.unseen.append(symbol.lstrip(GAP))
         result = one(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from crossguard.resolver.body import Node
-from crossguard.review.flow import safety
+from crossguard.review.flow import regexes, safety
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Column, Query
 from crossguard.review.flow.facts import Absent, Configured, Passed, Present, Proof, Requires, Tested
@@ -27,7 +27,6 @@ from crossguard.review.values.things import (
 
 DIGEST: Key = ("digest",)
 """The key of what is computed from a secret of the server."""
-HOST_PARTS = frozenset({"hostname", "host", "origin"})
 _ITSELF = frozenset(
     {
         "",
@@ -138,10 +137,10 @@ def _of_label(label: Label, truth: bool, site: Site) -> Iterator[object]:
             yield Passed(Requires.ROLE, site, truth, detail=(*_details([label]), *constants))
     elif label.kind is Kind.ROW:
         yield from _of_row(label, truth, site)
-    if label.kind <= Kind.MESSAGE and is_answer:
-        yield Tested(label.origin, site.node, truth, _screen(label))
+    if is_answer:
+        yield from [Tested(label.origin, site.node, truth)] if label.is_dangerous else []
     elif not truth and label.kind is not Kind.REQUEST:
-        if label.kind is not Kind.CONFIG and label.safe & safety.HARMLESS != safety.HARMLESS:
+        if label.is_dangerous and label.splice is None:
             yield Proof(label.key, safety.HARMLESS)
         if label.is_credential or is_secret_name(label.field):
             yield Absent(label.origin, site)
@@ -186,10 +185,6 @@ def _details(labels: "Labels | list[Label]") -> tuple[str, ...]:
     return tuple(sorted({*asked, *(label.field for label in labels if label.kind is not Kind.INPUT)} - {""}))
 
 
-def _screen(label: Label) -> int:
-    return safety.SCREENED if label.safe & safety.URL_PART else 0
-
-
 def compare(context: Context, operator: str, left: Value, right: Value, node: Node) -> tuple[Facts, Facts]:
     own, other = labels_in(left), own_labels(right) if operator != "in" else NONE
     if not own and not other:
@@ -197,6 +192,8 @@ def compare(context: Context, operator: str, left: Value, right: Value, node: No
     if operator == "typeof":
         return _of_type(context, left, strings(right), node)
     site = context.machine.site(node)
+    if any(map(regexes.is_internal, strings(right))):
+        context.screen(own)
     outcomes: dict[bool, set[object]] = {True: set(), False: set()}
     if operator[0] in "<>" and _is_count(right):
         both = [
@@ -242,9 +239,9 @@ def _of_equality(
     is_fixed = not any(label.is_dangerous for label in against)
     constants = strings(values)
     for label in data:
-        if label.kind > Kind.MESSAGE or label.safe & safety.HARMLESS == safety.HARMLESS:
+        if not label.is_dangerous and (label.kind is not Kind.ROW or len(data) > 1 or not constants):
             continue
-        is_host = bool(label.safe & safety.URL_PART) and not HOST_PARTS.isdisjoint(label.key)
+        is_host = label.is_host
         if is_fixed:
             outcomes[True].add(Proof(label.key, safety.HARMLESS))
             outcomes[True].update([Proof(label.origin, safety.HOST)] if is_host else [])
@@ -252,8 +249,6 @@ def _of_equality(
             # `basename(name) === name`
             twins = [twin for twin in against if twin.origin == label.origin]
             outcomes[True].update(Proof(label.key, twin.safe & safety.HARMLESS) for twin in twins)
-        if is_host and constants:
-            outcomes[False].add(Tested(label.origin, site.node, False, safety.SCREENED))
         if "__proto__" in constants:
             outcomes[False].add(Proof(label.key, safety.NO_PROTO))
         if ".." in constants:

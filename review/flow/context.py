@@ -165,6 +165,10 @@ class Context:
                 self.events.relations.append((len(self.events.queries), fact.keys))
         return facts
 
+    def screen(self, labels: Labels, *, is_whole: bool = False) -> None:
+        """These were held against internal addresses. Such code is too various to follow exactly."""
+        self.events.screened.update(label.origin for label in labels if is_whole or label.is_host)
+
     def act(self, node: Node, *, is_weighty: bool) -> None:
         """The request does something, so a check that it has outlived does not guard it."""
         state = self.machine.state

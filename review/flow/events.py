@@ -124,6 +124,7 @@ class Events:
     """The steps have changed the request, or proved something of it."""
     keeps_paths: bool = False
     """An upload's parser is told to leave the folders in a file's name."""
+    screened: set[Key] = field(default_factory=set)
     trusts_claims: bool = False
     relations: list[tuple[int, frozenset[Key]]] = field(default_factory=list)
     """What each test tied together, with the number of queries before it."""

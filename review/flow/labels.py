@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from crossguard.resolver.body import ELEMENT, Node
 from crossguard.resolver.parsed import ParsedFile
-from crossguard.review.flow.safety import HARMLESS
+from crossguard.review.flow.safety import HARMLESS, URL_PART
 from crossguard.review.values import bounds
 from crossguard.review.values.machine import Frame
 
@@ -29,6 +29,7 @@ TESTED = "#?"
 """Starts the step of a call whose effect is not known."""
 
 _CREDENTIAL = re.compile(r"(?i)auth|cookie|token|key|secret|sign|session|hmac|jwt|password|hash|digest")
+_HOST_PARTS = frozenset({"hostname", "host", "origin"})
 _SECRET = re.compile(
     r"(?i)token|secret|passw|api_?key|signature|hmac|otp|hash|^key$|^code$|session|private_?key|credential"
 )
@@ -81,6 +82,8 @@ class Label(Struct, frozen=True, cache_hash=True):
     shape: Shape | None = None
     query: Any = None
     """That which read the row."""
+    joined: Spot | None = None
+    """Where it was last joined to a folder."""
 
     def member(self, name: str) -> Label | None:
         """None if a schema has taken the member away."""
@@ -107,6 +110,11 @@ class Label(Struct, frozen=True, cache_hash=True):
             shape=self.shape if is_leaf else shape,
             doubt=self.doubt or shape.doubt,
         )
+
+    @property
+    def is_host(self) -> bool:
+        """It is the host of an address that has been parsed."""
+        return bool(self.safe & URL_PART) and not _HOST_PARTS.isdisjoint(self.key)
 
     def derived(self, step: str, safe: int = 0) -> Label:
         """What was proved of the whole holds for this too, but not the other way round."""

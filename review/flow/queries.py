@@ -336,8 +336,12 @@ def _extend(context: Context, query: Query, row: Row, call: Invocation) -> None:
 
 def _limited(query: Query, call: Invocation) -> None:
     """Sequelize's `update(data, { fields })`."""
-    if names := [text for value in flattened([slot(argument(call.arguments, 1), "fields")]) for text in strings(value)]:
-        query.data = [column._replace(name=name) for column in query.data for name in names if column.name in ("", name)]
+    if names := [
+        text for value in flattened([slot(argument(call.arguments, 1), "fields")]) for text in strings(value)
+    ]:
+        query.data = [
+            column._replace(name=name) for column in query.data for name in names if column.name in ("", name)
+        ]
 
 
 def _projection(query: Query, options: Value) -> None:

@@ -70,6 +70,14 @@ def when_not_found(pattern: Regex) -> int | None:
     return safe
 
 
+def is_internal(text: str) -> bool:
+    """Whether it names, or starts, an address that is not public."""
+    return (
+        re.match(r"localhost|\.local|\.internal|127\.|10\.|169\.254|192\.168|0\.0\.0\.0|\[?::1", text)
+        is not None
+    )
+
+
 def screens_hosts(pattern: Regex) -> bool:
     return any(matches(pattern, host) for host in _INTERNAL) and not matches(pattern, "other.test")
 

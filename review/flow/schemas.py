@@ -226,6 +226,9 @@ def refined(context: Context, shape: Shape, function: Value, site: Site, name: s
     issues = machine.new_object(UNKNOWN, addIssue=one(Opaque("Assert", ("fail",))))
     result = machine.call(function, UNDEFINED, [unknown(frozenset({probe})), one(issues)], site)
     facts = machine.state.facts
+    if _PROBE.key in context.events.screened:
+        context.events.screened.discard(_PROBE.key)
+        shape = replace(shape, safe=shape.safe | safety.SCREENED, doubt="a test of its host")
     if name in ("refine", "custom", "test"):
         accepted = machine.split(tuple(Atom(a.thing, a.labels, a.facts) for a in result), site.node)[0]
         facts |= machine.state.joined([atom.facts for atom in accepted]) if accepted else NONE

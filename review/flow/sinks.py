@@ -73,7 +73,7 @@ def _exposed(context: Context, row: Row, value: Value, arguments: list[Value]) -
                 safety.has_markup(shape) or safety.has_markup(label.lead) or bool(label.safe & safety.MARKUP)
             )
             is_text = type(atom.thing) is Text or (
-                label.kind is Kind.INPUT and len(label.key) > 1 and not label.shape
+                label.kind is Kind.INPUT and len(label.key) > 1 and not (label.shape or label.doubt)
             )
             is_met = {
                 "": True,
@@ -97,7 +97,10 @@ def _as_it_lands(context: Context, row: Row, label: Label, arguments: list[Value
             any(slot(a, "recursive") for a in arguments) or not arguments[1:]
         )
         label = replace(label, safe=label.safe & ~safety.lacking("/")) if is_segment else label
-    if row.sink is Hazard.REQUEST and label.safe & safety.SCREENED:
+    if row.sink is Hazard.REQUEST and (
+        label.origin in context.events.screened or label.safe & safety.SCREENED
+    ):
+        label = replace(label, safe=label.safe | safety.SCREENED, doubt=label.doubt or "a test of its host")
         context.events.screens_hosts = True
         options = [option for value in arguments for option in objects(value)]
         is_held = any(

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from crossguard.resolver.body import ELEMENT, Node
 from crossguard.review.flow import regexes, safety
-from crossguard.review.flow.conditions import HOST_PARTS
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.facts import Proof, Tested
 from crossguard.review.flow.labels import DECODED, Kind, Label, thinned
@@ -212,6 +211,8 @@ def _search(context: Context, name: str, subject: Value, pattern: Value, node: N
     labels, sought = context.labels(subject), pattern[0].thing
     if name in ("match", "matchAll") and type(sought) is not Regex and own_labels(pattern):
         context.reach(Hazard.REGEX, [label for label in context.labels(pattern) if label.splice], node)
+    if regexes.screens_hosts(sought) if type(sought) is Regex else regexes.is_internal(string(pattern) or ""):
+        context.screen(labels, is_whole=True)
     if_true: set[object] = set()
     if_false: set[object] = set()
     for label in labels:
@@ -255,12 +256,11 @@ def _groups(pattern: Regex) -> str:
 def _proved(name: str, label: Label, pattern: Value, node: Node) -> tuple[Facts, Facts]:
     """If the pattern is found, and if it is not."""
     sought = pattern[0].thing
-    is_host = bool(label.safe & safety.URL_PART) and not HOST_PARTS.isdisjoint(label.key)
+    is_host = label.is_host
     found: int | None
     missing: int | None
     if type(sought) is Regex:
         found, missing = regexes.when_matched(sought), regexes.when_not_found(sought)
-        is_host = is_host or regexes.screens_hosts(sought)
     elif name == "startsWith":
         found, missing = _of_prefix(label, max((shape_of(atom.thing) for atom in pattern), key=len))
     elif name in ("test", "match", "exec"):
@@ -274,10 +274,8 @@ def _proved(name: str, label: Label, pattern: Value, node: Node) -> tuple[Facts,
     sides = []
     for truth, safe in ((True, found), (False, missing)):
         facts: set[object] = {Proof(label.key, safe)} if safe else set()
-        if safe is None or is_host:
-            facts.add(
-                Tested(label.origin if is_host else label.key, node, truth, safety.SCREENED if is_host else 0)
-            )
+        if safe is None or (is_host and truth):
+            facts.add(Tested(label.origin if is_host else label.key, node, truth))
         sides.append(frozenset(facts))
     return sides[0], sides[1]
 

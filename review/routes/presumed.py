@@ -25,6 +25,7 @@ from crossguard.review.values.things import (
 _SIGNATURE = re.compile(
     rb"\(\s*_?(?:req|request)\b[^()]{0,200}?,\s*_?(?:res|response|reply)\b|\b_?args\b[^()]{0,200}?,\s*(?:ctx|context)\b"
     rb"|\(\s*\{\s*(?:input\s*,\s*ctx|ctx\s*,\s*input)\b|\b(?:Query|Mutation)\s*:\s*\{"
+    rb"|export (?:const|(?:async )?function) (?:GET|POST|PUT|PATCH|DELETE)\b"
     rb"|[\w}]\s*:\s*(?:\w+\.)?(?:\w*Request|\w*Context|IncomingMessage|\w+FunctionArgs|\w+Event)\b\s*[,)<]"
 )
 _RESOLVERS = re.compile(rb"\b(?:Query|Mutation)\s*:\s*\{")
@@ -43,6 +44,8 @@ def presumed_routes(machine: Evaluator, catalogue: Catalogue, module: Module) ->
         with machine.isolated(module.file, read := Read()):
             read.shared.add(module.read)
             handlers, arguments = _signature(machine, catalogue, module, function)
+            if not handlers and name in _METHODS:
+                handlers = "next-route" if _name(function.parameters[0]) in _REQUESTS else "event"
             if not (handlers := handlers or _by_place(module, function)):
                 continue
             made = machine.modules.value(module, owner)[0].thing if owner else None

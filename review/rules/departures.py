@@ -236,7 +236,8 @@ class Departures:
             c.column
             for use in scoped
             for c in use.data.conditions
-            if c.origin in (From.IDENTITY, From.CHECKED) and c.column != "id"
+            if c.origin in (From.IDENTITY, From.CHECKED)
+            and column_name(c.column) in self._policy.owner_columns[data.table]
         ]
         owner = next(iter(owners), None) or min(self._policy.owner_columns.get(data.table) or ["owner"])
         how = (
@@ -283,8 +284,10 @@ class Departures:
             )
             for data in writes[:1]
         ]
-        is_change = bool(writes) or (row.method not in ("GET", "QUERY", "ANY") and not own)
-        alike = [other for other in group if (other.method not in ("GET", "QUERY")) == is_change]
+        is_change = _is_change(row)
+        if not own and not is_change:
+            return
+        alike = [other for other in group if _is_change(other) == is_change]
         choices.append((writes[0] if writes else None, alike if is_change else group))
         for data, siblings in choices:
             strict = [other for other in siblings if roles(other)]
@@ -388,6 +391,11 @@ class Departures:
                     code.place(exposure.response, "they are sent"),
                 ]
                 yield code.finding(claim, row, exposure.location, note, trace)
+
+
+def _is_change(row: Row) -> bool:
+    own = [data for data in row.data if not data.is_shared]
+    return any(data.is_write for data in own) or row.method in ("PUT", "PATCH", "DELETE", "MUTATION")
 
 
 def _is_own_row(data: Data) -> bool:

@@ -157,6 +157,9 @@ class Flows:
                 place.line,
             ) not in places else None
             places = dict(steps)
+        if flow.joined:
+            place = code.place(flow.joined, "it is joined to a folder")
+            places.setdefault((place.path, place.line), place)
         written = (
             [code.place(writer[1], f"{writer[0].title} hands over what its caller sent")] if writer else []
         )
