@@ -1,6 +1,6 @@
 """An application's own rules, as most of its routes show them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -18,6 +18,9 @@ CALLED = frozenset({"http", "procedure", "action", "resolver", "page", "socket"}
 """The kinds of entry point that a caller picks and is answered by."""
 
 
+_MANY_ROUTES = 12
+
+
 class Use(NamedTuple):
     row: Row
     data: Data
@@ -27,10 +30,9 @@ def column_name(column: str) -> str:
     return column.rpartition(".")[2].replace("_", "").lower()
 
 
-def roles(row: Row) -> frozenset[str]:
-    return frozenset(
-        word for guard in row.guards if guard.requires is Requires.ROLE for word in guard.detail or ("?",)
-    )
+def rights_of(row: Row) -> frozenset[tuple[str, ...]]:
+    """What each of its checks of a role tests."""
+    return frozenset(guard.detail for guard in row.guards if guard.requires is Requires.ROLE)
 
 
 class Policy:
@@ -39,6 +41,8 @@ class Policy:
         self.uses: defaultdict[str, list[Use]] = defaultdict(list)
         self.groups: defaultdict[str, list[Row]] = defaultdict(list)
         self.owner_columns: defaultdict[str, set[str]] = defaultdict(set)
+        self.personal_columns: set[str] = set()
+        """The names of those that hold the identity's own key."""
         self.columns: defaultdict[str, set[str]] = defaultdict(set)
         self.relations: dict[tuple[str, str], str] = {}
         self.secrets: defaultdict[str, set[str]] = defaultdict(set)
@@ -49,12 +53,22 @@ class Policy:
             self._take(row)
         for schema in schemas:
             self._take_schema(schema)
+        self.writers = [row for row in self.rows if any(data.is_write for data in row.data)]
+        guarded = [row for row in self.rows if row.access is Access.GUARDED]
+        counts = Counter(right for row in guarded for right in rights_of(row))
+        self._usual = {
+            right for right, count in counts.items() if count >= max(_MANY_ROUTES, 0.4 * len(guarded))
+        }
         tenants = {name for names in self.owner_columns.values() for name in names}
         for table, names in self.columns.items():
             self.owner_columns[table] |= names & tenants
             self.secrets[table] |= {
                 name for name in names if "password" in name and not name.endswith(("at", "required"))
             }
+
+    def privileges(self, row: Row) -> frozenset[tuple[str, ...]]:
+        """Its rights, less those that so many routes ask for that they are part of signing in."""
+        return rights_of(row) - self._usual
 
     def is_owned(self, table: str) -> bool:
         return bool(self.owner_columns.get(table)) or any(use.data.is_tied for use in self.picks(table))
@@ -88,6 +102,7 @@ class Policy:
                     and _is_owner(condition.origin, condition.column, condition in data.written)
                 ):
                     self.owner_columns[data.table].add(name)
+                    self.personal_columns.update([name] if condition.origin is From.IDENTITY else [])
                 if (
                     condition in data.written
                     and condition.safe & HARMLESS == HARMLESS

@@ -282,7 +282,7 @@ def _validator(context: Context, row: Row, name: str, call: Invocation) -> Value
         Proof((source.value, *([target] if target and source is SourceKind.INPUT else [])), 0, shape)
         for place, source in row.schemas.items()
         for value in at(call.arguments, place)
-        if (shape := schemas.shape_of(context, value))
+        if (shape := schemas.UNKNOWN_SHAPE if closures(value) else schemas.shape_of(context, value))
     ]
     return one(Opaque("Validation", (), (frozenset(proofs), NONE), is_object=True))
 

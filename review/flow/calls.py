@@ -334,6 +334,14 @@ class Calls:
                 return one(Opaque("", (), Wrapper(functions, symbol.lstrip(GAP)), is_object=True))
         if slot(message := argument(call.arguments, 0), "html") and slot(message, "to"):
             sinks.sink(context, _MAIL, call.arguments, call.site.node)
+        for owner in objects(argument(call.arguments, 0)) if not thing.type and not call.this[1:] else ():
+            # `bindAll({ find, save }, context)` is taken to give those functions back.
+            if (
+                len(owner.slots) > 1
+                and not owner.is_array
+                and all(closures(held) for held in owner.slots.values())
+            ):
+                return one(machine.new_object(UNKNOWN, **owner.slots))
         given = context.labels(call.this, *call.arguments)
         if not own_labels(call.this):
             context.screen(given)

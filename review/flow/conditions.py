@@ -269,7 +269,8 @@ def _of_caller(
         if truth and ME in keys:
             yield Passed(Requires.SIGN_IN, site, is_casual=any(label.key[:1] == BEARER for label in both))
     elif Kind.IDENTITY in kinds:
-        yield Passed(Requires.ROLE, site, truth, detail=(*_details(both), *constants))
+        if not all(is_id(label.field) for label in both if label.kind is Kind.IDENTITY):
+            yield Passed(Requires.ROLE, site, truth, detail=(*_details(both), *constants))
         is_casual = any(label.key[:1] == BEARER for label in both)
         yield Passed(Requires.SIGN_IN, site, truth, is_casual=is_casual)
     elif Kind.ROW in kinds:

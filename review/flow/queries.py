@@ -134,6 +134,9 @@ def columns(
                     context, inner, name if is_operator else f"{name}.{key}".lstrip("."), depth - 1
                 )
             bases = tuple(base for base in thing.proto if base.labels)
+            # `const { ownerId, ...rest } = body` has taken that column away from the caller.
+            taken = [key for key, held in thing.slots.items() if bases and held == UNDEFINED]
+            yield from (Column(key, NONE, ("undefined",)) for key in taken)
             for column in columns(context, bases, name, depth - 1):
                 yield from (own for own in _members(column) if own.name not in thing.slots)
         elif type(thing) is Opaque and type(thing.state) is Conditions:
@@ -148,7 +151,7 @@ def columns(
             if rest := labels.difference(in_sql):
                 yield from _members(Column(name, rest)) if not name else [Column(name, rest)]
         elif name and thing is not None:
-            yield Column(name, NONE, (shape_of(thing),) if type(thing) in PRIMITIVES else ())
+            yield Column(name, NONE, (shape_of(thing),) if type(thing) in PRIMITIVES and thing != "" else ())
 
 
 def _members(column: Column) -> Iterator[Column]:

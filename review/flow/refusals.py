@@ -73,7 +73,11 @@ def dropped(context: Context, call: Site, value: Value, before: Facts) -> None:
 
 
 def _is_of_caller(test: Passed) -> bool:
-    return test.requires is not Requires.STATE and (test.requires is not Requires.RELATION or ME in test.keys)
+    return (
+        not test.is_casual
+        and test.requires is not Requires.STATE
+        and (test.requires is not Requires.RELATION or ME in test.keys)
+    )
 
 
 def no_effect(context: Context, fault: Fault, facts: Facts, call: Site) -> None:

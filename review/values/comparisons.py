@@ -160,10 +160,21 @@ def narrow(machine: Machine, test: Node, scope: Scope, truth: bool) -> None:
         if test.operator == ("&&" if truth else "||"):
             narrow(machine, test.left, scope, truth)
             narrow(machine, test.right, scope, truth)
+        elif test.operator in ("&&", "||") and _is_path(test.left):
+            # If `a` is surely true, then `a && b` is false only because `b` is.
+            if not machine.split(machine.evaluate(test.left, scope), test.left)[not truth]:
+                narrow(machine, test.right, scope, truth)
         elif test.operator in ("==", "===", "!=", "!==") and type(test.right) is Literal:
             is_equal = truth == (test.operator[0] == "=")
             if test.right.text in ("null", "undefined") and not is_equal:
                 _drop_nullish(machine, test.left, scope)
+
+
+def _is_path(node: Node) -> bool:
+    """Evaluating it again does nothing."""
+    if type(node) is Unary and node.operator == "!":
+        return _is_path(node.operand)
+    return _is_path(node.owner) if type(node) is Member else type(node) is Name
 
 
 def _holder(name: Name, scope: Scope) -> Scope | None:

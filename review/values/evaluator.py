@@ -246,6 +246,10 @@ class Evaluator(Statements):
             return self.call(self.member((atom,), name, site.node), receiver, arguments, site)
 
         present = [atom for atom in owner if atom.thing is not None]
+        receiver_node = getattr(getattr(site.node, "callee", None), "owner", None)
+        if present in ([], list(UNKNOWN)) and isinstance(receiver_node, Name | Member):
+            # Nothing is known of `db` in `db.select()` but its name.
+            present = [Atom(Opaque("", (receiver_node.name,)))]
         if len(present) > 1 and all(type(atom.thing) in PRIMITIVES for atom in present):
             result = self.state.union([on(atom) for atom in present])
         else:
