@@ -18,6 +18,7 @@ CALLED = frozenset({"http", "procedure", "action", "resolver", "page", "socket"}
 """The kinds of entry point that a caller picks and is answered by."""
 
 
+_PASSWORDS = ("password", "passwordhash", "hashedpassword", "passworddigest")
 _MANY_ROUTES = 12
 
 
@@ -62,9 +63,7 @@ class Policy:
         tenants = {name for names in self.owner_columns.values() for name in names}
         for table, names in self.columns.items():
             self.owner_columns[table] |= names & tenants
-            self.secrets[table] |= {
-                name for name in names if "password" in name and not name.endswith(("at", "required"))
-            }
+            self.secrets[table] |= {name for name in names if name in _PASSWORDS}
 
     def privileges(self, row: Row) -> frozenset[tuple[str, ...]]:
         """Its rights, less those that so many routes ask for that they are part of signing in."""
@@ -98,7 +97,7 @@ class Policy:
                     self.identities.add(data.table)
                 elif (
                     is_plain
-                    and name != "id"
+                    and name not in ("id", f"{data.table}id")
                     and _is_owner(condition.origin, condition.column, condition in data.written)
                 ):
                     self.owner_columns[data.table].add(name)

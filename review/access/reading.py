@@ -99,7 +99,7 @@ def _handler(route: Route, events: Events) -> Site:
 def _guard_rows(route: Route, events: Events, tests: list[Passed]) -> Iterator[Guard]:
     """One for each step or call that refuses, with the most that it requires."""
     is_known = any(test.identifies and not test.is_partial for test in tests)
-    refusing = {refusal.spot for refusal in events.refusals}
+    refusing = {refusal.spot for refusal in events.refusals if not refusal.is_thrown}
     found: dict[tuple[Ref, Requires], tuple[int, Guard]] = {}
     depths = {
         test: min(

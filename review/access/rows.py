@@ -88,7 +88,9 @@ class Data(Struct, frozen=True, array_like=True):
 
     @property
     def is_write(self) -> bool:
-        return self.operation in ("create", "update", "upsert", "delete")
+        """Making a missing row of defaults, with nothing of the request in it, is part of reading it."""
+        is_default = self.operation == "create" and all(c.origin is From.CONSTANT for c in self.written)
+        return self.operation in ("create", "update", "upsert", "delete") and not is_default
 
 
 class Exposure(Struct, frozen=True, array_like=True):

@@ -69,15 +69,13 @@ def dropped(context: Context, call: Site, value: Value, before: Facts) -> None:
             state.facts -= gained
     is_answer = len(value) == 2 and all(type(atom.thing) is bool for atom in value)
     if is_answer and not refusals and not any(test.despite for test in passed(state.facts - before)):
-        no_effect(context, Fault.IGNORED, (value[0].facts | value[1].facts) - before, call)
+        # A password is compared with a dummy hash so that an unknown name takes as long as a known one.
+        tests = passed((value[0].facts | value[1].facts) - before)
+        no_effect(context, Fault.IGNORED, frozenset(test for test in tests if not test.is_casual), call)
 
 
 def _is_of_caller(test: Passed) -> bool:
-    return (
-        not test.is_casual
-        and test.requires is not Requires.STATE
-        and (test.requires is not Requires.RELATION or ME in test.keys)
-    )
+    return test.requires is not Requires.STATE and (test.requires is not Requires.RELATION or ME in test.keys)
 
 
 def no_effect(context: Context, fault: Fault, facts: Facts, call: Site) -> None:

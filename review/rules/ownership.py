@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from crossguard.review.access.policy import Use, column_name
 from crossguard.review.access.rows import Access, Data, From
 from crossguard.review.findings import DefectClass, Finding
+from crossguard.review.flow.labels import is_secret_name
 from crossguard.review.rules.inquiry import VERBS, Inquiry, cited, inferred, rows_of
 
 
@@ -56,6 +57,11 @@ def _is_foreign(inquiry: Inquiry, data: Data, scoped: list[Use], others: list[Us
         return not is_person and (
             bool(scoped) or (not is_staff and bool(policy.owner_columns.get(data.table)))
         )
+    names = [c.column for c in data.conditions if c.origin is From.CALLER and not is_secret_name(c.column)]
+    if data.operation == "read" and len(names) == 1 == len(data.conditions):
+        # A slug or a name picks a row too, but is often meant to be public.
+        is_told = not (data.is_used_up or is_staff or data.table in policy.identities)
+        return is_told and 0 < len(scoped) == len(others)
     is_derived = any(c.origin is From.ROW or c.column == "?" for c in data.conditions)
     is_listing = data.operation == "list" and not (data.is_used_up or is_derived or is_staff)
     return is_listing and len(rows_of(scoped)) >= 2 and len(scoped) >= 0.8 * len(others)

@@ -39,7 +39,7 @@ def unguarded(inquiry: Inquiry) -> Iterator[Finding]:
                 or (not users and _writers_are_guarded(inquiry))
             )
         else:
-            is_told = not (data.is_used_up or data.is_count or is_public)
+            is_told = data.operation != "create" and not (data.is_used_up or data.is_count or is_public)
             is_departure = is_told and is_rule and (is_odd or policy.is_owned(data.table))
         if is_departure:
             shown = strict or guarded or _guarded(policy.rows) or [row]
