@@ -153,6 +153,10 @@ class Files:
         if self._versions.setdefault(path, (stamp, digest))[1] != digest:
             self._versions[path] = _IN_DOUBT
 
+    def known_digest(self, path: str) -> str | None:
+        version = self._versions.get(path, _IN_DOUBT)
+        return None if version is _IN_DOUBT else version[1]
+
     def has_drifted(self, path: str) -> bool:
         """Whether two reads of the file differed with no change reported between them."""
         return self._versions.get(path) is _IN_DOUBT

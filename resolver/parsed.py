@@ -81,6 +81,10 @@ class ParsedFile:
         """With nodes of its own."""
         return ParsedFile(self.source, _BODY.decode(msgpack.encode(self.body)))
 
+    def become(self, source: Source, body: Body) -> None:
+        """Only for a `copy` that no other part holds."""
+        self.__dict__ = ParsedFile(source, body).__dict__
+
     def code(self, start: int, end: int) -> bytes:
         """The text without comments, white space, quotes and semicolons, which formatters move."""
         data, comments = self.source.data, self.body.comments

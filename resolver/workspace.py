@@ -10,6 +10,7 @@ from crossguard.resolver.configs.catalog import Catalog
 from crossguard.resolver.configs.packages import WORKSPACE_FILES, Packages
 from crossguard.resolver.configs.tsconfigs import Tsconfigs
 from crossguard.resolver.discovery import Discovery
+from crossguard.resolver.disk import digest_of
 from crossguard.resolver.exports import Exports, source_path
 from crossguard.resolver.facts import FileFacts
 from crossguard.resolver.files import Changes, Files, Kind, content_input
@@ -56,6 +57,8 @@ class Workspace:
     root: Path
     revision: int
     """Rises whenever any answer may have changed."""
+    store: FactStore | None
+    """Also for what others derive from the files."""
 
     def __init__(
         self,
@@ -66,6 +69,7 @@ class Workspace:
     ) -> None:
         """Reads nothing yet. `aliases` are extra `paths` entries whose targets start at `root`."""
         self.root = root.resolve()
+        self.store = store
         self.revision = 0
         self._memo = Memo()
         self._files = Files(self.root, self._memo)
@@ -207,6 +211,10 @@ class Workspace:
         # The file has changed with no word of it, and offsets from the old facts would not fit this text.
         self.refresh([real])
         return self._files.read(real)
+
+    def digest(self, path: str) -> str:
+        """Changes with the content. A file that is indexed is not read for it."""
+        return self._files.known_digest(path) or digest_of(self.source(path))
 
     def parsed(self, path: str) -> ParsedFile | Unreadable:
         """The same object for as long as the file is unchanged, and recently used or still held."""

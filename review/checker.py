@@ -25,7 +25,7 @@ class Checker:
         self._workspace = workspace
         self._checkpoint = checkpoint
         self._may_wait = may_wait
-        self._analysis = Analysis(workspace, built_in(), lambda: self._checkpoint())
+        self._analysis = Analysis(workspace, built_in(), lambda: self._checkpoint(), workspace.store)
         self._current: tuple[int, JudgedMap, UntracedSearch] | None = None
 
     @property

@@ -2,85 +2,115 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 
 from crossguard.resolver.source import Source
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.access.reading import lapse_row, ref, row_of
-from crossguard.review.access.rows import Access, Lapse, Row
+from crossguard.review.access.rows import Access, Lapse, Ref, Row
 from crossguard.review.flow.runner import Runner
 from crossguard.review.flow.tracker import Tracker
 from crossguard.review.libraries.catalogue import Catalogue
 from crossguard.review.roles import is_left_alone, is_test
 from crossguard.review.routes.conventions import Packages
-from crossguard.review.routes.discovery import Discovery, survey
+from crossguard.review.routes.discovery import Discovery, Survey, survey
 from crossguard.review.routes.presumed import may_hold_handlers, presumed_routes
 from crossguard.review.routes.route import Route
-from crossguard.review.store.forks import collector_paused, share_out
 from crossguard.review.values.evaluator import Evaluator
 from crossguard.review.values.reads import Read
+from crossguard.review.values.trees import Trees
 
 _log = logging.getLogger(__name__)
-_Reply = tuple[dict[int, Row], list[Lapse]]
 
 
 class Engine:
-    """Of no use once the workspace has changed."""
+    """Of no use once the workspace has changed, unless the change has been grafted onto its trees."""
 
     def __init__(
         self, workspace: Workspace, catalogue: Catalogue, checkpoint: Callable[[], None], only: str = ""
     ) -> None:
         """With `only`, routes are looked for in that file alone, which needs no index."""
-        self._only = only
-        self._workspace = workspace
+        self._paths: Collection[str] | None = [only] if only else None
+        self.workspace = workspace
         self._catalogue = catalogue
-        self._checkpoint = checkpoint
+        self.checkpoint = checkpoint
         self._packages = Packages(workspace, catalogue)
-        self._machine = Evaluator(
+        self.machine = Evaluator(
             workspace,
             lambda machine: Tracker(machine, catalogue),
-            self._packages.auto_import,
+            lambda path, name: self._packages.auto_import(path, name),
             is_test,
-            lambda: self._checkpoint(),
+            lambda: self.checkpoint(),
         )
-        assert isinstance(self._machine.domain, Tracker)
-        self._tracker = self._machine.domain
-        self._forks_lapses: list[Lapse] = []
-        self._runner = Runner(self._machine, self._tracker.context)
+        assert isinstance(self.machine.domain, Tracker)
+        self._tracker = self.machine.domain
+        self._runner = Runner(self.machine, self._tracker.context)
+
+    def reuse(self, trees: Trees, surveyed: Collection[str] | None) -> None:
+        """What earlier engines have parsed, and the only files in which the survey can find anything."""
+        self.machine.modules.trees = trees
+        self._paths = (
+            None if surveyed is None else [path for path in self.workspace.paths() if path in surveyed]
+        )
+
+    def take_graft(self, path: str) -> None:
+        if module := self.machine.modules.loaded.get(path):
+            module.list_declarations()
+
+    def catch_up(self) -> None:
+        """An edit may have changed which middleware is idle, and which names are imported unasked."""
+        self._packages = Packages(self.workspace, self._catalogue)
+        self._runner = Runner(self.machine, self._tracker.context)
 
     def rows(self) -> Sequence[Row]:
-        """The whole map."""
-        with collector_paused():
-            routes, presumed = self.routes, self.presumed
-            placed = self._rows(routes)
-            reached = {function for row in placed for function in row.functions}
-            loose = self._rows([route for route in presumed if ref(route.site) not in reached])
-        # A helper that a handler was seen to call is not a handler, and would lack what that one proved.
-        runs = Counter(function for row in loose for function in row.functions)
-        return [*placed, *(row for row in loose if runs[row.location] <= 1)]
+        """The whole map, in this process and from nothing."""
+        routes, presumed = self.routes, self.presumed
+        placed = [self.row(route) for route in routes]
+        reached = functions_run(placed)
+        return [*placed, *without_helpers([self.row(r) for r in presumed if ref(r.site) not in reached])]
 
     def start_up_lapses(self) -> list[Lapse]:
-        """Those of code that runs before any request. Ask after `rows`."""
-        own = [lapse_row(lapse, is_shared=True) for lapse in self._tracker.context.start_up.lapses]
-        return sorted({*own, *self._forks_lapses}, key=repr)
+        """Those of all code so far that runs before any request."""
+        lapses = self._tracker.context.start_up.lapses
+        return sorted({lapse_row(lapse, is_shared=True) for lapse in lapses}, key=repr)
+
+    @property
+    def survey(self) -> Survey:
+        return self._surveyed[0]
+
+    @property
+    def with_handlers(self) -> list[str]:
+        return self._surveyed[1]
 
     @cached_property
     def routes(self) -> list[Route]:
-        found = survey(self._workspace, self._catalogue, self._packages, self._sources)
-        return Discovery(self._machine, self._tracker.registry, self._catalogue).routes(found)
+        return Discovery(self.machine, self._tracker.registry, self._catalogue).routes(self.survey)
 
     @cached_property
     def presumed(self) -> list[Route]:
-        paths = [source.path for source in self._sources if may_hold_handlers(source)]
-        self._machine.modules.trees.preload(paths)
-        modules = filter(None, map(self._machine.modules.load, paths))
+        paths = self.with_handlers
+        self.machine.modules.trees.preload(paths)
+        modules = filter(None, map(self.machine.modules.load, paths))
         return [
-            route for module in modules for route in presumed_routes(self._machine, self._catalogue, module)
+            route for module in modules for route in presumed_routes(self.machine, self._catalogue, module)
         ]
 
     def row(self, route: Route) -> Row:
-        read = Read()
+        return self._row(route, Read())
+
+    def run(self, route: Route, read: Read) -> tuple[Row, tuple[Lapse, ...]]:
+        """With the lapses of the start-up code that it needs, whichever route was the first to need it."""
+        lapses, journal = self._tracker.context.start_up.lapses, self.machine.journal
+        known = len(lapses)
+        row = self._row(route, read)
+        used = set(read.closure()) if known else ()
+        earlier = [
+            x for x in lapses[:known] if journal.maker(x.spot.frame.stack()[0].mark.clock).read in used
+        ]
+        return row, tuple({lapse_row(lapse, is_shared=True): None for lapse in (*earlier, *lapses[known:])})
+
+    def _row(self, route: Route, read: Read) -> Row:
         read.shared.add(route.read)
         try:
             return row_of(route, self._runner.run(route, read), read)
@@ -104,27 +134,21 @@ class Engine:
             bounds=(cause,),
         )
 
-    def _rows(self, routes: Sequence[Route]) -> list[Row]:
-        rows: dict[int, Row] = {}
-        lapses = self._tracker.context.start_up.lapses
-
-        def here(jobs: Iterator[int]) -> None:
-            rows.update((job, self.row(routes[job])) for job in jobs)
-
-        def in_fork(jobs: Iterator[int]) -> tuple[dict[int, Row], list[Lapse]]:
-            self._checkpoint = lambda: None
-            self._workspace.leave_store()
-            here(jobs)
-            return rows, [lapse_row(lapse, is_shared=True) for lapse in lapses]
-
-        for theirs, found in share_out(len(routes), here, in_fork, _Reply, self._checkpoint):
-            rows.update(theirs)
-            self._forks_lapses += found
-        return [rows.get(job) or self.row(route) for job, route in enumerate(routes)]
-
     @cached_property
-    def _sources(self) -> list[Source]:
-        workspace = self._workspace
-        paths = [self._only] if self._only else workspace.paths()
-        sources = (workspace.source(path) for path in paths if not is_left_alone(workspace, path))
-        return [source for source in sources if isinstance(source, Source)]
+    def _surveyed(self) -> tuple[Survey, list[str]]:
+        workspace = self.workspace
+        paths = workspace.paths() if self._paths is None else self._paths
+        texts = (workspace.source(path) for path in paths if not is_left_alone(workspace, path))
+        sources = [source for source in texts if isinstance(source, Source)]
+        found = survey(workspace, self._catalogue, self._packages, sources)
+        return found, [source.path for source in sources if may_hold_handlers(source)]
+
+
+def functions_run(rows: Iterable[Row]) -> set[Ref]:
+    return set[Ref]().union(*(row.functions for row in rows))
+
+
+def without_helpers(presumed: Sequence[Row]) -> list[Row]:
+    """A helper that a handler was seen to call is not a handler, and would lack what that one proved."""
+    runs = Counter(function for row in presumed for function in row.functions)
+    return [row for row in presumed if runs[row.location] <= 1]

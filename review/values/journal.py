@@ -57,6 +57,10 @@ class Journal:
         self._clocks.append(clock)
         self._makers.append(maker)
 
+    def label(self, read: Read) -> str:
+        """The same in every run of start-up."""
+        return f"{self.paths.get(read, '')} {read.subject}"
+
     def maker(self, clock: int) -> Maker:
         return self._makers[bisect_right(self._clocks, clock) - 1]
 

@@ -34,9 +34,10 @@ Question = tuple[Asked, str, str]
 class Read:
     """What one piece of work read. Work that is done once and shared is read through its own record."""
 
-    __slots__ = ("called", "functions", "is_request", "questions", "shared")
+    __slots__ = ("called", "functions", "is_request", "questions", "shared", "subject")
 
     def __init__(self, *questions: Question) -> None:
+        self.subject = questions[0][2] if questions else ""
         self.is_request = False
         self.functions: set[Site] = set()
         self.called: dict[Function, ParsedFile] = {}
