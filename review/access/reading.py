@@ -308,7 +308,8 @@ def _lapses(route: Route, events: Events, facts: Facts) -> Iterator[Lapse]:
     for lapse in events.lapses:
         yield lapse_row(lapse, is_shared=_is_shared(route, events, lapse.spot.frame))
     skipped = sorted(
-        (fact for fact in facts if type(fact) is Skipped), key=lambda fact: ref(fact.absence.site)
+        (fact for fact in facts if type(fact) is Skipped),
+        key=lambda fact: (ref(fact.absence.site), ref(fact.check.site)),
     )
     for fact in skipped:
         acts = events.tests.get(fact.check.plain, [])

@@ -225,7 +225,8 @@ class Tracker:
             elif (name or key is UNDEFINED) and (
                 rows := [label for label in atom.labels if label.query and not label.field]
             ):
-                rows[0].query.assigned += queries.columns(context, value, name or "")
+                first = min(rows, key=lambda label: label.query.number)
+                first.query.assigned += queries.columns(context, value, name or "")
 
     def tag(self, invocation: Invocation, parts: list[tuple[Value, Node]]) -> Value:
         thing, context = invocation.callee.thing, self.context

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from msgspec import json
 
@@ -17,6 +18,8 @@ _NAME_BEFORE = re.compile(rb"([\w$]+)(?:\s*:\s*string)?[^\w$;]*\Z")
 _COMPARED = re.compile(rb"([\w$]+)\s*[!=]==?|[!=]==?\s*(?:[\w$]+\??\.)*([\w$]+)")
 _WORD = re.compile(rb"[\w$]+")
 _NEAR = 80
+_COMMON = 3
+"""A word that so many files use as a member, as they do `.password`, is no secret."""
 
 
 class Secrecy:
@@ -24,6 +27,7 @@ class Secrecy:
         """`paths` are the files that the rows have read."""
         self._paths = frozenset(workspace.paths())
         self._texts: dict[str, bool] = {}
+        self._members: dict[str, bool] = {}
         self._spelled: dict[bytes, bool] = {}
         sources = (workspace.source(path) for path in paths if path)
         self._files = {source.path: source.data for source in sources if isinstance(source, Source)}
@@ -52,14 +56,22 @@ class Secrecy:
         for comparison in re.split(rb"&&|\|\|", code):
             if text.encode() in comparison or not names.isdisjoint(_WORD.findall(comparison)):
                 names = names.union(*_COMPARED.findall(comparison))
-        return any(is_named_as_secret(text, name.decode()) for name in names)
+        return any(is_named_as_secret(text, name.decode()) for name in names) and not self._is_member(text)
+
+    def _is_member(self, text: str) -> bool:
+        if text not in self._members:
+            access = f".{text}".encode()
+            self._members[text] = (
+                text.isidentifier() and sum(access in d for d in self._files.values()) >= _COMMON
+            )
+        return self._members[text]
 
     def _names_of(self, texts: set[str]) -> dict[str, set[bytes]]:
         """The names that stand before each of these where it is quoted. Most are members, and never are."""
         wanted, found = {text.encode() for text in texts}, dict[str, set[bytes]]()
         for data in self._files.values():
             parts = data.translate(_QUOTES).split(b'"')
-            for before, part in () if wanted.isdisjoint(parts) else zip(parts, parts[1:], strict=False):
+            for before, part in () if wanted.isdisjoint(parts) else pairwise(parts):
                 if part in wanted:
                     match = _NAME_BEFORE.search(before[-_NEAR:])
                     found.setdefault(part.decode(), set()).add(match[1] if match else b"")
