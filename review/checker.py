@@ -8,10 +8,12 @@ from msgspec.structs import replace
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.analysis import Analysis
+from crossguard.review.change.base_routes import BaseRoutes
 from crossguard.review.engine import Engine
 from crossguard.review.judged_map import JudgedMap
 from crossguard.review.libraries.catalogue import built_in
 from crossguard.review.report import Outcome, Stage
+from crossguard.review.rules.code import Code
 from crossguard.review.untraced import UntracedSearch
 
 _log = logging.getLogger(__name__)
@@ -26,6 +28,7 @@ class Checker:
         self._checkpoint = checkpoint
         self._may_wait = may_wait
         self._analysis = Analysis(workspace, built_in(), lambda: self._checkpoint(), workspace.store)
+        self.base = BaseRoutes()
         self._current: tuple[int, JudgedMap, UntracedSearch] | None = None
 
     @property
@@ -46,6 +49,10 @@ class Checker:
     def map(self) -> JudgedMap:
         """Of the workspace as it is now."""
         return self._caught_up()[1]
+
+    def compare_with(self, base: BaseRoutes) -> None:
+        """Makes findings of what these routes have lost."""
+        self.base, self._current = base, None
 
     def check(self, target: ParsedFile) -> Outcome:
         try:
@@ -80,7 +87,8 @@ class Checker:
         # A file that is read may turn out to have changed, which makes another revision.
         while self._current is None or self._current[0] != workspace.revision:
             revision, rows = workspace.revision, self._analysis.rows()
-            judged = JudgedMap(workspace, rows, self._analysis.start_up_lapses())
+            lost = list(self.base.losses(Code(workspace), rows))
+            judged = JudgedMap(workspace, rows, self._analysis.start_up_lapses(), lost)
             self._current = revision, judged, self._new_search()
         return self._current
 

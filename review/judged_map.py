@@ -15,7 +15,14 @@ from crossguard.review.rules.judging import Judge
 
 
 class JudgedMap:
-    def __init__(self, workspace: Workspace, rows: Sequence[Row], start_up: Sequence[Lapse]) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        rows: Sequence[Row],
+        start_up: Sequence[Lapse],
+        lost: Sequence[Finding] = (),
+    ) -> None:
+        self._lost = lost
         self.rows = rows
         self._workspace = workspace
         self._start_up = start_up
@@ -44,6 +51,10 @@ class JudgedMap:
     def targets_through(self, paths: Collection[str]) -> set[str]:
         """The files that handle a route which touches these, or that have a finding which passes them."""
         handlers = {self.rows[number].handler.path for number in self._numbers(paths)}
+        # A route that was cut short may have been on its way to what its files import.
+        if cut_short := [row for row in self.rows if row.bounds]:
+            users = {user for path in paths for user in self._workspace.users(path)}
+            handlers.update(row.handler.path for row in cut_short if users & files_of(row))
         return handlers | {
             finding.target
             for finding in self._around(paths)
@@ -59,6 +70,7 @@ class JudgedMap:
                 self._findings[number] = self._in_application(self._judge.of_route(self.rows[number]))
             yield from self._findings[number]
         yield from self._of_start_up
+        yield from self._lost
 
     @cached_property
     def _judge(self) -> Judge:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from crossguard.resolver.source import Source
 from crossguard.review.access.rows import Ref, Row
 from crossguard.review.change.attribution import Dismissals
+from crossguard.review.change.base_routes import BaseRoutes
 from crossguard.review.change.change import Change, squeezed
 from crossguard.review.change.declarations import EditedDeclarations, declarations_in
 from crossguard.review.dismissals import Dismissal
@@ -26,6 +27,7 @@ class Difference:
     new_dismissals: Sequence[Dismissal]
     comparison: Comparison
     """Of the routes that are not the same on both sides."""
+    base_routes: BaseRoutes
 
 
 def difference(inspector: Inspector, change: Change) -> Difference:
@@ -61,7 +63,8 @@ def difference(inspector: Inspector, change: Change) -> Difference:
     for target, *_ in _verdicts(old_flows) ^ _verdicts(new_flows):
         causes.setdefault(moved_to.get(target, target), set())
     dismissals = list(Dismissals(workspace, change.after).added_since(old_dismissals, change))
-    return Difference(old_flows, new_flows, causes, dismissals, Comparison(code, before, come, moved_to))
+    comparison = Comparison(code, before, come, moved_to)
+    return Difference(old_flows, new_flows, causes, dismissals, comparison, BaseRoutes.of(before, moved_to))
 
 
 def _is_named_in(row: Row, change: Change) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from crossguard.resolver.paths import SOURCE_SUFFIXES, has_no_suffix, is_within
 from crossguard.resolver.source import Source
 from crossguard.review.change.attribution import Baseline, Losses
+from crossguard.review.change.base_routes import BaseRoutes
 from crossguard.review.change.change import Change
 from crossguard.review.change.difference import difference
 from crossguard.review.dismissals import Dismissal
@@ -23,6 +24,8 @@ class Impact:
     baseline: Baseline
     new_dismissals: tuple[Dismissal, ...]
     routes: MapChange = field(default_factory=MapChange)
+    base_routes: BaseRoutes = field(default_factory=BaseRoutes)
+    """Empty unless a route has lost protection."""
 
 
 def assess(inspector: Inspector, change: Change, places: Sequence[str] = ("",)) -> Impact:
@@ -61,7 +64,8 @@ def assess(inspector: Inspector, change: Change, places: Sequence[str] = ("",)) 
     )
     losses = Losses(numbered(lost), inspector.files_of(lost))
     baseline = Baseline(change, own.earlier_flows, own.later_flows, others, losses)
-    return Impact(tuple(changed), tuple(affected), baseline, tuple(dismissals), routes)
+    base_routes = own.base_routes if lost else BaseRoutes()
+    return Impact(tuple(changed), tuple(affected), baseline, tuple(dismissals), routes, base_routes)
 
 
 def _is_code(source: Source) -> bool:

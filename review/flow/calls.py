@@ -98,6 +98,8 @@ class Calls:
                 "destroy",
             )
             return not is_generic or bool(slot(first, "where") or slot(first, "data"))
+        if row.does == "entry":
+            return bool(string(first) and closures(argument(call.arguments, -1)))
         if row.does == "route":
             return not self._machine.is_serving
         return not (

@@ -288,7 +288,14 @@ def proofs(value: Value, shape: Shape, depth: int = bounds.CONTENT_DEPTH) -> Fac
 
 
 def parsed(context: Context, shape: Shape, value: Value) -> Value:
-    context.machine.state.learn(proofs(value, shape))
+    machine = context.machine
+    machine.state.learn(proofs(value, shape))
+    defaults = {name: field.fallback for name, field in (shape.fields or {}).items() if field.fallback}
+    if defaults and getattr(value[0].thing, "type", "") == "Environment":
+        # `schema.parse(process.env)` has the schema's default wherever a setting is missing.
+        settings = machine.new_object(value)
+        settings.slots.update({name: machine.member(value, name, at.node) for name, at in defaults.items()})
+        value = one(settings)
     return constrained(context, value, shape) or UNKNOWN
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from crossguard.resolver.body import Class, Declare, Function, Node, Parameter, Property, children
 from crossguard.resolver.source import Source
 from crossguard.review.libraries.catalogue import Catalogue
+from crossguard.review.libraries.rows import SourceKind
 from crossguard.review.routes.route import ANY, Argument, Role, Route, Step
 from crossguard.review.values.evaluator import Evaluator
 from crossguard.review.values.modules import Module
@@ -52,7 +53,10 @@ def presumed_routes(machine: Evaluator, catalogue: Catalogue, module: Module) ->
             this = machine.instances.singleton(made) if type(made) is Constructor else UNKNOWN
             scope = made.scope if type(made) is Constructor else _scope(machine, module, function)
             closure = Closure(machine.state.clock, module.file, function, scope)
+            declared = function.parameters[0].type if handlers == "procedure" else None
+            schema = machine.instances.schema_of(declared, module, "input") if declared else ()
         site = Site(module.file, function)
+        before = (Step(Role.SCHEMA, schema, site, handlers, source=SourceKind.INPUT),) if schema else ()
         step = Step(Role.HANDLER, one(closure), site, handlers, this, arguments=arguments)
         kind = handlers if handlers in ("resolver", "procedure") else "http"
         yield Route(
@@ -60,11 +64,11 @@ def presumed_routes(machine: Evaluator, catalogue: Catalogue, module: Module) ->
             name if name in _METHODS else ANY,
             HOLE,
             site,
-            (step,),
+            (*before, step),
             read,
             _UNSEEN,
             module.file.path,
-            is_schema_unseen=kind != "http",
+            is_schema_unseen=kind != "http" and not schema,
         )
 
 

@@ -390,7 +390,9 @@ class Evaluator(Statements):
                 exits.append((state.capture(frame.mark), UNDEFINED))
             state.rewind(frame.mark)
             state.merge(frame.mark, [path for path, _ in exits])
-            result = state.union([with_facts(value, path.facts - state.facts) for path, value in exits])
+            # What the merge inferred from one way alone must stay with that way's value too.
+            shared = state.facts.intersection(*[path.facts for path, _ in exits])
+            result = state.union([with_facts(value, path.facts - shared) for path, value in exits])
         state.settle(frame.mark)
         if frame.yielded:
             result = self.new_array([])

@@ -70,6 +70,18 @@ class Instances:
         machine.run.read.shared.add(read)
         return constructor.singleton
 
+    def schema_of(self, declared: Type, module: Module, field: str, depth: int = bounds.TYPE_DEPTH) -> Value:
+        """`S`, for a type whose `field` is `z.infer<typeof S>`. With no `field`, for that type itself."""
+        name = declared.name
+        if type(name) is Name and depth and (found := self._type_named(name.name, module)):
+            inner = found[1].value
+            return self.schema_of(inner, found[0], field, depth - 1) if type(inner) is Type else ()
+        if field:
+            own = (member.type for member in declared.fields if member.name == field and member.type)
+            return next((self.schema_of(inner, module, "", depth) for inner in own), ())
+        is_inferred = type(name) is Member and name.name in ("infer", "output") and declared.arguments
+        return self._resolve(declared.arguments[0], module, depth) if is_inferred else ()
+
     def _resolve(self, declared: Type, module: Module, depth: int) -> Value:
         machine, name = self._machine, declared.name
         if not depth or type(name) is Function:

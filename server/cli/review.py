@@ -5,6 +5,7 @@ from functools import cache, partial
 from typing import Any
 
 import click
+import msgspec
 
 from crossguard.review.model.prices import at_batch_price
 from crossguard.review.model.settings import Provider
@@ -40,6 +41,7 @@ class _Request:
     block_on: tuple[str, ...]
     strict: bool
     pre_commit: bool
+    for_editor: bool
 
     @property
     def is_of_change(self) -> bool:
@@ -69,6 +71,7 @@ class _Request:
 @click.option(
     "--pre-commit", is_flag=True, help="Review what pre-commit asks for: a commit, a range or files."
 )
+@click.option("--for-editor", is_flag=True, hidden=True)
 def command(**options: Any) -> None:
     """Review files and folders, or a change.
 
@@ -119,7 +122,10 @@ def command(**options: Any) -> None:
             is_strict=request.strict,
         )
         run = with_change(run, plan, comparison) if comparison else run
-        _print(run, request.form, plan)
+        if request.for_editor and plan.impact:
+            print_json(json_report(run) | {"base_routes": msgspec.to_builtins(plan.impact.base_routes)})
+        else:
+            _print(run, request.form, plan)
     click.get_current_context().exit(run.exit_code)
 
 

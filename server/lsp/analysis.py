@@ -16,6 +16,7 @@ from pathlib import Path
 
 from crossguard.resolver.source import Source
 from crossguard.resolver.watcher import Watcher
+from crossguard.review.change.base_routes import BaseRoutes
 from crossguard.review.checker import Checker
 from crossguard.review.scope.scope import DEFAULT_BUDGET
 from crossguard.server.assembly import open_workspace
@@ -104,6 +105,10 @@ class Analysis:
     def keep_caller(self, path: str, caller: str) -> None:
         """Goes on reporting a closed file whose findings show in the open file `path`."""
         self._inbox.put(lambda: self._keep_caller(path, caller))
+
+    def compare_with(self, base: BaseRoutes) -> None:
+        """From now on, what these routes have lost is among the findings."""
+        self._inbox.put(lambda: self._compare_with(base))
 
     def configure(self, options: Options) -> None:
         self._inbox.put(lambda: self._configure(options))
@@ -265,6 +270,12 @@ class Analysis:
             self._open_workspace()
         self._start_afresh()
         self._agenda.after_change(time.monotonic())
+
+    def _compare_with(self, base: BaseRoutes) -> None:
+        if base != self._checker.base:
+            self._checker.compare_with(base)
+            self._start_afresh()
+            self._agenda.after_change(time.monotonic())
 
     def _configure(self, options: Options) -> None:
         if options != self._options:

@@ -64,6 +64,7 @@ def _show(session: Session, folder: Folder, comparison: Comparison) -> None:
     for path in folder.changed - set(paths) - set(folder.buffers):
         session.untrack(folder, path)
     folder.changed = set(paths)
+    folder.analysis.compare_with(comparison.base_routes)
     sentences = _verdict(folder, comparison)
     if len(ranked) > len(paths):
         sentences.append(
@@ -100,6 +101,7 @@ def _verdict(folder: Folder, comparison: Comparison) -> list[str]:
             for finding in new
             if finding.blocks
         ],
+        **{f"Routes {verb}": titles for verb, titles in comparison.change.routes.items()},
         "New dismissals": [f"{place.path}:{place.line}" for place in comparison.change.new_dismissals],
         "Not reviewed": [file.path for file in comparison.files if file.status == Status.SKIPPED],
     }

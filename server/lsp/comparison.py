@@ -12,6 +12,8 @@ from pathlib import Path
 
 import msgspec
 
+from crossguard.review.change.base_routes import BaseRoutes
+
 _COMMAND_LINE = "from crossguard.server.cli.main import main; main()"
 _REPORTING_CODES = (0, 1)
 
@@ -40,6 +42,7 @@ class _Finding(msgspec.Struct, frozen=True):
 
 
 class _Change(msgspec.Struct, frozen=True):
+    routes: dict[str, list[str]]
     affected: list[str]
     new_dismissals: list[_Place]
 
@@ -55,11 +58,13 @@ class Comparison(msgspec.Struct, frozen=True):
     findings: list[_Finding]
     change: _Change
     summary: _Summary
+    base_routes: BaseRoutes
+    """With these the editor shows a lost guard for as long as it is lost."""
 
 
 async def start_comparison(root: Path) -> asyncio.subprocess.Process:
     """It starts outside the repository, so that Python can import nothing from there."""
-    review = ["review", "--diff", "HEAD", "--no-model", "--format", "json", str(root)]
+    review = ["review", "--diff", "HEAD", "--no-model", "--for-editor", str(root)]
     return await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-c", _COMMAND_LINE, *review),
         stdout=asyncio.subprocess.PIPE,

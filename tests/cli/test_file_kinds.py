@@ -46,7 +46,7 @@ def test_raw_html_in_a_template_is_a_sink(checkout, name):
     checkout.write(f"//- {name}\n{RAW_HTML[name]}\n")
     for way in ([], [name], ["--diff", "HEAD"]):
         report = review(*way, exits=1)
-        assert places(report) == [("xss", name, 3)]
+        assert places(report) == [("xss", name, 4 if name == "options.vue" else 3)]
         assert [file["status"] for file in report["files"]] == ["complete"]
 
 

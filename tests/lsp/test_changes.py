@@ -189,3 +189,16 @@ async def test_a_comparison_can_be_cancelled(start, committed, tmp_path, monkeyp
     await command
     assert editor.progress_reports[token][-1].kind == "end"
     assert not any("shop" in message for message in editor.told)
+
+
+async def test_a_lost_guard_shows_until_it_is_back(start, committed, root):
+    committed(GUARDED.replace("{ Router }", "express").replace("Router()", "express()"))
+    replace(root / ROUTE, "signedIn, ", "")
+    editor = await start()
+    await editor.run("reviewChanged")
+    assert "Routes opened: GET " in editor.told[0]
+    (lost,) = await editor.until(lambda: editor.shown(ROUTE, "authn"))
+    assert "has lost its guard" in lost.message
+    editor.open(ROUTE)
+    editor.edit(ROUTE, '"/orders", ', '"/orders", signedIn, ')
+    await editor.until(lambda: not editor.shown(ROUTE))
