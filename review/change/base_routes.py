@@ -1,4 +1,4 @@
-"""The routes that a change has altered, as they were before it, in a form that one process can hand another."""
+"""The routes that a change has altered, as they were, in a form that one process can hand another."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Self

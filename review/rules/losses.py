@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from crossguard.review.access.policy import CALLED, column_name
@@ -10,6 +10,7 @@ from crossguard.review.access.rows import Access, Check, Data, From, Ref, Row
 from crossguard.review.findings import DefectClass, Finding, Reliability, Severity
 from crossguard.review.flow.facts import Requires
 from crossguard.review.rules.code import Claim, Code
+from crossguard.review.values.things import HOLE
 
 _NOUNS = {
     Requires.SIGN_IN: "check of who calls",
@@ -91,9 +92,13 @@ class Comparison:
         def turned(was: Access, now: Access) -> tuple[str, ...]:
             return tuple(row.title for old, row in self._pairs if (old.row.access, row.access) == (was, now))
 
+        def placed(rows: Iterable[Row]) -> tuple[str, ...]:
+            """Middleware that is no longer used only looks like a new handler."""
+            return tuple(row.title for row in rows if row.pattern != HOLE)
+
         return MapChange(
-            tuple(row.title for row in self._added),
-            tuple(earlier.row.title for earlier in self._removed),
+            placed(self._added),
+            placed(earlier.row for earlier in self._removed),
             turned(Access.GUARDED, Access.ANONYMOUS),
             turned(Access.ANONYMOUS, Access.GUARDED),
         )

@@ -45,8 +45,8 @@ def _table(workspace: Workspace, rows: Sequence[Row]) -> Iterator[str]:
         return
     lines = [_HEADINGS, *(tuple(map(one_line, cells(workspace, row))) for row in rows)]
     widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*lines, strict=True)]
-    for row, cells in zip((None, *rows), lines, strict=True):
-        yield "  ".join(map(str.ljust, cells, widths)).rstrip()
+    for row, line in zip((None, *rows), lines, strict=True):
+        yield "  ".join(map(str.ljust, line, widths)).rstrip()
         if row and row.access is Access.UNKNOWN:
             yield f"  not seen: {one_line('; '.join(row.unseen))}"
     yield ""
