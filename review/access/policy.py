@@ -8,7 +8,7 @@ from crossguard.resolver.body import Declare, Name, Object
 from crossguard.resolver.prisma import parse_prisma
 from crossguard.resolver.source import Source
 from crossguard.review.access.rows import Access, Data, From, Row
-from crossguard.review.flow.conditions import is_id
+from crossguard.review.flow.conditions import is_id, is_right
 from crossguard.review.flow.facts import Requires
 from crossguard.review.flow.labels import is_secret_name
 from crossguard.review.flow.queries import table_name
@@ -49,7 +49,7 @@ class Policy:
         self.secrets: defaultdict[str, set[str]] = defaultdict(set)
         self.identities: set[str] = set()
         """The tables that the identity is a row of."""
-        self.rights = {column_name(name) for row in rows for name in row.rights}
+        self.rights = {column_name(name) for row in rows for name in row.rights if is_right(name)}
         for row in self.rows:
             self._take(row)
         for schema in schemas:

@@ -274,6 +274,8 @@ def _flow(route: Route, events: Events, reach: Reach, facts: Facts) -> Flow:
     has_role = any(
         test.requires is Requires.ROLE and test.plain in refused and test.is_privilege for test in tests
     )
+    # Whoever holds a machine's secret is trusted as staff are.
+    has_role |= is_known and all(test.requires is Requires.SECRET for test in tests if test.identifies)
     table = label.query.table if label.query else label.key[0] if label.kind is Kind.MESSAGE else ""
     return Flow(
         reach.hazard,

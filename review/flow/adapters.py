@@ -149,6 +149,8 @@ def _equal(context: Context, row: Row, name: str, call: Invocation) -> Value:
     plain = frozenset(label for label in given if label.kind is Kind.INPUT)
     context.events.secrets |= {(x.query.table, x.field) for x in others if x.query and x.field and plain}
     outcomes = [secret_check(plain, others, call.site, truth, is_sure=True) for truth in (True, False)]
+    if any(outcomes):
+        sinks.signing_key(context, call.arguments, call.site.node)
     return boolean(*(frozenset(filter(None, [outcome])) for outcome in outcomes))
 
 

@@ -58,6 +58,9 @@ _ITSELF = frozenset(
 )
 """Members whose presence says only that there is a caller, or a row."""
 _ID = re.compile(r"(^_?id|Id|ID|_id|[uU]uid)$")
+_RIGHT = re.compile(
+    r"(?i)role|admin|perm|scope|right|privil|owner|staff|super|manager|moderat|editor|access|^can|level"
+)
 _CONSTANTS = 8
 
 
@@ -134,7 +137,7 @@ def _of_label(label: Label, truth: bool, site: Site) -> Iterator[object]:
             or constants
             or (is_answer and ":" in label.key[-1])
         ):
-            yield Passed(Requires.ROLE, site, truth, detail=(*_details([label]), *constants))
+            yield Passed(_about([label], constants), site, truth, detail=(*_details([label]), *constants))
     elif label.kind is Kind.ROW:
         yield from _of_row(label, truth, site)
     if is_answer:
@@ -154,7 +157,7 @@ def _of_row(label: Label, truth: bool, site: Site) -> Iterator[object]:
     if not keys:
         yield Configured(site.node, truth)
     elif not (label.field in _ITSELF or label.field == "id"):
-        requires = Requires.ROLE if _is_membership(query) else Requires.STATE
+        requires = _about([label])
         yield Passed(requires, site, truth, keys | {query.key}, _details([label]))
         if truth and ME in keys:
             yield Passed(Requires.RELATION, site, True, keys | {query.key}, (query.table,))
@@ -166,6 +169,18 @@ def _of_row(label: Label, truth: bool, site: Site) -> Iterator[object]:
         for pick in column.labels:
             if pick.kind is Kind.INPUT and pick.splice is None and is_id(column.name):
                 yield Proof(pick.key, safety.HARMLESS & ~safety.SCALAR)
+
+
+def _about(labels: "Labels | list[Label]", constants: tuple[str, ...] = ()) -> Requires:
+    """A row of the caller's holds much besides their rights, and only its words tell which is which."""
+    words = (*_details(labels), *constants)
+    is_claim = any(label.kind is Kind.IDENTITY and label.query is None for label in labels)
+    is_theirs = any(x.kind is Kind.IDENTITY or (x.query and _is_membership(x.query)) for x in labels)
+    return Requires.ROLE if is_claim or (is_theirs and any(map(is_right, words))) else Requires.STATE
+
+
+def is_right(word: str) -> bool:
+    return _RIGHT.search(word) is not None
 
 
 def _is_membership(query: Query) -> bool:
@@ -270,15 +285,13 @@ def _of_caller(
             yield Passed(Requires.SIGN_IN, site, is_casual=any(label.key[:1] == BEARER for label in both))
     elif Kind.IDENTITY in kinds:
         if not all(is_id(label.field) for label in both if label.kind is Kind.IDENTITY):
-            yield Passed(Requires.ROLE, site, truth, detail=(*_details(both), *constants))
+            yield Passed(_about(both, constants), site, truth, detail=(*_details(both), *constants))
         is_casual = any(label.key[:1] == BEARER for label in both)
         yield Passed(Requires.SIGN_IN, site, truth, is_casual=is_casual)
     elif Kind.ROW in kinds:
         keys = NONE.union(*[query_ties(label.query) for label in both if label.kind is Kind.ROW])
         if keys:
-            requires = (
-                Requires.ROLE if any(x.query and _is_membership(x.query) for x in both) else Requires.STATE
-            )
+            requires = _about(both, constants)
             yield Passed(requires, site, truth, keys | ties(both), (*_details(both), *constants))
             if truth and ME in keys and is_equality:
                 yield Passed(Requires.RELATION, site, True, keys | ties(both), ("row",))
@@ -303,7 +316,7 @@ def secret_check(
             and not any(label.key == DIGEST for label in given)
         ):
             keys = frozenset(label.origin for label in (*presented, *kept))
-            is_casual = not any(label.is_credential for label in presented)
+            is_casual = not any(label.key[0] in ("headers", "cookies") for label in presented)
             return Passed(Requires.SECRET, site, truth, keys, is_casual=is_casual)
     return None
 

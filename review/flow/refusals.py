@@ -79,7 +79,15 @@ def _is_of_caller(test: Passed) -> bool:
 
 
 def no_effect(context: Context, fault: Fault, facts: Facts, call: Site) -> None:
+    is_known = context.machine.domain.knows_caller()
     tests = [test for test in passed(facts) if _is_of_caller(test)]
+    tests = [
+        test
+        for test in tests
+        if test.requires is not Requires.SIGN_IN
+        or not is_known
+        or (test.is_firm and test in context.machine.state.facts)
+    ]
     if tests and context.machine.is_serving:
         context.events.count += 1
         is_about_rights = any(test.requires in (Requires.ROLE, Requires.RELATION) for test in tests)

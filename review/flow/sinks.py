@@ -51,7 +51,8 @@ def sink(context: Context, row: Row, arguments: list[Value], node: Node) -> None
     hazard = row.sink
     values = [value for place in row.at for value in at(arguments, place)]
     if hazard is Hazard.SIGNING_KEY:
-        _signing_key(context, values, node)
+        # A digest guards nothing until it is compared with what a caller presents.
+        signing_key(context, [] if "digest" in row.makes else values, node)
     elif hazard is Hazard.PROGRAM:
         _program(context, row, arguments, node)
     elif hazard is Hazard.NOSQL:
@@ -198,7 +199,7 @@ def _filter(context: Context, value: Value, node: Node, depth: int) -> None:
         _filter(context, tuple(base for base in owner.proto if base.labels), node, depth - 1)
 
 
-def _signing_key(context: Context, values: list[Value], node: Node) -> None:
+def signing_key(context: Context, values: list[Value], node: Node) -> None:
     for label in context.labels(*flattened(values)):
         if label.kind is Kind.CONFIG and label.doubt == FALLBACK and label.source:
             context.events.count += 1

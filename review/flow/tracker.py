@@ -285,6 +285,8 @@ class Tracker:
         if_true, if_false = conditions.compare(self.context, operator, left, right, node)
         if if_true and any(label.doubt == CLAIMED and label.field in _RIGHTS for label in own_labels(left)):
             self.context.events.trusts_claims = True
+        if any(test.requires is Requires.SECRET for test in passed(if_true)):
+            sinks.signing_key(self.context, [left, right], node)
         return self.context.relate(if_true), if_false
 
     def branched(self, test: Node, before: Facts, sides: Sequence[Side]) -> None:

@@ -178,7 +178,10 @@ def _who(row: Row, flow: Flow) -> str:
             else "Whoever can have this message sent"
         )
     if flow.reach is Requires.ROLE:
-        name = next((guard.symbol for guard in row.guards if guard.requires is Requires.ROLE), "inline")
+        name = next(
+            (guard.symbol for guard in row.guards if guard.requires in (Requires.ROLE, Requires.SECRET)),
+            "inline",
+        )
         return "A caller who has the role" if name == "inline" else f"A caller behind `{name}`"
     if flow.reach is not None:
         return "Any signed-in user"

@@ -23,9 +23,10 @@ def weaker_guard(inquiry: Inquiry) -> Iterator[Finding]:
         )
     shown = writes[0] if writes else next((data for data in inquiry.queries if not data.is_used_up), None)
     choices.append((shown, [other for other in group if _is_change(other) or not is_change]))
-    for touched, siblings in choices:
+    for touched, found in choices:
         # What this route shares with all of them, such as a test that the account is active, sets none apart.
         own = rights_of(row)
+        siblings = [other for other in found if _entrance(other) == _entrance(row)]
         if not siblings or own - own.intersection(*map(rights_of, siblings)) & inquiry.policy.privileges(row):
             continue
         strict = [other for other in siblings if rights_of(other) - own]
@@ -54,6 +55,11 @@ def _finding(inquiry: Inquiry, data: Data | None, strict: list[Row], *, is_firm:
         is_firm=is_firm,
     )
     return inquiry.at_route(claim, data, strict[0], "asks for a role")
+
+
+def _entrance(row: Row) -> str:
+    """Routes for an API key and routes for a session have different callers."""
+    return next((guard.definition.path for guard in row.guards if not guard.is_partial), "")
 
 
 def _is_change(row: Row) -> bool:
