@@ -11,7 +11,8 @@ from crossguard.review.analysis import Analysis
 from crossguard.review.change.base_routes import BaseRoutes
 from crossguard.review.engine import Engine
 from crossguard.review.judged_map import JudgedMap
-from crossguard.review.libraries.catalogue import built_in
+from crossguard.review.libraries.catalogue import with_library
+from crossguard.review.libraries.rows import LibraryFile
 from crossguard.review.report import Outcome, Stage
 from crossguard.review.rules.code import Code
 from crossguard.review.untraced import UntracedSearch
@@ -21,14 +22,20 @@ _log = logging.getLogger(__name__)
 
 class Checker:
     def __init__(
-        self, workspace: Workspace, checkpoint: Callable[[], None] = lambda: None, *, may_wait: bool = True
+        self,
+        workspace: Workspace,
+        checkpoint: Callable[[], None] = lambda: None,
+        *,
+        may_wait: bool = True,
+        library: LibraryFile | None = None,
     ) -> None:
         """If it may not wait for the first map, it checks each file alone until `prepare` is done."""
         self._workspace = workspace
         self._checkpoint = checkpoint
         self._may_wait = may_wait
-        self._analysis = Analysis(workspace, built_in(), lambda: self._checkpoint(), workspace.store)
         self.base = BaseRoutes()
+        self._catalogue = with_library(library)
+        self._analysis = Analysis(workspace, self._catalogue, lambda: self._checkpoint(), workspace.store)
         self._current: tuple[int, JudgedMap, UntracedSearch] | None = None
 
     @property
@@ -72,7 +79,7 @@ class Checker:
 
     def _alone(self, path: str) -> JudgedMap:
         """Only flows and lapses: the rules on queries need every route of the application."""
-        engine = Engine(self._workspace, built_in(), self._checkpoint, only=path)
+        engine = Engine(self._workspace, self._catalogue, self._checkpoint, only=path)
         rows = [replace(row, data=(), exposures=()) for row in engine.rows()]
         return JudgedMap(self._workspace, rows, engine.start_up_lapses())
 
@@ -93,7 +100,7 @@ class Checker:
         return self._current
 
     def _new_search(self) -> UntracedSearch:
-        return UntracedSearch(self._workspace, built_in(), self._checkpoint)
+        return UntracedSearch(self._workspace, self._catalogue, self._checkpoint)
 
 
 def _unfinished(cause: str) -> str:

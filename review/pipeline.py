@@ -72,7 +72,7 @@ class Inspector:
         self.project = project
         self._checkpoint = checkpoint
         self._revision = workspace.revision
-        self.checker = checker or Checker(workspace, checkpoint)
+        self.checker = checker or Checker(workspace, checkpoint, library=project.library)
         self._start_afresh()
 
     def scope(self, path: str, budget: int = DEFAULT_BUDGET) -> Scope | Skipped:

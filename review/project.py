@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Protocol
 
 from crossguard.resolver.ignoring import IgnoreRules
+from crossguard.review.libraries.rows import LibraryFile
 
 
 class Exclusions(Protocol):
@@ -19,6 +20,7 @@ class Project:
     """Patterns as in `.gitignore`."""
     aliases: dict[str, tuple[str, ...]] = field(default_factory=dict)
     notes: str = ""
+    library: LibraryFile = field(default_factory=LibraryFile)
     nested: Exclusions | None = field(default=None, compare=False)
     """Those of the project files in sub-folders, such as a package's own."""
 

@@ -9,13 +9,14 @@ from typing import Any, Self
 
 from crossguard.resolver.paths import below, child, folder_of, upward
 from crossguard.resolver.source import Obstacle, Source, Unreadable
+from crossguard.review.libraries.declared import read_library
 from crossguard.review.project import Project
 from crossguard.server.toml_file import Table, closest_name, parse_table, quoted, read_source
 
 PROJECT_FILE = ".crossguard.toml"
 NOTES_LIMIT = 8_000
 """Characters. The notes are sent, and paid for, with every review."""
-_NAMES = ("exclude", "aliases", "notes")
+_NAMES = ("exclude", "aliases", "notes", "library")
 # Git takes these without a word, and they match nothing that their writer meant.
 _SLIPS = {
     r"\\(?![][#! ,])|[\b\t\r]": "Separate folders with forward slashes.",
@@ -96,11 +97,12 @@ def parse_project(source: Source | Unreadable | None) -> ProjectFile:
     table = parse_table(source)
     unknown = [_unknown(name) for name in table.values if name not in _NAMES]
     lost: list[str] = []
-    others: list[str] = []
+    library, others = read_library(table.values.get("library", {}))
     project = Project(
         exclude=_exclusions(table.values.get("exclude", []), lost),
         aliases=_aliases(table.values.get("aliases", {}), others),
         notes=_notes(table.values.get("notes", ""), others),
+        library=library,
     )
     problems = (*table.problems, *(f"{source.path}: {fault}" for fault in (*unknown, *lost, *others)))
     return ProjectFile(project, problems, table.is_read and not lost and not _has_misplaced_exclusions(table))
@@ -125,7 +127,9 @@ def _has_misplaced_exclusions(table: Table) -> bool:
 def _unknown(name: str) -> str:
     if meant := closest_name(name, _NAMES):
         return f"{quoted(name)} is ignored. Did you mean '{meant}'?"
-    return f"{quoted(name)} is ignored. A repository can set only 'exclude', 'aliases' and 'notes'."
+    return (
+        f"{quoted(name)} is ignored. A repository can set only 'exclude', 'aliases', 'notes' and 'library'."
+    )
 
 
 def _exclusions(given: object, faults: list[str]) -> tuple[str, ...]:

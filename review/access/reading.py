@@ -99,7 +99,8 @@ def _handler(route: Route, events: Events) -> Site:
 def _guard_rows(route: Route, events: Events, tests: list[Passed]) -> Iterator[Guard]:
     """One for each step or call that refuses, with the most that it requires."""
     is_known = any(test.identifies and not test.is_partial for test in tests)
-    refusing = {refusal.spot for refusal in events.refusals if not refusal.is_thrown}
+    # `requiredScopes("admin")` throws too, and has no other use than to refuse.
+    refusing = {r.spot for r in events.refusals if not r.is_thrown or r.tests[0].requires is Requires.ROLE}
     found: dict[tuple[Ref, Requires], tuple[int, Guard]] = {}
     depths = {
         test: min(

@@ -20,7 +20,7 @@ from crossguard.review.flow.facts import (
     proved,
 )
 from crossguard.review.flow.labels import FALLBACK, ME, TESTED, Kind, Label, Shape, thinned
-from crossguard.review.libraries.catalogue import Catalogue
+from crossguard.review.libraries.catalogue import OWN_FILE, Catalogue
 from crossguard.review.libraries.rows import Hazard
 from crossguard.review.routes.registry import Registry
 from crossguard.review.values.machine import Frame, Interest, Invocation, Machine, Side
@@ -89,6 +89,17 @@ class Tracker:
         if not type_ and self._catalogue.row(self._catalogue.package(whole), (member,)):
             return one(Opaque(self._catalogue.package(whole), (member,)))
         return one(Opaque(type_, () if type_ else (specifier,), is_object=True))
+
+    def stand_ins(self, path: str) -> dict[str, Value]:
+        if not (names := self._catalogue.declared_in(path)):
+            return {}
+        type_ = self._catalogue.package(OWN_FILE + path)
+        found: dict[str, Value] = {}
+        for name in sorted(names):
+            row = self._catalogue.row(type_, access := (name,) if name else ())
+            given = Opaque(row.gives, is_object=True) if row and row.gives else None
+            found[name or "default"] = one(given or Opaque(type_, access, is_object=True))
+        return found
 
     def member(self, owner: Atom, name: str, node: Node, holder: Value) -> Value:
         thing = owner.thing

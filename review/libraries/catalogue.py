@@ -13,6 +13,8 @@ from crossguard.review.libraries.rows import AutoImport, Convention, Handlers, L
 UNTYPED = "Untyped"
 """Its rows go by name alone, for an object whose origin the code does not show: `context.db.query(...)`."""
 ANY_OTHER = ("**",)
+OWN_FILE = "./"
+"""Starts the name of a file of the workspace, where that of a package could stand."""
 _NOT_TYPES = frozenset({"", "this", "result", "input", "next", "-"})
 _AccessPath = tuple[str, ...]
 
@@ -37,6 +39,13 @@ class Catalogue:
         parts = specifier.split("/")
         wider = ("/".join(parts[:length]) + "/*" for length in range(len(parts) - 1, 0, -1))
         return next((self.packages[name] for name in (specifier, *wider) if name in self.packages), "")
+
+    def declared_in(self, path: str) -> set[str]:
+        """The names of a workspace's file that have rows. An empty one stands for the default export."""
+        if not (type_ := self.packages.get(OWN_FILE + path)):
+            return set()
+        paths = (access for name in self.lineage(type_) for access in self.types.get(name, ()))
+        return {access[0] if access else "" for access in paths}
 
     def row(self, type_: str, path: _AccessPath) -> Row | None:
         key = type_, path
@@ -101,6 +110,13 @@ def _by_path(rows: Mapping[str, Row]) -> dict[_AccessPath, Row]:
         for paths, row in rows.items()
         for path in paths.split()
     }
+
+
+def with_library(library: LibraryFile | None) -> Catalogue:
+    """The built-in libraries and a repository's own."""
+    if library is None or library == LibraryFile():
+        return built_in()
+    return Catalogue((*built_in().libraries, library))
 
 
 @cache

@@ -21,7 +21,7 @@ from crossguard.resolver.body import (
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.source import Source
 from crossguard.resolver.workspace import Workspace
-from crossguard.review.libraries.catalogue import Catalogue
+from crossguard.review.libraries.catalogue import OWN_FILE, Catalogue
 from crossguard.review.libraries.rows import Convention
 from crossguard.review.roles import is_auxiliary
 from crossguard.review.routes.conventions import Packages, convention_routes, matching
@@ -62,12 +62,7 @@ def survey(
     workspace: Workspace, catalogue: Catalogue, packages: Packages, sources: Sequence[Source]
 ) -> Survey:
     found = Survey()
-    serving = {
-        path
-        for name in catalogue.servers
-        for n in (name, f"node:{name}")
-        for path in workspace.package_importers(n)
-    }
+    serving = importers_of_servers(workspace, catalogue)
     for source in sources:
         path, data = source.path, source.data
         found.conventional += [(path, row) for row in matching(catalogue.conventions, source, packages)]
@@ -81,6 +76,16 @@ def survey(
             found.declaring.append(path)
         if b"createContext" in data and b"trpc" in data:
             found.contexts.append(path)
+    return found
+
+
+def importers_of_servers(workspace: Workspace, catalogue: Catalogue) -> set[str]:
+    found: set[str] = set()
+    for name in catalogue.servers:
+        if not name.startswith(OWN_FILE):
+            found.update(workspace.package_importers(name), workspace.package_importers(f"node:{name}"))
+        elif (path := name.removeprefix(OWN_FILE)) in workspace.paths():
+            found.update([path], workspace.users(path))
     return found
 
 

@@ -13,7 +13,7 @@ from crossguard.resolver.workspace import Workspace
 from crossguard.review.libraries.catalogue import Catalogue
 from crossguard.review.roles import is_auxiliary, is_left_alone
 from crossguard.review.routes.conventions import Packages
-from crossguard.review.routes.discovery import landmarks, survey
+from crossguard.review.routes.discovery import importers_of_servers, landmarks, survey
 from crossguard.review.routes.presumed import may_hold_handlers
 from crossguard.review.store.units import MODULE, STATEMENTS, Outline, Unit, digest
 from crossguard.review.values import bounds
@@ -149,10 +149,9 @@ class Answers:
                 return list(workspace.importers(path))
             case Asked.AUTO_IMPORT:
                 return self._packages.auto_import(path, name)
-        specifiers = [spelled for name in self._catalogue.servers for spelled in (name, f"node:{name}")]
         return (
             [(manifest, workspace.digest(manifest)) for manifest in workspace.other_paths("package.json")],
-            sorted({path for specifier in specifiers for path in workspace.package_importers(specifier)}),
+            sorted(importers_of_servers(workspace, self._catalogue)),
             [path for path in workspace.paths() if is_auxiliary(path) and not is_left_alone(workspace, path)],
         )
 

@@ -118,6 +118,9 @@ class Domain(Protocol):
 
     def package(self, specifier: str) -> Value: ...
 
+    def stand_ins(self, path: str) -> dict[str, Value]:
+        """By name, what takes the place of a file's own code. `default` is also its whole `exports`."""
+
     def member(self, owner: Atom, name: str, node: Node, holder: Value) -> Value:
         """Of an opaque thing or a text. `holder` is the object that has it as a prototype, or itself."""
 

@@ -134,6 +134,8 @@ class Modules:
     def exported(self, path: str, name: str, node: Node) -> Value:
         machine = self._machine
         machine.run.read.questions.add((Asked.EXPORT, path, name))
+        if stand_in := machine.domain.stand_ins(path).get(name):
+            return stand_in
         if self.workspace.is_commonjs(path):
             whole = self.whole(path)
             return slot(whole, name) or (whole if name == "default" else machine.member(whole, name, node))
@@ -194,10 +196,17 @@ class Modules:
                     self._machine.state.is_alive = True
                 elif node.exported_as == "default" and self.workspace.is_commonjs(module.file.path):
                     module.commonjs.slots["exports"] = self.value(module, node)
+            stand_ins = self._machine.domain.stand_ins(module.file.path)
+            for exports in objects(module.commonjs.slots["exports"]):
+                exports.slots.update(stand_ins)
+            if "default" in stand_ins:
+                module.commonjs.slots["exports"] = stand_ins["default"]
 
     def _declare(self, module: Module, name: str, read: Read) -> None:
         machine = self._machine
-        if (declare := module.declared.get(name)) is not None:
+        if stand_in := machine.domain.stand_ins(module.file.path).get(name):
+            module.slots[name] = stand_in
+        elif (declare := module.declared.get(name)) is not None:
             module.slots[name] = UNKNOWN
             with machine.isolated(module.file, read):
                 own = Scope(machine.state.clock, module)
@@ -223,6 +232,8 @@ class Modules:
 
     def _initial(self, module: Module, declare: Declare) -> Value:
         machine, node = self._machine, declare.value
+        if stand_in := machine.domain.stand_ins(module.file.path).get(declare.exported_as or ""):
+            return stand_in
         is_signature = type(node) is Function and node.body is None
         if is_signature or (module.file.path.endswith(DECLARATION_SUFFIXES) and type(node) is not Imported):
             return gap(declare.bindings[0].name if declare.bindings else module.file.path)

@@ -7,12 +7,13 @@ from pathlib import Path
 from crossguard.resolver.paths import SOURCE_SUFFIXES, upward
 from crossguard.resolver.source import Source
 from crossguard.review.change.change import Change
+from crossguard.review.libraries.declared import quieting
 from crossguard.review.project import Project
 from crossguard.server.cli.differences import Differences, differences
 from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.terminal import warn
 from crossguard.server.git import GitError, Repository, Snapshot
-from crossguard.server.project_file import PROJECT_FILE, ProjectFiles
+from crossguard.server.project_file import PROJECT_FILE, ProjectFiles, parse_project
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,11 @@ def _comparison(
     project, problems = ProjectFiles(lambda path: repository.sources(trees[0], [path]).get(path)).load()
     for problem in problems if PROJECT_FILE in first.after else ():
         warn(f"Before this change, {problem}")
+    if PROJECT_FILE in first.after:
+        later = parse_project(first.after[PROJECT_FILE]).project.library
+        earlier = quieting(project.library)
+        if added := [name for name in quieting(later) if name not in earlier]:
+            notes.append(f"This change adds declarations that will quiet findings: {', '.join(added)}.")
     absent = {_outermost_absent(root, path) for path in disk.lacking if path.endswith(SOURCE_SUFFIXES)}
     return Comparison(
         bases[0] or "an empty repository",

@@ -19,7 +19,7 @@ from crossguard.server.cli.paths import locate
 from crossguard.server.cli.plan import Plan, planned
 from crossguard.server.cli.pre_commit import HookRun, hook_run
 from crossguard.server.cli.run import Run
-from crossguard.server.cli.runner import run_checks, run_with_model, with_change
+from crossguard.server.cli.runner import run_checks, run_with_model, with_change, with_declarations
 from crossguard.server.cli.terminal import print_json, say_styled, warn
 from crossguard.server.cli.waiting import PATIENCE
 from crossguard.server.service import Service
@@ -121,6 +121,7 @@ def command(**options: Any) -> None:
             blocks_on_warnings="warning" in request.block_on,
             is_strict=request.strict,
         )
+        run = with_declarations(run, plan)
         run = with_change(run, plan, comparison) if comparison else run
         if request.for_editor and plan.impact:
             print_json(json_report(run) | {"base_routes": msgspec.to_builtins(plan.impact.base_routes)})

@@ -8,6 +8,7 @@ from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.paths import is_within
 from crossguard.review.change.attribution import Baseline
 from crossguard.review.dismissals import still_unused
+from crossguard.review.libraries.declared import quieting
 from crossguard.review.pipeline import Inspection, Skipped, conclude
 from crossguard.review.project import Project
 from crossguard.review.report import Outcome
@@ -16,7 +17,9 @@ from crossguard.server.cli.comparison import Comparison
 from crossguard.server.cli.plan import Plan
 from crossguard.server.cli.run import Reviewed, Run
 from crossguard.server.cli.terminal import progress
+from crossguard.server.project_file import PROJECT_FILE
 from crossguard.server.service import Service
+from crossguard.server.wording import counted
 
 
 def run_checks(plan: Plan) -> tuple[Reviewed, ...]:
@@ -59,6 +62,16 @@ def run_with_model(plan: Plan, service: Service) -> tuple[Reviewed, ...]:
             plan.options.cancelled.set()
             pool.shutdown(cancel_futures=True)
     return settled(plan, files)
+
+
+def with_declarations(run: Run, plan: Plan) -> Run:
+    """Like a dismissal, what the repository says of its own code is shown to whoever reads the report."""
+    if not (declared := quieting(plan.inspector.project.library)):
+        return run
+    count = counted(len(declared), "declaration")
+    return replace(
+        run, notes=(*run.notes, f"{count} in {PROJECT_FILE} can quiet findings: {', '.join(declared)}.")
+    )
 
 
 def with_change(run: Run, plan: Plan, comparison: Comparison) -> Run:

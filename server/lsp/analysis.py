@@ -194,7 +194,7 @@ class Analysis:
 
     def _open_workspace(self) -> None:
         self._workspace = open_workspace(self._root, self._project)
-        self._checker = Checker(self._workspace, may_wait=False)
+        self._checker = Checker(self._workspace, may_wait=False, library=self._project.library)
         self._start_afresh()
         for path, source in self._buffers.items():
             self._workspace.overlay(path, source)
@@ -265,7 +265,7 @@ class Analysis:
             return
         before = self._project
         self._load_project()
-        if self._project.aliases != before.aliases:
+        if (self._project.aliases, self._project.library) != (before.aliases, before.library):
             self._workspace.close()
             self._open_workspace()
         self._start_afresh()

@@ -29,7 +29,7 @@ class Examiner:
 
     def __init__(self, workspace: Workspace, project: Project, checker: Checker | None = None) -> None:
         self.workspace, self._project = workspace, project
-        self._checker = checker or Checker(workspace)
+        self._checker = checker or Checker(workspace, library=project.library)
         self._git = GitIgnores()
         self._gives_way: Callable[[], bool] = _never
         self.forget()

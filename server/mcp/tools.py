@@ -20,7 +20,7 @@ from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.plan import plan_for
 from crossguard.server.cli.redaction import without_secrets
 from crossguard.server.cli.run import Run
-from crossguard.server.cli.runner import run_checks, run_with_model, with_change
+from crossguard.server.cli.runner import run_checks, run_with_model, with_change, with_declarations
 from crossguard.server.mcp import answers
 from crossguard.server.mcp.answers import DecidingCode, Explanation, Review
 from crossguard.server.mcp.routes import Routes, routes_of
@@ -98,6 +98,7 @@ class Tools:
         files = run_with_model(plan, service) if with_model else run_checks(plan)
         notes = (*problems, *project_problems)
         run = Run(files=files, model=settings.model.model if with_model else None, notes=notes)
+        run = with_declarations(run, plan)
         run = with_change(run, plan, comparison) if comparison else run
 
         @cache
