@@ -20,7 +20,7 @@ test-editors: $(INSTALLED)
 
 # What is too long for the tests: the seeded tests with many more seeds, and 5,000 saves.
 soak: $(INSTALLED)
-	PROPERTY_SEEDS=200 FUZZ_ROUNDS=2000 $(BIN)/pytest -q -n auto tests/resolver tests/whole/test_cycles.py
+	PROPERTY_SEEDS=200 FUZZ_ROUNDS=2000 $(BIN)/pytest -q -n auto tests/resolver tests/store tests/whole/test_cycles.py
 	$(BIN)/python -m tests.benchmarks.server_memory
 
 vsix:

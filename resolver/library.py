@@ -5,12 +5,13 @@ from collections import OrderedDict
 from collections.abc import Iterable, Set
 from weakref import WeakValueDictionary
 
+from crossguard.resolver.body import Block, Body
 from crossguard.resolver.disk import badly_named, digest_of, stamp_of
 from crossguard.resolver.facts import FileFacts
 from crossguard.resolver.files import Files, content_input
 from crossguard.resolver.jobs import Job, Outcome
 from crossguard.resolver.limits import PARSED_BYTES
-from crossguard.resolver.parsed import ParsedFile
+from crossguard.resolver.parsed import DeferredFile, ParsedFile
 from crossguard.resolver.paths import is_unicode, upward
 from crossguard.resolver.source import Obstacle, Source, Unreadable
 from crossguard.resolver.stored_facts import StoredFacts
@@ -92,9 +93,20 @@ class Library:
             if job.path not in self.known and (facts := outcome.facts or outcome.unreadable):
                 self._know(job.path, facts)
             if outcome.body:
+                if not outcome.body.hidden and is_unicode(job.path):
+                    self._stored.put_intact(job.path, wanted[job.path].digest)
                 self._keep_body(job.path, ParsedFile(wanted[job.path], outcome.body))
             elif outcome.unreadable:
                 self._keep_body(job.path, outcome.unreadable)
+
+    def unparsed(self, source: Source) -> ParsedFile:
+        """Its body is read when it is first asked for, on any thread."""
+
+        def read() -> Body:
+            ((_, outcome),) = run_now([Job(self._root, source.path, source.data, wants_body=True)])
+            return outcome.body or Body(Block(0, len(source.data), []), [], [], [(0, len(source.data))])
+
+        return DeferredFile(source, read)
 
     def missing_within(self, folders: Set[str]) -> list[str]:
         """A folder that appears has no old listing to tell that these files have come with it."""

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
@@ -39,10 +39,11 @@ from crossguard.resolver.body import (
     children,
     walk_own,
 )
-from crossguard.resolver.source import Source
+from crossguard.resolver.source import Source, Span
 
 _N = TypeVar("_N", bound=Node)
 _SCOPES = frozenset({Block, Function, Class, Loop, Switch})
+_NO_BODY = Body(Block(0, 0, []), [], [], [])
 _BODY = msgpack.Decoder(Body)
 _LAYOUT = b" \t\n;'\""
 
@@ -73,6 +74,10 @@ class ParsedFile:
     def nodes(self) -> Sequence[Node]:
         """Every node, each parent before its children."""
         return self._outline.nodes
+
+    @property
+    def hidden(self) -> Sequence[Span]:
+        return self.body.hidden
 
     def text(self, node: Node) -> str:
         return self.source.text(node.start, node.end)
@@ -297,6 +302,23 @@ class ParsedFile:
             if type(node) is Member:
                 members[node.name].append(node)
         return members
+
+
+class DeferredFile(ParsedFile):
+    """One that an earlier run found to hide nothing. A file with no findings seldom needs its body."""
+
+    def __init__(self, source: Source, read: Callable[[], Body]) -> None:
+        super().__init__(source, _NO_BODY)
+        del self.body
+        self._read = read
+
+    @cached_property
+    def body(self) -> Body:  # type: ignore[override]
+        return self._read()
+
+    @property
+    def hidden(self) -> Sequence[Span]:
+        return ()
 
 
 def _may_inherit(node: Node) -> bool:

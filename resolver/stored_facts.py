@@ -14,8 +14,10 @@ from crossguard.resolver.jobs import Outcome
 from crossguard.resolver.paths import folder_of
 
 _SHARDS = 64
+_INTACT = _SHARDS
+"""The number of the entry that lists the files whose bodies hid nothing."""
 _SHARD = msgpack.Decoder(dict[str, Outcome])
-_ADDRESS_WITH_CREDENTIALS = re.compile(r"://.*[?@]")
+ADDRESS_WITH_CREDENTIALS = re.compile(r"://.*[?@]")
 _RECIPE_FILES = ("facts.py", "jobs.py", "limits.py", "source.py", "syntax/*.py")
 
 
@@ -42,10 +44,20 @@ class StoredFacts:
     def put(self, path: str, outcome: Outcome) -> None:
         """Specifiers are the only literals in the facts, and an address among them can hold a password."""
         imports = outcome.facts.imports if outcome.facts else ()
-        if any(_ADDRESS_WITH_CREDENTIALS.search(fact.specifier) for fact in imports):
+        if any(ADDRESS_WITH_CREDENTIALS.search(fact.specifier) for fact in imports):
             return
         self._shard(number := _shard_of(path))[path] = outcome
         self._unsaved.add(number)
+
+    def is_intact(self, path: str, digest: str) -> bool:
+        """Whether this content is known to give body facts in which no syntax error hides anything."""
+        known = self._shard(_INTACT).get(path)
+        return known is not None and known.digest == digest
+
+    def put_intact(self, path: str, digest: str) -> None:
+        if self._store is not None and not self.is_intact(path, digest):
+            self._shard(_INTACT)[path] = Outcome(None, digest)
+            self._unsaved.add(_INTACT)
 
     def keep_only(self, paths: Container[str]) -> None:
         for number, shard in self._shards.items():

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Self
 
 from crossguard.resolver.configs.catalog import Catalog
-from crossguard.resolver.configs.packages import WORKSPACE_FILES, Packages
+from crossguard.resolver.configs.overview import Overview
+from crossguard.resolver.configs.packages import Packages
 from crossguard.resolver.configs.tsconfigs import Tsconfigs
 from crossguard.resolver.discovery import Discovery
 from crossguard.resolver.disk import digest_of
@@ -77,6 +78,7 @@ class Workspace:
         self._catalog = Catalog(self._files)
         self._packages = Packages(self._files, self._discovery, self._catalog)
         self._tsconfigs = Tsconfigs(self._files, self._catalog, self._packages)
+        self._configs = Overview(self._files, self._catalog, self._packages, self._tsconfigs)
         self._specifiers = Specifiers(self._files, self._packages, self._tsconfigs, aliases)
         self._stored = StoredFacts(self._files.root, store)
         self._library = Library(self._files, self._stored)
@@ -228,6 +230,18 @@ class Workspace:
         assert body is not None
         return body
 
+    def is_intact(self, path: str) -> bool:
+        """Whether it is known, without a parse, that its body facts can be read and hide nothing."""
+        return self._stored.is_intact(real := self._real(path), self.digest(real))
+
+    def glance(self, path: str) -> ParsedFile | Unreadable:
+        """As `parsed`, for a caller that seldom needs the body and does not compare nodes."""
+        if self._library.recent_body(real := self._real(path)) is None and self.is_intact(real):
+            source = self.source(real)
+            if isinstance(source, Source) and self._stored.is_intact(real, source.digest):
+                return self._library.unparsed(source)
+        return self.parsed(real)
+
     def obstacle(self, path: str) -> Unreadable | None:
         """Why the imports and exports of a file are unknown, if they are."""
         facts = self._library.facts(self._real(path))
@@ -314,29 +328,11 @@ class Workspace:
 
     def configs(self) -> Sequence[str]:
         """The tsconfig, jsconfig and workspace files that were read."""
-        folders = self._folders(None)
-        found = {
-            path for folder in folders for one in self._tsconfigs.candidates(folder) for path in one.chain
-        }
-        for folder in folders:
-            manifest = self._packages.manifest(folder)
-            found.update([manifest.path] if manifest and manifest.workspace_globs else [])
-            found.update(filter(None, (self._files.find(child(folder, name)) for name in WORKSPACE_FILES)))
-        return sorted(found)
+        return self._configs.paths(self._folders(None))
 
     def problems(self, path: str | None = None) -> Sequence[str]:
         """Sentences on broken configs: those that bear on `path`, or all."""
-        folders = self._folders(path)
-        if path is None:
-            configs = [config for folder in folders for config in self._tsconfigs.candidates(folder)]
-        else:
-            configs = [self._tsconfigs.load(self._tsconfigs.governing(self._real(path)))]
-        found = [problem for config in dict.fromkeys(configs) for problem in config.problems]
-        for folder in folders:
-            for name in ("package.json", *WORKSPACE_FILES):
-                file = self._files.find(child(folder, name))
-                found += filter(None, [file and self._catalog.document(file).problem])
-        return sorted(set(found))
+        return self._configs.problems(self._folders(path), None if path is None else self._real(path))
 
     def _real(self, path: str) -> str:
         if path in self._graph.files:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import Gap
-from crossguard.resolver.parsed import ParsedFile
+from crossguard.resolver.parsed import DeferredFile, ParsedFile
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.access.rows import Row
 from crossguard.review.change.attribution import Baseline, Losses
@@ -81,9 +81,10 @@ class Inspector:
 
     def check(self, path: str) -> Checked | Skipped:
         target = self._target(path)
-        if isinstance(target, Skipped):
-            return target
-        checks = Outcome() if is_left_alone(self.workspace, path) else self.checker.check(target)
+        return target if isinstance(target, Skipped) else self._checked(target)
+
+    def _checked(self, target: ParsedFile) -> Checked:
+        checks = Outcome() if is_left_alone(self.workspace, target.path) else self.checker.check(target)
         return Checked(target, checks, self.files_of(checks.findings))
 
     def flows(self) -> list[Finding]:
@@ -104,7 +105,8 @@ class Inspector:
 
     def inspect_without_scope(self, path: str) -> Inspection | Skipped:
         """For a run that shows no code to a model."""
-        checked = self.check(path)
+        glance = self.workspace.glance(path) if self._is_reviewed(path) else None
+        checked = self._checked(glance) if isinstance(glance, DeferredFile) else self.check(path)
         if isinstance(checked, Skipped):
             return checked
         target = checked.target
@@ -126,6 +128,9 @@ class Inspector:
         """
         targets = self.checker.map.targets_through(set(paths)).difference(paths)
         return sorted(target for target in targets if not self.project.excludes(target))
+
+    def _is_reviewed(self, path: str) -> bool:
+        return not (self.project.excludes(path) or self.workspace.is_ignored(path))
 
     def _is_checked(self, path: str) -> bool:
         return not self.project.excludes(path) and not is_left_alone(self.workspace, path)

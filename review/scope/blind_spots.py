@@ -58,6 +58,8 @@ def _remedy(workspace: Workspace, path: str) -> str:
 def _is_unparsed(workspace: Workspace, path: str, lookup: Lookup) -> bool:
     if not lookup.definitions:
         return not lookup.departures and bool(workspace.obstacle(path) or workspace.damaged_line(path))
+    if workspace.is_intact(path):
+        return False
     file, offset = workspace.parsed(path), lookup.definitions[0].offset
     if not isinstance(file, ParsedFile):
         return True
@@ -82,7 +84,7 @@ def import_place(target: ParsedFile, use: Node) -> Place | None:
 
 def _hidden_code(target: ParsedFile) -> Iterator[Unseen]:
     first_errors: dict[str, Place] = {}
-    for start, end in target.body.hidden:
+    for start, end in target.hidden:
         # A token that is missing has no width, and belongs to the code before it.
         broken = target.node_at(start if start < end else max(start - 1, 0))
         first_errors.setdefault(target.symbol(broken), Place.of(target.source, start, end))

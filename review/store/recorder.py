@@ -1,10 +1,10 @@
 """Turns what one engine has read into questions with their answers, which hold no nodes."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from crossguard.resolver.body import Function
+from crossguard.resolver.stored_facts import ADDRESS_WITH_CREDENTIALS
 from crossguard.review.access.reading import ref
 from crossguard.review.access.rows import Ref
 from crossguard.review.engine import Engine
@@ -16,8 +16,6 @@ from crossguard.review.store.questions import OF_RESOLVER, PROJECT, Answers, Imp
 from crossguard.review.store.refs import refs_in
 from crossguard.review.store.units import digest
 from crossguard.review.values.reads import Asked, Read
-
-_ADDRESS_WITH_CREDENTIALS = re.compile(r"://.*[?@]")
 
 
 class Recorder:
@@ -98,7 +96,7 @@ class Recorder:
 
     def _asked(self, read: Read) -> Iterator[Question]:
         for asked, path, name in read.questions:
-            if not _ADDRESS_WITH_CREDENTIALS.search(name):
+            if not ADDRESS_WITH_CREDENTIALS.search(name):
                 yield asked.value, path, name
             if asked is Asked.STATEMENTS:
                 yield Implied.EFFECTS.value, path, ""

@@ -4,10 +4,10 @@ import hashlib
 import json
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, lru_cache
 from pathlib import Path
 
 import msgspec
@@ -15,11 +15,13 @@ from msgspec import msgpack
 
 from crossguard.resolver import body
 from crossguard.resolver.source import Source
-from crossguard.resolver.stored_facts import FactStore
+from crossguard.resolver.stored_facts import ADDRESS_WITH_CREDENTIALS, FactStore
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.libraries.catalogue import Catalogue
+from crossguard.review.secrets.literals import looks_like_secret
 from crossguard.review.store.codec import Packed, pack, unpack
 from crossguard.review.store.memory import Memory
+from crossguard.review.store.questions import OF_RESOLVER, Question
 from crossguard.review.store.secrecy import Secrecy
 from crossguard.review.store.units import digest
 
@@ -31,7 +33,7 @@ class SavedMaps:
     def __init__(self, store: FactStore, workspace: Workspace, catalogue: Catalogue) -> None:
         self._store = store
         self._workspace = workspace
-        self._catalogue = catalogue
+        self._recipe = recipe(catalogue)
 
     def exact(self, digests: Mapping[str, str]) -> Memory | None:
         """Of just these files, such as the base of a change."""
@@ -50,7 +52,7 @@ class SavedMaps:
             for slot in memory.slots
         ]
         packed = pack(memory, slots, memory.start_up)
-        if any(secrecy.is_secret(name) for kind, _, name in packed.questions if kind in ("import", "export")):
+        if not is_plain(packed.questions):
             return
         # A file's name need not be valid UTF-8.
         with suppress(UnicodeError):
@@ -77,10 +79,22 @@ class SavedMaps:
         folders = {path.partition("/")[0] for path in workspace.paths() if "/" in path}
         yield digest(self._recipe, name and name[0], sorted(folders))
 
-    @cached_property
-    def _recipe(self) -> str:
-        libraries = msgpack.encode(self._catalogue.libraries, order="deterministic")
-        return hashlib.blake2b(_source_digest() + libraries).hexdigest()
+
+def is_plain(questions: Iterable[Question]) -> bool:
+    """Whether no secret is among their names. A specifier is a string, and so may a member be."""
+    names = {name for kind, _, name in questions if kind in OF_RESOLVER and not name.isidentifier()}
+    return not any(map(_is_secret, names))
+
+
+@lru_cache(maxsize=1 << 14)
+def _is_secret(name: str) -> bool:
+    return bool(ADDRESS_WITH_CREDENTIALS.search(name)) or looks_like_secret(name)
+
+
+@lru_cache(maxsize=4)
+def recipe(catalogue: Catalogue) -> str:
+    libraries = msgpack.encode(catalogue.libraries, order="deterministic")
+    return hashlib.blake2b(_source_digest() + libraries).hexdigest()
 
 
 @cache
@@ -90,5 +104,5 @@ def _source_digest() -> bytes:
     files = [
         file for folder in (resolver, *(review / part for part in _ENGINE)) for file in folder.rglob("*.py")
     ]
-    files += [review / name for name in ("analysis.py", "engine.py", "roles.py")]
+    files += [review / name for name in ("analysis.py", "engine.py", "roles.py", "untraced.py")]
     return hashlib.blake2b(b"".join(file.read_bytes() for file in sorted(files))).digest()

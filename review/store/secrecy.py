@@ -35,7 +35,7 @@ class Secrecy:
             {text for row in rows for test in _tests(row) for text in test.detail}
         )
 
-    def is_secret(self, text: str) -> bool:
+    def _is_secret(self, text: str) -> bool:
         if text not in self._texts:
             self._texts[text] = text not in self._paths and looks_like_secret(text)
         return self._texts[text]
@@ -43,7 +43,7 @@ class Secrecy:
     def is_told_by(self, row: Row) -> bool:
         for spelled in set(_TEXT.findall(json.encode(row))):
             if spelled not in self._spelled:
-                self._spelled[spelled] = self.is_secret(json.decode(spelled))
+                self._spelled[spelled] = self._is_secret(json.decode(spelled))
             if self._spelled[spelled]:
                 return True
         return any(self._is_named(text, test) for test in _tests(row) for text in test.detail)

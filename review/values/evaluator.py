@@ -59,11 +59,11 @@ from crossguard.review.values.things import (
     labels_in,
     objects,
     one,
-    truth_of,
     unknown,
     with_facts,
 )
 from crossguard.review.values.thrift import is_aside, is_idle, reuse_key
+from crossguard.review.values.truth import split
 
 
 class Evaluator(Statements):
@@ -129,22 +129,7 @@ class Evaluator(Statements):
         return self.instances.of(declared, file, scope)
 
     def split(self, value: Value, node: Node) -> tuple[Value, Value]:
-        truthy, falsy = [], []
-        for atom in value:
-            truth = True if atom.pending else truth_of(atom.thing)
-            if not (atom.labels or atom.pending):
-                truthy += [atom] if truth is not False else []
-                falsy += [atom] if truth is not True else []
-            elif atom.pending:
-                truthy.append(Atom(atom.thing, atom.labels, self.domain.assume(atom, True, node)))
-            else:
-                if truth is not False:
-                    truthy.append(
-                        Atom(atom.thing, atom.labels, atom.facts | self.domain.assume(atom, True, node))
-                    )
-                if truth is not True:
-                    falsy.append(Atom(None, NONE, atom.facts | self.domain.assume(atom, False, node)))
-        return tuple(truthy), tuple(falsy)
+        return split(self.domain, value, node)
 
     def call_node(self, node: Call, scope: Scope) -> Value:
         callee, site = node.callee, Site(self.frame.file, node)

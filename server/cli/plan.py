@@ -51,7 +51,8 @@ class Plan:
         for done, path in enumerate(paths):
             if done % _PRELOAD_BATCH == 0:
                 upcoming = paths[done : done + _PRELOAD_BATCH]
-                workspace.preload(coming for coming in upcoming if not project.excludes(coming))
+                wanted = (coming for coming in upcoming if not project.excludes(coming))
+                workspace.preload(coming for coming in wanted if not workspace.is_intact(coming))
             yield path
 
     def needless(self, scope: Scope) -> str | None:

@@ -1,4 +1,4 @@
-"""How the processor time and memory of each command grow with ten times the routes, routers, callers or methods.
+"""How each command's time and memory grow with ten times the routes, routers, callers or methods.
 
 python -m tests.benchmarks.growth
 """

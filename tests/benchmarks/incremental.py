@@ -49,7 +49,7 @@ def with_statement(workspace, place):
 
 
 def saves(root):
-    """The seconds from each edit of a function that a route runs to its file's findings, and one such edit."""
+    """The seconds from each edit of a function that a route runs to its findings, and the last file."""
     chance, seconds = random.Random(0), []
     with Workspace(root) as workspace:
         workspace.index()
@@ -83,9 +83,7 @@ def main():
         git(root, "add", edited)
         staged = timed(review, root, home, ["--staged"])
     print(f"{len(paths):,} files, bare parse {bare:.1f} s")
-    print(
-        f"Review: {cold / bare:.1f}x cold, {warm / bare:.1f}x after moved lines, {staged / bare:.1f}x --staged"
-    )
+    print(f"Review: {cold / bare:.1f}x cold, {warm / bare:.1f}x lines moved, {staged / bare:.1f}x --staged")
     median, slow = statistics.median(seconds), statistics.quantiles(seconds, n=20)[-1]
     print(f"Save: {median * 1000:.0f} ms at the median, {slow * 1000:.0f} ms at p95")
     print(f"With the map built: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000:,.0f} MB")
