@@ -21,6 +21,7 @@ from crossguard.review.values.things import (
     HOLE,
     NONE,
     PRIMITIVES,
+    SERVING,
     UNDEFINED,
     UNKNOWN,
     Atom,
@@ -121,23 +122,24 @@ def _named_table(row: Row, call: Invocation) -> str:
     return _table(argument(call.arguments, 0), nodes[0] if nodes else None) if row.table else ""
 
 
-def columns(
-    context: Context, value: Value, name: str = "", depth: int = bounds.CONTENT_DEPTH + 2
-) -> Iterator[Column]:
+def columns(context: Context, value: Value, name: str = "", way: tuple[Obj, ...] = ()) -> Iterator[Column]:
     for atom in value:
         thing = atom.thing
-        if type(thing) is Obj and depth and (thing.slots or thing.proto):
+        if type(thing) is Obj and (thing.slots or thing.proto):
+            # What start-up code made holds nothing of the request, and may be a whole application.
+            if thing in way or len(way) > (bounds.CONTENT_DEPTH + 1 if thing.born >= SERVING else 1):
+                continue
             for key, held in thing.slots.items():
                 is_operator = key in _OPERATORS or key[:1] in "$[" or thing.is_array
                 inner = tuple(Atom(a.thing, a.labels, a.facts | atom.facts) for a in held)
                 yield from columns(
-                    context, inner, name if is_operator else f"{name}.{key}".lstrip("."), depth - 1
+                    context, inner, name if is_operator else f"{name}.{key}".lstrip("."), (*way, thing)
                 )
             bases = tuple(base for base in thing.proto if base.labels)
             # `const { ownerId, ...rest } = body` has taken that column away from the caller.
             taken = [key for key, held in thing.slots.items() if bases and held == UNDEFINED]
             yield from (Column(key, NONE, ("undefined",)) for key in taken)
-            for column in columns(context, bases, name, depth - 1):
+            for column in columns(context, bases, name, (*way, thing)):
                 yield from (own for own in _members(column) if own.name not in thing.slots)
         elif type(thing) is Opaque and type(thing.state) is Conditions:
             yield from thing.state

@@ -21,6 +21,12 @@ SMALL_BYTES = 350
 FIELD_BYTES = 20
 """What making an instance costs, for each member of its class."""
 
+JOIN_BYTES = 4
+"""What it costs to join one value where two ways meet."""
+
+WIDE_BYTES = 150_000
+"""Past this, a value with more than `ALTERNATIVES` is no longer looked into."""
+
 PLAIN_DEPTH = 3
 """How many calls deep a route goes with nothing to follow, while it does not know the caller."""
 
@@ -37,7 +43,7 @@ ALTERNATIVES = 12
 """Past this, the constants and texts that a value may be become one unknown that holds all their data."""
 
 OBJECTS = 200
-"""The objects and functions that a value may be. Past it, the rest become an unknown too."""
+"""The functions and shared objects that a value may be. Past it, the rest become an unknown too."""
 
 UNROLLED = 200
 """The elements of a known array that a loop takes one by one. A longer one is taken as a whole."""

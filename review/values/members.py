@@ -19,10 +19,12 @@ from crossguard.review.values.things import (
     Text,
     Value,
     items,
+    labels_in,
     objects,
     one,
     own_labels,
     shape_of,
+    unknown,
     with_facts,
 )
 
@@ -33,12 +35,26 @@ _LENGTH = Opaque(GLOBAL, ("Number", "()"))
 
 def read_member(machine: Machine, modules: Modules, owner: Value, name: str, node: Node) -> Value:
     found = []
+    if len(owner) > 1 and _is_too_wide(machine, owner):
+        return unknown(labels_in(owner))
     for atom in owner:
         value = _of_atom(machine, modules, atom, name, node, (atom,), bounds.TYPE_DEPTH)
         # Nothing is learnt from a member of what was never seen to be given a value.
         value = value or (UNDEFINED if atom.thing is not None or len(owner) > 1 or atom.facts else UNKNOWN)
         found.append(with_facts(value, atom.facts) if atom.facts else value)
     return found[0] if len(found) == 1 else machine.state.union(found) or UNKNOWN
+
+
+def _is_too_wide(machine: Machine, owner: Value) -> bool:
+    """Code that walks a tree by unknown keys comes to hold all of it, however small the code."""
+    machine.state.work += len(owner) - 1
+    if (
+        len(owner) <= bounds.ALTERNATIVES
+        or machine.run.spent + bounds.JOIN_BYTES * machine.state.work < bounds.WIDE_BYTES
+    ):
+        return False
+    machine.domain.lost(labels_in(owner), "it reaches too many objects")
+    return True
 
 
 def resolved(machine: Machine, value: Value) -> Value:
@@ -122,6 +138,8 @@ def _held(machine: Machine, owner: Obj, value: Value, holder: Value, node: Node)
 
 def read_elements(machine: Machine, modules: Modules, owner: Value, node: Node) -> Value:
     found: list[Value] = []
+    if _is_too_wide(machine, owner):
+        return unknown(labels_in(owner))
     for atom in resolved(machine, owner):
         thing = atom.thing
         held: list[Value] = []
@@ -134,6 +152,7 @@ def read_elements(machine: Machine, modules: Modules, owner: Value, node: Node) 
             held = [modules.exported(thing.path, name, node) for name in modules.exported_names(thing.path)]
         elif thing is not None:
             held = [machine.domain.member(atom, ELEMENT, node, (atom,))]
+        machine.state.work += sum(map(len, held))
         found += [with_facts(value, atom.facts) for value in held]
     return machine.state.union(found) if found else ()
 
@@ -156,7 +175,8 @@ def assign_member(machine: Machine, owner: Value, key: Value, value: Value, node
     machine.domain.assign(owner, names[0] if names else None, key, value, node)
     targets = [atom.thing for atom in owner if isinstance(atom.thing, Obj)]
     state = machine.state
-    for target in targets:
+    # Code that walks a tree by unknown keys would otherwise write to every object in it.
+    for target in targets if names or len(targets) <= bounds.ALTERNATIVES else targets[:1]:
         if len(names) == 1 and len(targets) == 1:
             state.write(target, names[0], value)
             continue

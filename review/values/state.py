@@ -12,15 +12,19 @@ from crossguard.review.values.things import (
     ANYTHING,
     HOLE,
     NONE,
+    SERVING,
     UNDEFINED,
     Atom,
     Cell,
+    Closure,
     Facts,
     Obj,
     Opaque,
     Scope,
     Text,
+    Thing,
     Value,
+    Wrapper,
     contents,
     shape_of,
     with_facts,
@@ -42,12 +46,22 @@ class Path(NamedTuple):
     facts: Facts
 
 
+def _is_data(thing: Thing) -> bool:
+    """No code is lost with it."""
+    if type(thing) is not Obj:
+        return type(thing) is Opaque and type(thing.state) is not Wrapper
+    held = (atom.thing for value in thing.slots.values() for atom in value[:1])
+    return not thing.role and (thing.born >= SERVING or not thing.proto) and Closure not in map(type, held)
+
+
 class State:
     def __init__(self, join: Join, inherited: Callable[[Obj, str], Value], clock: int) -> None:
         self._inherited = inherited
         self.join = join
         self.clock = clock
         self.facts: Facts = NONE
+        self.work = 0
+        """The values that were joined since it was last charged for."""
         self.is_alive = True
         """False after a `return`, a `throw` or a `break`, until another way joins."""
         self.trail: list[tuple[Cell, str, Value | None]] = []
@@ -118,6 +132,7 @@ class State:
         for position, path in enumerate(paths):
             for key, value in path.writes.items():
                 written.setdefault(key, {})[position] = value
+        self.work += len(written) * len(paths)
         extras = [path.facts - self.facts for path in paths] if written else []
         for (cell, name), values in written.items():
             old = cell.slots.get(name)
@@ -167,10 +182,15 @@ class State:
     def _widened(self, atoms: list[Atom]) -> Value:
         kept: list[Atom] = []
         blurred: list[Atom] = []
+        made = 0
         for atom in atoms:
             thing = atom.thing
             is_plain = type(thing) in (str, float, Text) or (type(thing) is Opaque and thing.state is None)
+            if not is_plain and _is_data(thing):
+                made += 1
+                is_plain = made > bounds.ALTERNATIVES
             (blurred if is_plain or len(kept) >= bounds.OBJECTS else kept).append(atom)
+        self.work += len(atoms)
         if len(blurred) <= bounds.ALTERNATIVES // 2:
             return (*kept, *blurred)
         # Data keeps the facts of its own alternative: they say what it was tested for.
