@@ -74,6 +74,8 @@ class Runner:
             self._idle[key] = is_idle, own
         is_idle, own = self._idle[key]
         read.shared.add(own)
+        if is_idle:
+            read.functions.update(own.functions)
         return is_idle
 
 
@@ -296,8 +298,11 @@ def step_name(step: Step) -> str:
     if type(thing) is Closure and thing.node.name and type(step.site.node) is Array:
         return thing.node.name
     text = " ".join(step.site.file.text(step.site.node).split())
-    if type(thing) is Closure and (len(text) > 60 or "=>" in text):
-        return thing.node.name or thing.file.symbol(thing.node)
+    if type(thing) is Closure:
+        name = thing.node.name or thing.file.symbol(thing.node)
+        # `...steps` and `procedure.use(member)` say less than the function's own name.
+        if len(text) > 60 or "=>" in text or text.startswith("...") or text.endswith(f"({name})"):
+            return name
     if type(thing) is Opaque and type(thing.state) is Gap:
         return thing.state.symbol
     return text if len(text) <= 60 else text.partition("(")[0][:60]

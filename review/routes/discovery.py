@@ -68,6 +68,7 @@ def survey(
         found.conventional += [(path, row) for row in matching(catalogue.conventions, source, packages)]
         if b"@nestjs/" in data and re.search(rb"@(Controller|Module|Resolver|WebSocketGateway)\(", data):
             found.nest.append(path)
+            found.declaring += [path] if b"NestFactory" in data else []
         elif (
             (path in serving and b"@Injectable" not in data)
             or any(_registrations(data))

@@ -138,14 +138,13 @@ class Nest:
     def _middleware(self, value: Value, site: Site) -> Step:
         instance = self._instance(value)
         function = value if instance is value else self._machine.member(instance, "use", site.node)
-        return Step(Role.MIDDLEWARE, function, site, "nest-middleware", instance)
+        return Step(Role.MIDDLEWARE, function, site, "nest-middleware", instance, name=_class_name(value))
 
     def _guard(self, value: Value, site: Site) -> Step:
         instance = self._instance(value)
         is_passed_over = any(type(a.thing) is Opaque and a.thing.type == "Middleware" for a in instance)
         function = instance if is_passed_over else self._machine.member(instance, "canActivate", site.node)
-        name = next((atom.thing.node.name for atom in value if type(atom.thing) is Constructor), "")
-        return Step(Role.MIDDLEWARE, function, site, "nest-guard", instance, name=name or "")
+        return Step(Role.MIDDLEWARE, function, site, "nest-guard", instance, name=_class_name(value))
 
     def _controller(
         self, made: Constructor, own: Recorded, outer: list[Recorded], *, is_mounted: bool
@@ -210,6 +209,10 @@ class Nest:
         return Step(
             Role.HANDLER, function, Site(owner.file, member), "nest", instance, arguments=tuple(arguments)
         )
+
+
+def _class_name(value: Value) -> str:
+    return next((atom.thing.node.name or "" for atom in value if type(atom.thing) is Constructor), "")
 
 
 def _methods(made: Constructor) -> Iterator[tuple[Constructor, Property]]:
