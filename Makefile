@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: test demo test-editors vsix soak
+.PHONY: test demo test-libraries test-editors vsix soak
 
 test: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -14,6 +14,10 @@ test: $(INSTALLED)
 # The example holds a defect on purpose, so exit code 1 is the expected outcome.
 demo: $(INSTALLED)
 	$(BIN)/crossguard review --no-model docs/example; test $$? -eq 1
+
+# Installs real packages outside the checkout, and holds the library rows against what they export.
+test-libraries: $(INSTALLED)
+	$(BIN)/pytest -q tests/map/real_packages.py
 
 test-editors: $(INSTALLED)
 	$(MAKE) -C editors test
