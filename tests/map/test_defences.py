@@ -1,0 +1,157 @@
+"""A defence counts for what it proves. Each row has one that falls short, and one that holds."""
+
+from tests.map.cases import express, handler, replaced, table
+
+READ = "fs.readFileSync(path.join('/srv', x))"
+SORT = "db.query(`SELECT * FROM a ORDER BY ${x}`)"
+ATTRIBUTE = 'res.send(`<a title="${x}">a</a>`)'
+RESOLVED = "x = path.resolve('/srv', x);"
+
+DEFENCES = {
+    "removing ../ once": ("x = x.replace(/\\.\\.\\//g, '')", "x = x.replace(/[^a-z]/g, '')", READ),
+    "path.relative in a helper": (
+        f"const inside = (p) => {{ if (!path.relative('/srv', p)) return false; return true; }};"
+        f"{RESOLVED} if (!inside(x)) return",
+        "const inside = (p) => { if (path.relative('/srv', p).startsWith('..')) return false; return true; };"
+        f"{RESOLVED} if (!inside(x)) return",
+        "fs.readFileSync(x)",
+    ),
+    "a helper that rejects separators": (
+        "const plain = (n) => { if (n.includes(' ')) throw new Error(); }; plain(x)",
+        "const plain = (n) => { if (/[/\\\\]/.test(n) || n.includes('..')) throw new Error(); }; plain(x)",
+        READ,
+    ),
+    "basename lets .. through": (
+        "x = path.basename(x)",
+        "x = path.basename(x) + '.d'",
+        "fs.rmSync(path.join('/srv', x), { recursive: true })",
+    ),
+    "brackets in an attribute": ("x = x.replace(/[<>]/g, '')", "x = _.escape(x)", ATTRIBUTE),
+    "sanitize-html in an attribute": (
+        "x = require('sanitize-html')(x)",
+        "x = require('escape-html')(x)",
+        ATTRIBUTE,
+    ),
+    "an escaper in name and comment": (
+        "const escapeHtml = (s) => { /* &lt; */ return s.trim(); }; x = escapeHtml(x)",
+        "const tidy = (s) => s.replace(/&/g, '&amp;').replace(/</g, '&lt;'); x = tidy(x)",
+        "res.send(`<p>${x}</p>`)",
+    ),
+    "a content type that is only mentioned": (
+        "console.log('application/json')",
+        "res.type('application/json')",
+        "res.send(`<p>${x}</p>`)",
+    ),
+    "a slash before a redirect": (
+        "if (!x.startsWith('/')) return",
+        "if (!x.startsWith('/') || x.startsWith('//') || x.includes('\\\\')) return",
+        "res.redirect(x)",
+    ),
+    "a second slash, but no backslash": (
+        "if (!x.startsWith('/') || x.startsWith('//')) return",
+        "x = '/notes/' + x",
+        "res.redirect(x)",
+    ),
+    "encoding in a host": (
+        "x = `https://${encodeURIComponent(x)}/a`",
+        "x = `https://example.com/${encodeURIComponent(x)}`",
+        "fetch(x)",
+    ),
+    "a multiline pattern": ("if (!/^\\d+$/m.test(x)) return", "if (!/^\\d+$/.test(x)) return", SORT),
+    "a loose alternative": ("if (!/^asc|desc$/.test(x)) return", "if (!/^(asc|desc)$/.test(x)) return", SORT),
+    "a number at the start": ("if (isNaN(parseInt(x))) return", "x = parseInt(x)", SORT),
+    "a test that is only logged": (
+        "if (!['a', 'b'].includes(x)) console.warn('odd')",
+        "if (!['a', 'b'].includes(x)) return",
+        SORT,
+    ),
+    "a constant map": ("x = { a: 'name' }[x] ?? x", "x = { a: 'name' }[x] ?? 'id'", SORT),
+    "an object named params": (
+        "const params = new Map(); params.set('a', x); x = params.get('a')",
+        "const params = new Set(['a']); if (!params.has(x)) return",
+        SORT,
+    ),
+    "an escape for another sink": (
+        "x = require('shell-quote').quote([x])",
+        "x = db.escapeIdentifier(x)",
+        SORT,
+    ),
+    "a refinement": (
+        "x = z.string().refine((v) => v.length < 99).parse(x)",
+        "x = z.string().refine((v) => ['a', 'b'].includes(v)).parse(x)",
+        SORT,
+    ),
+    "a derived schema": (
+        "x = z.object({ a: z.enum(['a']) }).extend({ a: z.string() }).parse(x).a",
+        "x = z.object({ a: z.enum(['a']), b: z.string() }).pick({ a: true }).parse(x).a",
+        SORT,
+    ),
+    "a parsing wrapper": (
+        "const read = (s, v) => { s.safeParse(v); return v; }; x = read(z.enum(['a']), x)",
+        "const read = (s, v) => s.parse(v); x = read(z.enum(['a']), x)",
+        SORT,
+    ),
+}
+
+POOL = 'import { Pool } from "pg"; const db = new Pool();\n'
+
+# An application that is safe, and the edit that takes its validation away.
+VALIDATION = {
+    "express-validator": (
+        express("""
+        import { query, validationResult } from "express-validator";
+        app.get("/a", query("n").isInt(), (req, res) => {
+          if (!validationResult(req).isEmpty()) return res.sendStatus(400);
+          db.query("SELECT * FROM a WHERE n = " + req.query.n);
+        });"""),
+        ("if (!validationResult(req).isEmpty()) return res.sendStatus(400);", ""),
+    ),
+    "Fastify's schema": (
+        """import Fastify from "fastify";
+        const schema = { querystring: { type: "object", properties: { n: { type: "integer" } } } };
+        Fastify().get("/a", { schema }, (request) =>
+          db.query("SELECT * FROM a WHERE n = " + request.query.n));""",
+        ('"integer"', '"string"'),
+    ),
+    "Nest's pipe": (
+        """import { Controller, Get, Param, ParseIntPipe } from "@nestjs/common";
+        @Controller() export class A {
+          @Get(":n") one(@Param("n", ParseIntPipe) n) { return db.query("SELECT * FROM a WHERE n = " + n); }
+        }""",
+        ('"n", ParseIntPipe', '"n"'),
+    ),
+    "Nest's validators": (
+        """import { Body, Controller, Module, Post, ValidationPipe } from "@nestjs/common";
+        import { NestFactory } from "@nestjs/core";
+        import { IsUUID } from "class-validator";
+        class Form { @IsUUID() n: string; }
+        @Controller() class A { @Post() one(@Body() form: Form) {
+          return db.query("SELECT * FROM a WHERE n = " + form.n);
+        } }
+        @Module({ controllers: [A] }) class Root {}
+        const app = await NestFactory.create(Root);
+        app.useGlobalPipes(new ValidationPipe());""",
+        ("app.useGlobalPipes(new ValidationPipe());", ""),
+    ),
+}
+
+
+@table("weak, sound, sink", DEFENCES)
+def test_a_defence_counts_for_what_it_proves(application, weak, sound, sink):
+    undefended = application.findings(handler(sink))
+    assert len(undefended) == 1
+    assert application.findings(handler(f"{weak}; {sink}")) == undefended
+    assert application.findings(handler(f"{sound}; {sink}")) == []
+
+
+@table("code, edit", VALIDATION)
+def test_validation_counts_where_it_is_enforced(application, code, edit):
+    assert application.findings(POOL + code) == []
+    assert application.findings(POOL + replaced(code, *edit)) == ["sqli error"]
+
+
+def test_a_prefix_confines_a_path_only_with_its_separator(application):
+    code = handler(f"{RESOLVED} if (!x.startsWith('/srv' + path.sep)) return; fs.readFileSync(x)")
+    assert application.findings(code) == []
+    (verdict,) = application.findings(replaced(code, " + path.sep", ""))
+    assert verdict.startswith("path ")

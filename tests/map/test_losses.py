@@ -1,0 +1,112 @@
+"""What a change takes from the routes' protection."""
+
+from crossguard.resolver.source import Source
+from crossguard.review.change.change import Change
+from crossguard.review.change.impact import assess
+from tests.map.cases import express, table
+
+BASE = express("""
+    app.get("/notes/:id", signedIn, async (req, res) => {
+      res.json(await prisma.note.findFirst({ where: { id: req.params.id, userId: req.user.id } }));
+    });
+    app.put("/files/:id", signedIn, async (req, res) => {
+      const file = await prisma.file.findUnique({ where: { id: req.params.id } });
+      if (file.ownerId !== req.user.id) return res.sendStatus(403);
+      res.json(await prisma.file.update({ where: { id: file.id }, data: { name: req.body.name } }));
+    });
+    app.post("/plans", signedIn, staff, async (req, res) => res.json(await prisma.plan.create({ data: {} })));
+    app.delete("/plans", signedIn, staff, async (req, res) => res.json(await prisma.plan.deleteMany()));
+    app.get("/report", signedIn, async (req, res) => res.json(await prisma.report.findMany()));
+    app.post("/tick", async (req, res) => {
+      if (req.headers.authorization !== process.env.CRON_SECRET) return res.sendStatus(401);
+      res.json(await prisma.job.deleteMany());
+    });
+    app.get("/news", (req, res) => res.json([]));
+""")
+REPORT = 'app.get("/report", signedIn,'
+
+LOSSES = {
+    "a guard": ({REPORT: 'app.get("/report",'}, "GET /report has lost its guard"),
+    "a guard that now comes too late": (
+        {REPORT: 'app.get("/report",', 'app.get("/news"': 'app.use("/report", signedIn); app.get("/news"'},
+        "GET /report has lost its guard",
+    ),
+    "a role": (
+        {'post("/plans", signedIn, staff,': 'post("/plans", signedIn,'},
+        "POST /plans requires less than before",
+    ),
+    "a secret": (
+        {"if (req.headers.authorization !== process.env.CRON_SECRET) return res.sendStatus(401);": ""},
+        "POST /tick has lost its guard",
+    ),
+    "an owner's condition": ({", userId: req.user.id": ""}, "no longer ties note to the caller"),
+    "an owner's comparison": (
+        {"if (file.ownerId !== req.user.id) return res.sendStatus(403);": ""},
+        "no longer ties file to the caller",
+    ),
+    "a shared guard's test, once for both routes": (
+        {'if (req.user.role !== "admin") return res.sendStatus(403);': ""},
+        "staff refuses less than before",
+    ),
+}
+
+NO_LOSSES = {
+    "a renamed guard": {"signedIn": "authenticate", "staff": "adminsOnly"},
+    "a guard moved to the mount": {REPORT: 'app.use("/report", signedIn); app.get("/report",'},
+    "a guard replaced by its equal": {
+        REPORT: """import { expressjwt } from "express-jwt";
+        app.get("/report", expressjwt({ secret: process.env.KEY }),"""
+    },
+    "a role moved into the handler": {
+        "staff, async (req, res) => res.json(await prisma.plan.deleteMany())": """async (req, res) => {
+          if (req.user.role !== "admin") return res.sendStatus(403);
+          res.json(await prisma.plan.deleteMany());
+        }"""
+    },
+    "a comparison turned into a condition": {
+        "findUnique({ where: {": "findFirst({ where: { ownerId: req.user.id,",
+        "file.ownerId !== req.user.id": "!file",
+    },
+    "a renamed route": {'"/notes/:id"': '"/memos/:id"'},
+}
+
+
+def impact_of(application, edits, base=BASE):
+    application.load(base)
+    ((path, before),) = application.sources.items()
+    text = before.text()
+    for old, new in edits.items():
+        assert old in text
+        text = text.replace(old, new)
+    return assess(application.inspector, Change({path: before}, {path: Source(path, text.encode())}))
+
+
+@table("edits, title", LOSSES)
+def test_lost_protection_is_one_error(application, edits, title):
+    (finding,) = impact_of(application, edits).baseline.losses.findings
+    assert finding.title.endswith(title)
+    assert finding.level == "error"
+
+
+@table("edits", NO_LOSSES)
+def test_protection_that_stays_is_no_finding(application, edits):
+    impact = impact_of(application, edits)
+    assert (impact.baseline.losses.findings, impact.routes.opened) == ((), ())
+
+
+def test_a_change_says_what_it_did_to_the_map(application):
+    edits = {
+        REPORT: 'app.get("/report",',
+        'app.get("/news",': 'app.put("/new", (req, res) => res.end()); app.get("/news", signedIn,',
+        'app.delete("/plans",': '// app.delete("/plans",',
+    }
+    routes = impact_of(application, edits).routes
+    assert (routes.added, routes.removed) == (("PUT /new",), ("DELETE /plans",))
+    assert (routes.opened, routes.closed) == (("GET /report",), ("GET /news",))
+
+
+def test_a_lost_sanitiser_introduces_its_flow(application):
+    base = express('app.get("/a", (req, res) => prisma.$queryRawUnsafe("SELECT " + Number(req.query.n)));')
+    baseline = impact_of(application, {"Number(": "String("}, base).baseline
+    (finding,) = application.inspector.flows()
+    assert (finding.defect_class, baseline.is_introduced(finding)) == ("sqli", True)
