@@ -9,6 +9,7 @@ from crossguard.resolver.workspace import Workspace
 from crossguard.review.access.rows import Ref, Row
 
 VERSION = 1
+_MOST_TABLES = 3
 
 
 def listed(rows: Sequence[Row], places: Iterable[str] = ("",)) -> list[Row]:
@@ -71,6 +72,21 @@ def routes_json(workspace: Workspace, rows: Sequence[Row]) -> dict[str, object]:
         }
 
     return {"version": VERSION, "routes": list(map(route, rows))}
+
+
+def data_summary(row: Row) -> str:
+    """What its middleware looks up is the same for every route, and is left to the JSON."""
+    own = [data for data in row.data if not data.is_shared]
+    written = dict.fromkeys(data.table for data in own if data.is_write)
+    sent = dict.fromkeys(data.table for data in own if data.operation == "send")
+    read = dict.fromkeys(data.table for data in own if data.table not in written | sent)
+    parts = {"writes": list(written), "reads": list(read), "sends": list(sent)}
+    return "; ".join(
+        f"{verb} {', '.join(tables[:_MOST_TABLES])}"
+        + (f" and {len(tables) - _MOST_TABLES} more" if tables[_MOST_TABLES:] else "")
+        for verb, tables in parts.items()
+        if tables
+    )
 
 
 def _is_route(row: Row) -> bool:

@@ -42,6 +42,10 @@ def test_a_helper_alone(vscode, workspace):
     vscode("helper.mts", workspace)
 
 
+def test_routes(vscode, example):
+    vscode("routes.mts", example)
+
+
 def test_components(vscode, components):
     vscode("components.mts", components)
 

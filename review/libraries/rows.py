@@ -151,6 +151,8 @@ class LibraryFile(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab
     """From specifiers, parted by spaces, to a type. `name/*` takes all below it."""
     servers: tuple[str, ...] = ()
     """The packages whose importers may declare routes."""
+    frameworks: tuple[str, ...] = ()
+    """A package that depends on one of these is expected to have routes."""
     types: dict[str, dict[str, Row]] = {}
     """Each key is access paths, parted by spaces: `()` for the value itself, `*` for any one name."""
     extends: dict[str, tuple[str, ...]] = {}

@@ -17,14 +17,19 @@ from crossguard.cache.ledger import LedgerUnusable
 from crossguard.resolver.imports import Import, ImportStatus
 from crossguard.resolver.paths import folder_of
 from crossguard.resolver.workspace import Workspace
+from crossguard.review.listing import listed
 from crossguard.review.model.budget import Budget, daily_cap
 from crossguard.review.model.prices import known_price, price_of
 from crossguard.review.model.settings import ModelSettings, Provider
+from crossguard.review.pipeline import Inspector
+from crossguard.review.project import Project
 from crossguard.server import assembly, home
 from crossguard.server.cli.cache import describe_usage
+from crossguard.server.cli.doctor_routes import frameworks_without_routes, idle_declarations
 from crossguard.server.cli.failure import Failure
-from crossguard.server.cli.opening import index
+from crossguard.server.cli.opening import collecting_rarely, index
 from crossguard.server.cli.paths import locate
+from crossguard.server.cli.routes import summary
 from crossguard.server.cli.terminal import one_line, say_styled
 from crossguard.server.consent import has_consent, has_refused
 from crossguard.server.privacy import Privacy
@@ -99,6 +104,7 @@ def _examine(root: Path, machine: object) -> Iterator[Observation]:
         imports = list(_imports(workspace, paths))
         yield from _configs(workspace)
         yield from imports
+        yield from _routes(workspace, project)
     yield _consent(root, settings.model)
     yield from _model(settings)
     yield from _budget(settings.model)
@@ -165,6 +171,18 @@ def _imports(workspace: Workspace, paths: Sequence[str]) -> Iterator[Observation
     for remedy, found in sorted(causes.items(), key=lambda cause: -len(cause[1])):
         text, *details = _commonest(found)
         yield Observation(Grade.NOTE, "Unresolved", text, remedy, details)
+
+
+def _routes(workspace: Workspace, project: Project) -> Iterator[Observation]:
+    for problem in idle_declarations(workspace, project):
+        yield Observation(Grade.FAULT, "Project", problem, f"Correct {workspace.root / PROJECT_FILE}.")
+    with collecting_rarely():
+        routes = listed(Inspector(workspace, project).routes())
+    yield Observation(Grade.OK, "Routes", summary(routes) if routes else "none found")
+    for manifest, frameworks in frameworks_without_routes(workspace, project, routes):
+        text = f"{manifest} depends on {', '.join(frameworks)}, but no route was found there"
+        remedy = f"If it has routes, they may go unchecked. Declare them under [library] in {PROJECT_FILE}."
+        yield Observation(Grade.NOTE, "Routes", text, remedy)
 
 
 def _commonest(unresolved: Sequence[tuple[str, Import]]) -> list[str]:

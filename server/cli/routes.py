@@ -8,7 +8,7 @@ import click
 from crossguard.resolver.source import Source
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.access.rows import Access, Row
-from crossguard.review.listing import listed, routes_json
+from crossguard.review.listing import data_summary, listed, routes_json
 from crossguard.server.cli.opening import collecting_rarely, inspecting
 from crossguard.server.cli.paths import locate
 from crossguard.server.cli.terminal import one_line, print_json, say
@@ -16,7 +16,6 @@ from crossguard.server.wording import counted
 
 _HEADINGS = ("ROUTE", "ACCESS", "GUARDS", "DATA", "HANDLER")
 _WIDEST_COLUMN = 48
-_MOST_TABLES = 3
 
 
 @click.command("routes")
@@ -59,21 +58,12 @@ def cells(workspace: Workspace, row: Row) -> tuple[str, str, str, str, str]:
     )
     source = workspace.source(row.handler.path)
     line = source.line_of(row.handler.start) if isinstance(source, Source) else 1
-    return row.title, row.access, " > ".join(guards) or "-", _data(row) or "-", f"{row.handler.path}:{line}"
-
-
-def _data(row: Row) -> str:
-    """What its middleware looks up is the same on every line, and is left to the JSON."""
-    own = [data for data in row.data if not data.is_shared]
-    written = dict.fromkeys(data.table for data in own if data.is_write)
-    sent = dict.fromkeys(data.table for data in own if data.operation == "send")
-    read = dict.fromkeys(data.table for data in own if data.table not in written | sent)
-    parts = {"writes": list(written), "reads": list(read), "sends": list(sent)}
-    return "; ".join(
-        f"{verb} {', '.join(tables[:_MOST_TABLES])}"
-        + (f" and {len(tables) - _MOST_TABLES} more" if tables[_MOST_TABLES:] else "")
-        for verb, tables in parts.items()
-        if tables
+    return (
+        row.title,
+        row.access,
+        " > ".join(guards) or "-",
+        data_summary(row) or "-",
+        f"{row.handler.path}:{line}",
     )
 
 

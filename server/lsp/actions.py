@@ -34,6 +34,8 @@ class Command(StrEnum):
     GIVE_CONSENT = "crossguard.giveConsent"
     WITHDRAW_CONSENT = "crossguard.withdrawConsent"
     OPEN = "crossguard.open"
+    OPEN_GUARD = "crossguard.openGuard"
+    LIST_ROUTES = "crossguard.listRoutes"
     DISMISS = "crossguard.dismiss"
 
 

@@ -10,6 +10,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Collection
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,6 +36,7 @@ from crossguard.server.lsp.events import (
 )
 from crossguard.server.lsp.examiner import Examiner, Interrupted
 from crossguard.server.lsp.file_events import FileEvents
+from crossguard.server.lsp.route_map import ShownRoute
 from crossguard.server.lsp.snapshot import Recall, Snapshot
 from crossguard.server.project_file import PROJECT_FILE, ProjectFiles
 
@@ -59,6 +61,7 @@ class Analysis:
         self._root, self._emit, self._may_index = root, emit, may_index
         self._options = Options()
         self._inbox: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+        self._askers: queue.SimpleQueue[Future[list[ShownRoute] | None]] = queue.SimpleQueue()
         self._edits_sent = self._edits_taken = self._closed_files = 0
         self._saves_sent = self._saves_taken = 0
         self._next_due = math.inf
@@ -110,6 +113,13 @@ class Analysis:
         """From now on, what these routes have lost is among the findings."""
         self._inbox.put(lambda: self._compare_with(base))
 
+    def list_routes(self) -> Future[list[ShownRoute] | None]:
+        """None if there is no map yet, or will be none."""
+        answer: Future[list[ShownRoute] | None] = Future()
+        self._askers.put(answer)
+        self._inbox.put(lambda: self._answer(self._examiner.routes))
+        return answer
+
     def configure(self, options: Options) -> None:
         self._inbox.put(lambda: self._configure(options))
 
@@ -136,6 +146,8 @@ class Analysis:
                 _log.exception("The analysis of %s failed", self._root)
                 self._set_indexing(wanted=False)
                 self._report("analysis", f"The analysis of {self._root} failed ({error!r}). See the log.")
+        while not self._askers.empty():
+            self._answer(lambda: None)
         self._workspace.close()
         if self._watcher:
             self._watcher.close()
@@ -165,6 +177,14 @@ class Analysis:
         except queue.Empty:
             return
         change()
+
+    def _answer(self, find: Callable[[], list[ShownRoute] | None]) -> None:
+        if (answer := self._askers.get()).set_running_or_notify_cancel():
+            routes = None
+            try:
+                routes = find()
+            finally:
+                answer.set_result(routes)
 
     def _is_overtaken(self) -> bool:
         return self._edits_sent != self._edits_taken or self._is_stopped

@@ -8,6 +8,7 @@ from crossguard.server.lsp.actions import REASON_PROMPT, Command
 from crossguard.server.lsp.changes import review_changed
 from crossguard.server.lsp.folder import Folder
 from crossguard.server.lsp.languages import is_code
+from crossguard.server.lsp.routes import list_routes, open_guard
 from crossguard.server.lsp.session import Session
 from crossguard.server.lsp.snapshot import Depth
 from crossguard.server.lsp.status import scope_text
@@ -51,10 +52,10 @@ async def run_command(session: Session, command: Command, arguments: tuple[objec
         case Command.WITHDRAW_CONSENT:
             for root in dict.fromkeys(folder.root for folder in session.folders):
                 reviews.prompt.withdraw(root, reviews.settings.model)
-        case Command.OPEN:
-            _open(session, arguments)
-        case Command.DISMISS:
-            _dismiss(session, arguments)
+        case Command.LIST_ROUTES:
+            return await list_routes(session.folders)
+        case Command.OPEN | Command.OPEN_GUARD | Command.DISMISS:
+            _EDITOR_ACTIONS[command](session, arguments)
     return None
 
 
@@ -104,3 +105,6 @@ def _dismiss(session: Session, arguments: tuple[object, ...]) -> None:
     except Exception:
         raise JsonRpcInvalidParams("This command needs an edit and a location.") from None
     session.client.edit(cursor.uri, edit, lambda: session.client.show(cursor, REASON_PROMPT))
+
+
+_EDITOR_ACTIONS = {Command.OPEN: _open, Command.OPEN_GUARD: open_guard, Command.DISMISS: _dismiss}

@@ -13,6 +13,7 @@ from crossguard.review.pipeline import Checked, Inspection, Inspector, Skipped
 from crossguard.review.project import Project
 from crossguard.review.scope.scope import Scope, UnseenReason
 from crossguard.server.git_ignores import GitIgnores
+from crossguard.server.lsp.route_map import FileRoutes, ShownRoute, all_routes, routes_in
 from crossguard.server.lsp.snapshot import Fingerprint, Recall, Review, Snapshot
 from crossguard.server.lsp.tracking import follow
 from crossguard.server.privacy import Privacy
@@ -54,7 +55,12 @@ class Examiner:
             fingerprint = replace(earlier.fingerprint, target=Fingerprint.of(alone).target)
             imports = self.workspace.imports(path)
             snapshot = self._snapshot(_in_earlier_scope(checked, earlier), fingerprint, imports)
-            return replace(snapshot, checked=checked, just_broken=self._just_broken(earlier, edits))
+            return replace(
+                snapshot,
+                checked=checked,
+                just_broken=self._just_broken(earlier, edits),
+                routes=earlier.routes,
+            )
         except Exception as error:
             self._checks = Inspector(self.workspace, self._project, checker=self._checker)
             return self._failed(path, error)
@@ -85,13 +91,29 @@ class Examiner:
             )
             stored = recall.find(scope, snapshot.notes) if recall and not withheld else None
             recalled = Review(scope, snapshot.fingerprint, *stored) if stored else None
-            return replace(snapshot, recalled=recalled, withheld=withheld, just_broken=draft.just_broken)
+            return replace(
+                snapshot,
+                recalled=recalled,
+                withheld=withheld,
+                just_broken=draft.just_broken,
+                routes=self._routes_in(draft.checked),
+            )
         except Interrupted:
             self._scopes = self._new_scopes()
             raise
         except Exception as error:
             self._scopes = self._new_scopes()
             return self._failed(draft.path, error)
+
+    def routes(self) -> list[ShownRoute] | None:
+        """None until the first map is made."""
+        return all_routes(self.workspace, self._checks.routes()) if self._checker.is_ready else None
+
+    def _routes_in(self, checked: Checked) -> FileRoutes:
+        """A file alone does not show the guards that are mounted before it, so this waits for the map."""
+        if not (self._checker.is_ready and checked.checks.stages):
+            return FileRoutes()
+        return routes_in(self.workspace, self._checks.routes(), checked.target)
 
     def _new_scopes(self) -> Inspector:
         def checkpoint() -> None:

@@ -13,6 +13,7 @@ from crossguard.server.lsp.client import Client
 from crossguard.server.lsp.commands import run_command
 from crossguard.server.lsp.connection import Connection
 from crossguard.server.lsp.hover import hover
+from crossguard.server.lsp.routes import route_lenses
 from crossguard.server.lsp.session import Session
 from crossguard.server.lsp.status import file_summary
 
@@ -149,7 +150,10 @@ def _handle_questions(server: LanguageServer, session: Session) -> None:
         await target.settled()
         title = f"Crossguard · {file_summary(place[0], target, reviews)}"
         top = lsp.Range(lsp.Position(0, 0), lsp.Position(0, 0))
-        return [lsp.CodeLens(top, lsp.Command(title, Command.SHOW_SCOPE, arguments=[uri]))]
+        return [
+            lsp.CodeLens(top, lsp.Command(title, Command.SHOW_SCOPE, arguments=[uri])),
+            *route_lenses(*place),
+        ]
 
 
 def _runner(session: Session, command: Command) -> Callable[..., Awaitable[object]]:

@@ -1,4 +1,4 @@
-"""Hovers on findings and on imports. Elsewhere there is nothing to say."""
+"""Hovers on findings, guards and imports. Elsewhere there is nothing to say."""
 
 from collections.abc import Iterator
 from textwrap import dedent
@@ -14,6 +14,7 @@ from crossguard.server.lsp.folder import Folder
 from crossguard.server.lsp.marks import Mark, marks_in
 from crossguard.server.lsp.positions import overlap
 from crossguard.server.lsp.prose import Prose
+from crossguard.server.lsp.routes import describe_guards
 from crossguard.server.lsp.target import Target
 
 _LISTED = 12
@@ -27,6 +28,7 @@ def hover(folder: Folder, path: str, position: lsp.Position, *, is_markdown: boo
         if overlap(mark.range, cursor):
             _describe_finding(prose, folder, mark)
             ranges.append(mark.range)
+    ranges += describe_guards(prose, folder, path, cursor)
     if (target := folder.targets.get(path)) and target.snapshot and target.report and target.report.scope:
         scope = target.report.scope
         for place, each, name in _import_places(scope.target, target.snapshot.imports):

@@ -182,6 +182,12 @@ class Session:
             for folder, path in self._open.values()
             if path in folder.targets
         ]
+        summaries += [
+            f"{route.summary} {[guard.definition.place for guard in route.guards]}"
+            for folder, path in self._open.values()
+            if (target := folder.targets.get(path)) and target.snapshot
+            for route in target.snapshot.routes.handled
+        ]
         if summaries != self._summaries:
             self._summaries = summaries
             self.client.refresh_lenses()

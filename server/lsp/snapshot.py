@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 from typing import Self
@@ -14,6 +14,7 @@ from crossguard.review.dismissals import dismissals_in
 from crossguard.review.pipeline import Checked, Inspection, Skipped
 from crossguard.review.report import Outcome
 from crossguard.review.scope.scope import Scope
+from crossguard.server.lsp.route_map import FileRoutes
 
 
 class Depth(Enum):
@@ -78,6 +79,7 @@ class Snapshot:
     recalled: Review | None = None
     just_broken: frozenset[str] = frozenset()
     """Of this file and those that it used, the ones that edits have left half-typed."""
+    routes: FileRoutes = field(default_factory=FileRoutes)
     checked: Checked | None = None
     """Set while the scope is only a stand-in."""
 

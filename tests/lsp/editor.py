@@ -192,7 +192,7 @@ class Editor(LanguageClient):
 
     async def present_lens(self, file):
         async with asyncio.timeout(PATIENCE):
-            (lens,) = await self.text_document_code_lens_async(lsp.CodeLensParams(self._document(file)))
+            lens, *_ = await self.text_document_code_lens_async(lsp.CodeLensParams(self._document(file)))
         return lens.command.title
 
     async def hover(self, file, code):

@@ -110,7 +110,7 @@ def test_doctor_reports_a_working_set_up_without_sending_code(root, model):
     run("trust")
     report = run("doctor")
     assert re.findall(r"(?m)^ok (\w+)", report) == [
-        *("Version", "Settings", "Workspace", "Configs", "Imports"),
+        *("Version", "Settings", "Workspace", "Configs", "Imports", "Routes"),
         *("Consent", "Model", "Budget", "Cache", "Cache"),
     ]
     assert f"{root}: 2 TypeScript or JavaScript files" in report

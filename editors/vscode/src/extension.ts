@@ -5,6 +5,7 @@ import { commands, type ExtensionContext, ProgressLocation, type Uri, window, wo
 import { LANGUAGES } from "./client";
 import { chooseModel, offerModelOnce } from "./model-choice";
 import { Reports } from "./reports";
+import { ROUTES_VIEW, RoutesView } from "./routes-view";
 import { Server } from "./server";
 import { askForApiKey, removeApiKey } from "./settings";
 import { StatusBar } from "./status-bar";
@@ -19,13 +20,16 @@ export function activate(context: ExtensionContext): void {
   const reports = new Reports();
   const statusBar = new StatusBar(`${PREFIX}showMenu`);
   const onNoModel = () => void offerModelOnce(context, choose);
-  const server = new Server({ context, log, reports, statusBar, onNoModel });
+  const routes: RoutesView = new RoutesView(() => server.listRoutes());
+  const onStateChange = () => routes.refresh();
+  const server = new Server({ context, log, reports, statusBar, onNoModel, onStateChange });
   const choose = (): Promise<void> => chooseModel(context).then(() => server.sendSettings());
   const actions = {
     reviewFile: () => executeOnFile(server, "crossguard.reviewFile"),
     deepReview: () => executeOnFile(server, "crossguard.deepReview"),
     showScope: () => executeOnFile(server, "crossguard.showScope"),
     reviewChanged: () => server.execute("crossguard.reviewChanged"),
+    showRoutes: () => showRoutes(routes),
     showStatus: () => server.execute("crossguard.showStatus"),
     pause: () => server.execute("crossguard.pause"),
     cancel: () => server.execute("crossguard.cancel"),
@@ -42,11 +46,13 @@ export function activate(context: ExtensionContext): void {
   context.subscriptions.push(
     log,
     reports,
+    routes,
     statusBar,
     ...Object.entries(actions).map(([name, action]) => commands.registerCommand(PREFIX + name, action)),
     workspace.onDidGrantWorkspaceTrust(() => server.restart()),
     context.secrets.onDidChange(() => server.sendSettings()),
     workspace.onDidSaveTextDocument(({ fileName }) => {
+      routes.refresh();
       // A remedy may have opened the user's file, and its message should go once that is saved.
       if (basename(fileName) === "settings.toml") void server.sendSettings();
     }),
@@ -56,6 +62,7 @@ export function activate(context: ExtensionContext): void {
     }),
   );
   running = server;
+  void commands.executeCommand("setContext", "crossguard.isActive", true);
   void server.restart();
 }
 
@@ -67,6 +74,11 @@ async function executeOnFile(server: Server, command: string): Promise<void> {
   const uri = currentFile();
   if (uri) await server.execute(command, uri.toString());
   else void window.showInformationMessage("Open a TypeScript or JavaScript file first.");
+}
+
+async function showRoutes(routes: RoutesView): Promise<void> {
+  routes.refresh();
+  await commands.executeCommand(`${ROUTES_VIEW}.focus`);
 }
 
 function giveConsent(server: Server): Promise<void> {

@@ -7,6 +7,7 @@ import { DidChangeConfigurationNotification, type LanguageClient, State } from "
 import { createClient, refreshStatusReport } from "./client";
 import { findProgram } from "./program";
 import type { Reports } from "./reports";
+import type { RouteList } from "./routes-view";
 import { machineSettings, serverPath, showSetting, type Values } from "./settings";
 import type { Status, StatusBar } from "./status-bar";
 
@@ -20,6 +21,7 @@ interface Surroundings {
   reports: Reports;
   statusBar: StatusBar;
   onNoModel: () => void;
+  onStateChange: () => void;
 }
 
 export class Server {
@@ -57,6 +59,11 @@ export class Server {
     if (this.client?.isRunning()) await commands.executeCommand(command, ...commandArguments);
   }
 
+  async listRoutes(): Promise<RouteList | undefined> {
+    await this.lastChange;
+    return this.client?.isRunning() ? commands.executeCommand("crossguard.listRoutes") : undefined;
+  }
+
   /** What `crossguard doctor` says of a folder, given this editor's settings. */
   async examine(folder: string): Promise<string | undefined> {
     if (!workspace.isTrusted) return void window.showInformationMessage(RESTRICTED);
@@ -81,8 +88,11 @@ export class Server {
     this.settings = await machineSettings(context);
     const client = createClient(program, () => this.settings, this.surroundings);
     this.client = client;
+    let state: string | undefined;
     client.onNotification("crossguard/status", (status: Status) => {
       statusBar.show(status);
+      if (status.state !== state) this.surroundings.onStateChange();
+      state = status.state;
       if (status.state === "checks-only" && status.has_model === false) this.surroundings.onNoModel();
       refreshStatusReport(client, reports).catch((error) => log.error(error));
     });

@@ -6,6 +6,7 @@ local SUBCOMMANDS = {
   deep = { command = "crossguard.deepReview", takes_file = true },
   scope = { command = "crossguard.showScope", takes_file = true },
   changed = { command = "crossguard.reviewChanged" },
+  routes = { command = "crossguard.listRoutes" },
   status = { command = "crossguard.showStatus" },
   pause = { command = "crossguard.pause" },
   cancel = { command = "crossguard.cancel" },

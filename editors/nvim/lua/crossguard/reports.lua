@@ -1,4 +1,4 @@
---- Sends a command to the server, and shows the text that it answers with.
+--- Sends a command to the server, and shows what it answers with.
 local M = {}
 
 local BUFFER_NAME = "crossguard://report"
@@ -39,6 +39,8 @@ function M.request(command, context)
       vim.notify("Crossguard: " .. fault.message, vim.log.levels.ERROR)
     elseif type(result) == "table" and type(result.text) == "string" then
       show(result.text)
+    elseif type(result) == "table" and result.routes then
+      require("crossguard.routes").show(result, client.offset_encoding)
     end
   end, context.bufnr)
 end
