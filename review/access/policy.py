@@ -49,6 +49,8 @@ class Policy:
         self.secrets: defaultdict[str, set[str]] = defaultdict(set)
         self.identities: set[str] = set()
         """The tables that the identity is a row of."""
+        self.subjects: set[str] = set()
+        """Of those, the ones whose rows hold a caller's rights or password, unlike a team's."""
         self.rights = {column_name(name) for row in rows for name in row.rights if is_right(name)}
         for row in self.rows:
             self._take(row)
@@ -61,6 +63,9 @@ class Policy:
             right for right, count in counts.items() if count >= max(_MANY_ROUTES, 0.4 * len(guarded))
         }
         tenants = {name for names in self.owner_columns.values() for name in names}
+        self.subjects = {
+            t for t in self.identities if self.secrets[t] or t.endswith(("user", "account", "member"))
+        }
         for table, names in self.columns.items():
             self.owner_columns[table] |= names & tenants
             self.secrets[table] |= {name for name in names if name in _PASSWORDS}

@@ -142,7 +142,7 @@ def _equal(context: Context, row: Row, name: str, call: Invocation) -> Value:
             )
         )
     sides = [context.labels(value) for value in (*call.arguments, call.this)]
-    given = next((s for s in sides if any(x.is_credential for x in s)), None) or next(
+    given = next((s for s in sides if any(x.key[0] in ("headers", "cookies") for x in s)), None) or next(
         (s for s in sides if any(x.kind is Kind.INPUT for x in s)), NONE
     )
     others = NONE.union(*[side for side in sides if side is not given])

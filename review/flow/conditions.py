@@ -164,11 +164,13 @@ def _of_row(label: Label, truth: bool, site: Site) -> Iterator[object]:
         return
     if len(keys) > 1:
         yield Passed(Requires.RELATION, site, truth, keys | {query.key}, (query.table, *_conditions(query)))
-    # A value that matches a stored key is as harmless as the key.
+    # A value that matches a stored key is as harmless as the key. Any other column may hold anything.
     for column in query.conditions if truth else ():
         for pick in column.labels:
             if pick.kind is Kind.INPUT and pick.splice is None and is_id(column.name):
                 yield Proof(pick.key, safety.HARMLESS & ~safety.SCALAR)
+            elif pick.is_dangerous and pick.splice is None:
+                yield Tested(pick.key, site.node, True)
 
 
 def _about(labels: "Labels | list[Label]", constants: tuple[str, ...] = ()) -> Requires:

@@ -268,6 +268,7 @@ def run_query(context: Context, row: Row, call: Invocation) -> Value:
     """One call that holds the whole query."""
     query = _begin(context, _named_table(row, call), row.query or "read", call.site.node)
     query.is_count = row.kind == "count"
+    query.selected = set() if row.kind == "counted" else None
     _extend(context, query, row, call)
     for options in at(call.arguments, row.select) if row.select else ():
         _projection(query, options)
@@ -419,7 +420,7 @@ def run_sql(context: Context, row: Row, call: Invocation, text: Value, parameter
         labels = frozenset(replace(x, safe=x.safe | safety.SQL) for x in context.labels(text, *parameters))
         return (
             one(Text(shape), labels)
-            if statement or shape.strip(HOLE)
+            if row.kind == "format" or (shape.strip(HOLE) and not row.sink)
             else _result(context, _begin(context, "", "read", call.site.node), "", call.site.node)
         )
     if row.returns == "Statement" and len(parameters) == 0:

@@ -118,7 +118,7 @@ def is_safe(hazard: Hazard, safe: int, lead: str) -> bool:
                 bool(safe & (CONFINED | NO_DOT_DOT))
                 or lacks("/")
                 or lacks(".")
-                or "?" in lead
+                or ("?" in lead and not safe & NORMALISED)
                 or "://" in lead
             )
         case Hazard.REQUEST:

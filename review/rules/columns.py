@@ -18,7 +18,12 @@ def mass_assignments(inquiry: Inquiry) -> Iterator[Finding]:
     for data in inquiry.queries:
         owners = policy.owner_columns.get(data.table, set()) if is_scoped else set()
         is_account = data.table in policy.identities and not is_staff
-        rights = policy.rights & (policy.columns[data.table] | {"role"}) if is_account else set()
+        rights = (
+            policy.rights
+            & (policy.columns[data.table] | ({"role"} if data.table in policy.subjects else set()))
+            if is_account
+            else set()
+        )
         fixed = {column_name(column.column) for column in data.written if column.origin is not From.CALLER}
         for column in (column for column in data.written if column.origin is From.CALLER):
             name = column_name(column.column)

@@ -125,8 +125,18 @@ class Flows:
             if flow.reach is Requires.ROLE or flow.table:
                 return Severity.LOW
             return Severity.HIGH if is_open or is_skipped else Severity.MEDIUM
+        if flow.table and " " not in flow.table and not self._is_always_raw(flow):
+            return Severity.MEDIUM
         steps = flow.reach is Requires.ROLE
         return list(Severity)[min(wording.severity.rank + steps, Severity.LOW.rank)]
+
+    def _is_always_raw(self, flow: Flow) -> bool:
+        """Where one route validates a column, the writer that seems not to has more likely been misread."""
+        named = self._writes.get((flow.table, flow.column), [])
+        is_unchecked = bool(named) and not any(
+            safety.is_safe(flow.hazard, safe, flow.lead) for _, _, safe in named
+        )
+        return is_unchecked or flow.table == "identity"
 
     def _trace(self, flow: Flow, writer: tuple[Row, Ref] | None) -> list[Place]:
         """One step a line is enough, and a call says more than the rest."""
