@@ -151,9 +151,9 @@ class Recorder:
         """Start-up looks through these files, besides running parts of them."""
         yield PROJECT
         for path in self._surveys:
-            yield from (
-                (kind.value, path, "") for kind in (Implied.SURVEY, Implied.LANDMARKS, Asked.DECLARATIONS)
-            )
+            yield from ((kind.value, path, "") for kind in (Implied.SURVEY, Asked.DECLARATIONS))
+        found = self.engine.survey
+        yield from ((Implied.LANDMARKS.value, path, "") for path in (*found.declaring, *found.contexts))
         yield from ((Implied.SIGNATURES.value, path, "") for path in self.engine.with_handlers)
 
     def _effects(self, path: str) -> str:
