@@ -184,12 +184,12 @@ class Expressions(Machine):
             return value
         # Svelte's `$store` is the value of `store`.
         if (
-            name[0] == "$"
+            name[:1] == "$"
             and scope.file.path.endswith(".svelte")
             and (value := self.modules.name(scope, name[1:]))
         ):
             return value
-        if name[0] == "$" or name == "Astro":
+        if name[:1] == "$" or name == "Astro":
             # A template's own variables are rows of a library.
             return self.domain.member(Atom(Opaque(GLOBAL)), name, node, UNKNOWN)
         return UNKNOWN if name == "this" else _global(name)
