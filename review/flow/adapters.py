@@ -80,7 +80,11 @@ def note_open_catch(context: Context, gained: frozenset[object]) -> None:
         return
     causes = [test.despite for test in tests if test.identifies and type(test.despite) is Caught]
     causes += [fact for fact in gained if type(fact) is Caught and any(not t.truth for t in tests)]
-    context.events.open_catches += [cause.spot for cause in causes]
+    # A helper's own `catch`, around a log call or a rate limit, is not the guard's.
+    frames = [*context.machine.frame.stack(), *context.events.wrapped]
+    context.events.open_catches += [
+        c.spot for c in causes if c.spot.frame in frames or c.spot.frame.depth == 1
+    ]
 
 
 def _store(context: Context, row: Row, name: str, call: Invocation) -> Value:

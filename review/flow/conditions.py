@@ -256,7 +256,10 @@ def _of_equality(
     is_fixed = not any(label.is_dangerous for label in against)
     constants = strings(values)
     for label in data:
-        if not label.is_dangerous and (label.kind is not Kind.ROW or len(data) > 1 or not constants):
+        is_sent = label.kind is Kind.INPUT and label.key == label.origin and label.splice is None
+        if not (label.is_dangerous or is_sent) and (
+            label.kind is not Kind.ROW or len(data) > 1 or not constants
+        ):
             continue
         is_host = label.is_host
         if is_fixed:

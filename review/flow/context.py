@@ -9,6 +9,7 @@ from crossguard.review.flow import safety
 from crossguard.review.flow.events import Events, Fault, Lapse, Reach, Refusal
 from crossguard.review.flow.facts import (
     Passed,
+    Proof,
     Refused,
     Requires,
     is_refused,
@@ -21,7 +22,7 @@ from crossguard.review.libraries.catalogue import Catalogue
 from crossguard.review.libraries.rows import Hazard, SourceKind
 from crossguard.review.routes.paths import sample
 from crossguard.review.routes.route import Route
-from crossguard.review.values.machine import Machine
+from crossguard.review.values.machine import Frame, Machine
 from crossguard.review.values.things import (
     ANYTHING,
     HOLE,
@@ -184,10 +185,26 @@ class Context:
             if type(test.despite) is Refused and test.requires is not Requires.STATE and not is_held:
                 refusal = test.despite.spot
                 if any(
-                    seen.spot.frame in refusal.frame.stack() and _is_same(test, seen)
+                    seen.spot.frame in refusal.frame.stack()
+                    and _is_same(test, seen)
+                    and self._goes_on(seen.spot.frame)
                     for seen in self.events.refusals
                 ):
                     self.events.lapses.append(Lapse(Fault.NO_RETURN, refusal, test.site, not test.identifies))
+
+    def _goes_on(self, frame: Frame) -> bool:
+        """A helper that refuses and then answers has left it to its caller to stop."""
+        closure = frame.closure
+        return (
+            frame in self.machine.frame.stack() or closure is None or not closure.file.results(closure.node)
+        )
+
+    def note_proofs(self, facts: Facts) -> None:
+        demanded = self.events.demanded
+        for proof in facts:
+            if type(proof) is Proof:
+                origin = Label(Kind.INPUT, proof.key).origin
+                demanded[origin] = demanded.get(origin, 0) | proof.safe
 
     def reach(self, hazard: Hazard, labels: Iterable[Label], node: Node) -> None:
         events, spot = self.events, self.spot(node)
@@ -196,6 +213,11 @@ class Context:
                 continue
             events.count += 1
             if not safety.is_safe(hazard, label.safe, label.lead):
+                # The test was of another form of the value, or on only some of the ways here.
+                if not label.doubt and safety.is_safe(
+                    hazard, label.safe | events.demanded.get(label.origin, 0), label.lead
+                ):
+                    label = replace(label, doubt="a test")
                 events.reaches.setdefault(Reach(hazard, label, spot), self.machine.state.facts)
             elif label.kind is Kind.INPUT:
                 events.defended.add((hazard, spot))

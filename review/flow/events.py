@@ -125,6 +125,8 @@ class Events:
     keeps_paths: bool = False
     """An upload's parser is told to leave the folders in a file's name."""
     screened: set[Key] = field(default_factory=set)
+    demanded: dict[Key, int] = field(default_factory=dict)
+    """What tests that refuse have proved of any form of a source."""
     trusts_claims: bool = False
     relations: list[tuple[int, frozenset[Key]]] = field(default_factory=list)
     """What each test tied together, with the number of queries before it."""

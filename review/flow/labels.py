@@ -116,6 +116,10 @@ class Label(Struct, frozen=True, cache_hash=True):
         """It is the host of an address that has been parsed."""
         return bool(self.safe & URL_PART) and not _HOST_PARTS.isdisjoint(self.key)
 
+    def blurred(self) -> Label:
+        """It is somewhere in the value, and a bound has lost where."""
+        return self if self.doubt or self.kind > Kind.MESSAGE else replace(self, doubt=BLURRED, shape=None)
+
     def derived(self, step: str, safe: int = 0) -> Label:
         """What was proved of the whole holds for this too, but not the other way round."""
         key = (*self.key, step) if len(self.key) < bounds.KEY_DEPTH else self.key
@@ -149,7 +153,7 @@ class Label(Struct, frozen=True, cache_hash=True):
 
 GAP = "!"
 FALLBACK = "fallback"
-BLURRED = "an object whose members were not told apart"
+BLURRED = "code that was not followed exactly"
 
 
 @lru_cache(maxsize=4096)

@@ -12,7 +12,8 @@ from crossguard.review.flow.facts import (
     passed,
 )
 from crossguard.review.flow.labels import ME
-from crossguard.review.values.machine import Side
+from crossguard.review.values import bounds
+from crossguard.review.values.machine import Before, Side
 from crossguard.review.values.state import Path
 from crossguard.review.values.things import (
     Facts,
@@ -45,8 +46,11 @@ def refuses(context: Context, side: Side) -> bool:
     return False
 
 
-def dropped(context: Context, call: Site, value: Value, before: Facts) -> None:
-    state, events = context.machine.state, context.events
+def dropped(context: Context, call: Site, value: Value, start: Before) -> None:
+    state, events, before = context.machine.state, context.events, start.facts
+    is_changing = any(type(cell) is Obj for cell, _, _ in state.trail[start.writes :])
+    if is_changing or context.machine.run.spent - start.spent > bounds.CHECK_BYTES:
+        return
     # Work that is started and left to itself, such as a log entry or a mail, is no check.
     inside = [
         query for query in events.queries if any(frame.call == call for frame in query.spot.frame.stack())

@@ -87,8 +87,19 @@ def _exposed(context: Context, row: Row, value: Value, arguments: list[Value]) -
                 "no-root": not any(slot(other, "root") for other in arguments)
                 and (label.safe & safety.NORMALISED or label.splice is None),
             }[row.needs]
-            if is_met:
+            if (
+                is_met
+                and row.needs == "text"
+                and not (is_markup or is_page or (_is_linkable(label) and len(value) <= 2))
+            ):
+                yield replace(label, doubt=label.doubt or "code that may not answer with a page")
+            elif is_met:
                 yield from _as_it_lands(context, row, label, arguments)
+
+
+def _is_linkable(label: Label) -> bool:
+    """A browser shows the answer to a link or a form, and a message for a script is seldom either."""
+    return label.key[0] != "headers" and (label.key[0] != "body" or label.splice is None)
 
 
 def _as_it_lands(context: Context, row: Row, label: Label, arguments: list[Value]) -> Iterator[Label]:

@@ -23,7 +23,7 @@ from crossguard.review.flow.labels import FALLBACK, ME, TESTED, Kind, Label, Sha
 from crossguard.review.libraries.catalogue import OWN_FILE, Catalogue
 from crossguard.review.libraries.rows import Hazard
 from crossguard.review.routes.registry import Registry
-from crossguard.review.values.machine import Frame, Interest, Invocation, Machine, Side
+from crossguard.review.values.machine import Before, Frame, Interest, Invocation, Machine, Side
 from crossguard.review.values.things import (
     ANYTHING,
     GLOBAL,
@@ -288,7 +288,13 @@ class Tracker:
 
     def assume(self, atom: Atom, truth: bool, node: Node) -> Facts:
         if atom.pending:
-            refusals.no_effect(self.context, Fault.NOT_AWAITED, atom.facts, atom.pending)
+            # A promise that is kept, such as that of a client, is tested for being there at all.
+            is_answer = type(atom.thing) is bool or any(
+                label.kind is Kind.IDENTITY or label.query for label in atom.labels
+            )
+            refusals.no_effect(
+                self.context, Fault.NOT_AWAITED, atom.facts if is_answer else NONE, atom.pending
+            )
             return NONE
         return self.context.relate(conditions.assume(self.context, atom, truth, node))
 
@@ -304,6 +310,10 @@ class Tracker:
         if not any(side.given for side in sides) or not self._machine.is_serving:
             return
         refusing = [not is_refused(before) and refusals.refuses(self.context, side) for side in sides]
+        for side in (
+            side for side, refuses in zip(sides, refusing, strict=True) if any(refusing) and not refuses
+        ):
+            self.context.note_proofs(side.given)
         tests = [test for side in sides for test in passed(side.given - before)]
         self.context.acted_on(tests, self.context.spot(test), is_refusal=refusing[0] != refusing[1])
 
@@ -321,7 +331,7 @@ class Tracker:
     def caught(self, node: Node) -> None:
         self._machine.state.learn([Caught(self.context.spot(node))])
 
-    def dropped(self, call: Site, value: Value, before: Facts) -> None:
+    def dropped(self, call: Site, value: Value, before: Before) -> None:
         refusals.dropped(self.context, call, value, before)
 
     def markup(self, attributes: Value, node: Node) -> None:

@@ -27,6 +27,9 @@ JOIN_BYTES = 4
 WIDE_BYTES = 150_000
 """Past this, a value with more than `ALTERNATIVES` is no longer looked into."""
 
+CHECK_BYTES = 2_500
+"""A call that runs more than this is work of its own, not just a check that somebody forgot to use."""
+
 PLAIN_DEPTH = 3
 """How many calls deep a route goes with nothing to follow, while it does not know the caller."""
 

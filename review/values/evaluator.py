@@ -55,11 +55,11 @@ from crossguard.review.values.things import (
     Site,
     Value,
     awaited,
+    blurred,
     closures,
     labels_in,
     objects,
     one,
-    unknown,
     with_facts,
 )
 from crossguard.review.values.thrift import is_aside, is_idle, reuse_key
@@ -286,7 +286,7 @@ class Evaluator(Statements):
         if labels and identity in run.running and size < bounds.REPEATED_BYTES:
             identity = node, closure.scope, "again"
         if node.body is None or identity in run.running:
-            return unknown(labels)
+            return blurred(labels)
         interest = self.domain.interest(labels)
         if state.clock >= SERVING and is_idle(self, closure, arguments, interest):
             returned = (
@@ -308,7 +308,7 @@ class Evaluator(Statements):
             self.domain.lost(
                 labels, "its calls are nested too deep" if is_deep else "it reaches too much code"
             )
-            return unknown(labels)
+            return blurred(labels)
         run.read.functions.add(Site(closure.file, node))
         if state.clock < SERVING:
             self.entered.add(node)

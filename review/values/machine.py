@@ -100,6 +100,14 @@ class Interest(IntEnum):
     UNTRUSTED = 3
 
 
+class Before(NamedTuple):
+    """How things stood when a call began."""
+
+    facts: Facts
+    writes: int
+    spent: int
+
+
 class Side(NamedTuple):
     given: Facts
     """By the test."""
@@ -158,8 +166,8 @@ class Domain(Protocol):
     def caught(self, node: Node) -> None:
         """A `catch` begins."""
 
-    def dropped(self, call: Site, value: Value, before: Facts) -> None:
-        """Nobody uses the result of this call, which began with these facts."""
+    def dropped(self, call: Site, value: Value, before: Before) -> None:
+        """Nobody uses the result of this call."""
 
     def defaulted(self, value: Value, default: Value, node: Node) -> Value:
         """The left side of `value || default`."""

@@ -18,13 +18,13 @@ from crossguard.review.values.things import (
     Opaque,
     Text,
     Value,
+    blurred,
     items,
     labels_in,
     objects,
     one,
     own_labels,
     shape_of,
-    unknown,
     with_facts,
 )
 
@@ -36,7 +36,7 @@ _LENGTH = Opaque(GLOBAL, ("Number", "()"))
 def read_member(machine: Machine, modules: Modules, owner: Value, name: str, node: Node) -> Value:
     found = []
     if len(owner) > 1 and _is_too_wide(machine, owner):
-        return unknown(labels_in(owner))
+        return blurred(labels_in(owner))
     for atom in owner:
         value = _of_atom(machine, modules, atom, name, node, (atom,), bounds.TYPE_DEPTH)
         # Nothing is learnt from a member of what was never seen to be given a value.
@@ -139,7 +139,7 @@ def _held(machine: Machine, owner: Obj, value: Value, holder: Value, node: Node)
 def read_elements(machine: Machine, modules: Modules, owner: Value, node: Node) -> Value:
     found: list[Value] = []
     if _is_too_wide(machine, owner):
-        return unknown(labels_in(owner))
+        return blurred(labels_in(owner))
     for atom in resolved(machine, owner):
         thing = atom.thing
         held: list[Value] = []

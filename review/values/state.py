@@ -4,7 +4,7 @@ There is one copy of everything. Each write goes on a trail, so that a branch ca
 sibling runs. A branch therefore costs what it writes, not what is in scope.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from crossguard.review.values import bounds
@@ -44,6 +44,17 @@ class Path(NamedTuple):
 
     writes: dict[tuple[Cell, str], Value]
     facts: Facts
+
+
+def _data_in(atoms: list[Atom]) -> Iterator[Atom]:
+    for atom in atoms:
+        for held in contents((atom,)):
+            is_inside = type(atom.thing) is Obj
+            yield (
+                Atom(held.thing, frozenset(x.blurred() for x in held.labels), held.facts)
+                if is_inside
+                else held
+            )
 
 
 def _is_data(thing: Thing) -> bool:
@@ -195,7 +206,7 @@ class State:
             return (*kept, *blurred)
         # Data keeps the facts of its own alternative: they say what it was tested for.
         by_facts: dict[Facts, list[Atom]] = {}
-        for atom in contents(tuple(blurred)):
+        for atom in _data_in(blurred):
             by_facts.setdefault(atom.facts, []).append(atom)
         groups = list(by_facts.values())
         if len(groups) > bounds.ALTERNATIVES // 2:

@@ -27,7 +27,7 @@ from crossguard.resolver.body import (
 from crossguard.review.values import bounds
 from crossguard.review.values.comparisons import compare
 from crossguard.review.values.expressions import Expressions, Rule, is_blank
-from crossguard.review.values.machine import Catch, Machine
+from crossguard.review.values.machine import Before, Catch, Machine
 from crossguard.review.values.members import spread_into
 from crossguard.review.values.state import Path
 from crossguard.review.values.things import (
@@ -74,7 +74,7 @@ class Statements(Expressions):
             if not state.is_alive:
                 return
             if type(node) is Call:
-                before = state.facts
+                before = Before(state.facts, len(state.trail), self.run.spent)
                 if (
                     (value := self.call_node(node, scope))
                     and state.is_alive
@@ -82,7 +82,7 @@ class Statements(Expressions):
                 ):
                     self.domain.dropped(self.site(node), value, before)
             elif type(node) is Unary and node.operator == "await" and type(node.operand) is Call:
-                before = state.facts
+                before = Before(state.facts, len(state.trail), self.run.spent)
                 if (value := awaited(self.call_node(node.operand, scope)))[1:] and state.is_alive:
                     self.domain.dropped(self.site(node.operand), value, before)
             elif type(node) is not Declare or node.kind is not DeclareKind.FUNCTION:

@@ -174,6 +174,11 @@ def unknown(labels: Labels) -> Value:
     return (Atom(ANYTHING, labels),) if labels else UNKNOWN
 
 
+def blurred(labels: Labels) -> Value:
+    """What a bound leaves of a value. Each label says itself what it loses."""
+    return unknown(frozenset([label.blurred() for label in labels]))
+
+
 def boolean(if_true: Facts, if_false: Facts) -> Value:
     return Atom(True, NONE, if_true), Atom(False, NONE, if_false)
 
