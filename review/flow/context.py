@@ -182,7 +182,12 @@ class Context:
                 replace(test, despite=None) in state.facts
                 or replace(test, despite=None, is_partial=True) in state.facts
             )
-            if type(test.despite) is Refused and test.requires is not Requires.STATE and not is_held:
+            if (
+                type(test.despite) is Refused
+                and test.despite.is_sent
+                and test.requires is not Requires.STATE
+                and not is_held
+            ):
                 refusal = test.despite.spot
                 if any(
                     seen.spot.frame in refusal.frame.stack()
@@ -214,10 +219,10 @@ class Context:
             events.count += 1
             if not safety.is_safe(hazard, label.safe, label.lead):
                 # The test was of another form of the value, or on only some of the ways here.
-                if not label.doubt and safety.is_safe(
-                    hazard, label.safe | events.demanded.get(label.origin, 0), label.lead
-                ):
-                    label = replace(label, doubt="a test")
+                hoped = proved(label, events.parsed)
+                safe = hoped.safe | events.demanded.get(label.origin, 0)
+                if not label.doubt and (hoped.doubt or safety.is_safe(hazard, safe, label.lead)):
+                    label = replace(label, doubt=hoped.doubt or "a test")
                 events.reaches.setdefault(Reach(hazard, label, spot), self.machine.state.facts)
             elif label.kind is Kind.INPUT:
                 events.defended.add((hazard, spot))

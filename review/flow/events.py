@@ -127,6 +127,8 @@ class Events:
     screened: set[Key] = field(default_factory=set)
     demanded: dict[Key, int] = field(default_factory=dict)
     """What tests that refuse have proved of any form of a source."""
+    parsed: Facts = NONE
+    """What schemas prove if their answers are heeded."""
     trusts_claims: bool = False
     relations: list[tuple[int, frozenset[Key]]] = field(default_factory=list)
     """What each test tied together, with the number of queries before it."""

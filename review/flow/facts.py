@@ -39,6 +39,8 @@ class Tested(Struct, frozen=True):
 
 class Refused(Struct, frozen=True):
     spot: Spot
+    is_sent: bool = True
+    """False for a response that has only been made, and counts if it is returned."""
 
 
 class Caught(Struct, frozen=True):

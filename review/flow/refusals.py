@@ -1,5 +1,6 @@
 """Tells a refusal from any other way out, and a check that has no effect from one that has."""
 
+from crossguard.resolver.body import Call, called_name
 from crossguard.review.flow import sinks
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Fault, Lapse
@@ -92,7 +93,7 @@ def no_effect(context: Context, fault: Fault, facts: Facts, call: Site) -> None:
         or not is_known
         or (test.is_firm and test in context.machine.state.facts)
     ]
-    if tests and context.machine.is_serving:
+    if tests and context.machine.is_serving and type(call.node) is Call and called_name(call.node):
         context.events.count += 1
         is_about_rights = any(test.requires in (Requires.ROLE, Requires.RELATION) for test in tests)
         spot = context.spot(call.node)._replace(file=call.file)

@@ -234,7 +234,9 @@ def refined(context: Context, shape: Shape, function: Value, site: Site, name: s
         facts |= machine.state.joined([atom.facts for atom in accepted]) if accepted else NONE
     machine.state.rewind(mark)
     if name != "transform":
-        return _with_proofs(shape, facts, _PROBE.key)
+        known = _with_proofs(shape, facts, _PROBE.key)
+        is_understood = known.safe != shape.safe or shape.fields is not None
+        return known if is_understood else replace(known, doubt=known.doubt or "a refinement")
     labels = [label for label in known_labels(result, facts) if label.key[0] == "probe"]
     if shape.fields is not None or objects(result):
         return replace(shape, is_open=True)
@@ -303,6 +305,7 @@ def safely_parsed(context: Context, shape: Shape, value: Value, *, is_in_place: 
     """`{ success, data }` of Zod, `{ value, error }` of Joi, or with `is_in_place` also Yup's plain value."""
     machine, data = context.machine, constrained(context, value, shape) or UNKNOWN
     failure = one(Opaque(is_object=True))
+    context.events.parsed |= proofs(value, shape)
     good = machine.new_object(
         data if is_in_place else (), success=one(True), data=data, output=data, value=data, error=UNDEFINED
     )

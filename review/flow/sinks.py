@@ -226,7 +226,11 @@ def respond(context: Context, row: Row, arguments: list[Value], node: Node) -> V
     """The response as a value, for a row that sends one or sets its status."""
     state = context.machine.state
     contents = at(arguments, row.content) if row.content else []
-    refusal = [Refused(context.spot(node))] if _refuses(context, row, arguments, contents) else []
+    refusal = (
+        [Refused(context.spot(node), row.responds != "value")]
+        if _refuses(context, row, arguments, contents)
+        else []
+    )
     if row.responds and not refusal and not is_refused(state.facts):
         context.act(node, is_weighty=False)
         for content in contents:

@@ -87,6 +87,11 @@ def _of_atom(
                 return one(thing.prototype)
             return thing.slots.setdefault(name, one(Obj(thing.born)))
         found = [thing.slots.get(ELEMENT, ())] if not thing.is_array or name.isdecimal() else []
+        if found and not thing.is_array and not thing.role and own_labels(found[0]):
+            # It was put there under a key that is not known, which may never be this one.
+            found = [
+                tuple(Atom(a.thing, frozenset(x.blurred() for x in a.labels), a.facts) for a in found[0])
+            ]
         for base in thing.proto if depth else ():
             found.append(
                 with_facts(_of_atom(machine, modules, base, name, node, holder, depth - 1), base.facts)

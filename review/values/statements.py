@@ -41,6 +41,7 @@ from crossguard.review.values.things import (
     Scope,
     Value,
     awaited,
+    blurred,
     items,
     objects,
     one,
@@ -280,7 +281,7 @@ def keys(machine: Machine, value: Value, node: Node) -> Value:
         thing = atom.thing
         if isinstance(thing, Obj):
             names += [one(name) for name in thing.slots if not name.startswith("[")]
-            others += [thing.slots.get("[keys]", one(SOME_TEXT))] if ELEMENT in thing.slots else []
+            others += [blurred(own_labels(thing.slots.get("[keys]", ())))] if ELEMENT in thing.slots else []
             others += [one(SOME_TEXT)] if thing.is_open else []
             bases = tuple(base for base in thing.proto if type(base.thing) is Opaque)
         else:
