@@ -347,6 +347,7 @@ class Calls:
         given = context.labels(call.this, *call.arguments)
         if not own_labels(call.this):
             context.screen(given)
+            context.events.handed_out += any(label.is_dangerous for label in given)
         if any(type(a.thing) is Opaque and a.thing.type == NEXT for value in call.arguments for a in value):
             context.events.unseen.append(symbol.lstrip(GAP))
         result = one(

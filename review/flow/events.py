@@ -129,6 +129,8 @@ class Events:
     """What tests that refuse have proved of any form of a source."""
     parsed: Facts = NONE
     """What schemas prove if their answers are heeded."""
+    handed_out: int = 0
+    """How often untrusted data has gone into code that is not known."""
     trusts_claims: bool = False
     relations: list[tuple[int, frozenset[Key]]] = field(default_factory=list)
     """What each test tied together, with the number of queries before it."""

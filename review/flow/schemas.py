@@ -221,7 +221,7 @@ def _all(*shapes: Shape) -> int:
 def refined(context: Context, shape: Shape, function: Value, site: Site, name: str) -> Shape:
     """Runs the refinement on a stand-in, and keeps what it proves of that."""
     machine, probe = context.machine, _PROBE.shaped(shape)
-    mark = machine.state.mark()
+    mark, handed_out = machine.state.mark(), context.events.handed_out
     # A refinement that adds an issue has refused.
     issues = machine.new_object(UNKNOWN, addIssue=one(Opaque("Assert", ("fail",))))
     result = machine.call(function, UNDEFINED, [unknown(frozenset({probe})), one(issues)], site)
@@ -235,7 +235,7 @@ def refined(context: Context, shape: Shape, function: Value, site: Site, name: s
     machine.state.rewind(mark)
     if name != "transform":
         known = _with_proofs(shape, facts, _PROBE.key)
-        is_understood = known.safe != shape.safe or shape.fields is not None
+        is_understood = known.safe != shape.safe or handed_out == context.events.handed_out
         return known if is_understood else replace(known, doubt=known.doubt or "a refinement")
     labels = [label for label in known_labels(result, facts) if label.key[0] == "probe"]
     if shape.fields is not None or objects(result):
