@@ -209,6 +209,7 @@ def compare(context: Context, operator: str, left: Value, right: Value, node: No
     if operator == "typeof":
         return _of_type(context, left, strings(right), node)
     site = context.machine.site(node)
+    other = context.labels(right) if other else other
     if any(map(regexes.is_internal, strings(right))):
         context.screen(own)
     outcomes: dict[bool, set[object]] = {True: set(), False: set()}

@@ -205,7 +205,9 @@ class Context:
         )
 
     def note_proofs(self, facts: Facts) -> None:
+        """Of a test whose other side leaves."""
         demanded = self.events.demanded
+        self.events.heeded = self.events.parsed
         for proof in facts:
             if type(proof) is Proof:
                 origin = Label(Kind.INPUT, proof.key).origin
@@ -219,7 +221,7 @@ class Context:
             events.count += 1
             if not safety.is_safe(hazard, label.safe, label.lead):
                 # The test was of another form of the value, or on only some of the ways here.
-                hoped = proved(label, events.parsed)
+                hoped = proved(label, events.heeded)
                 safe = hoped.safe | events.demanded.get(label.origin, 0)
                 if not label.doubt and (hoped.doubt or safety.is_safe(hazard, safe, label.lead)):
                     label = replace(label, doubt=hoped.doubt or "a test")

@@ -129,6 +129,8 @@ class Events:
     """What tests that refuse have proved of any form of a source."""
     parsed: Facts = NONE
     """What schemas prove if their answers are heeded."""
+    heeded: Facts = NONE
+    """Those of them after which the request could still be stopped."""
     handed_out: int = 0
     """How often untrusted data has gone into code that is not known."""
     trusts_claims: bool = False

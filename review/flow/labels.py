@@ -198,5 +198,8 @@ def either(shapes: list[Shape], depth: int = bounds.KEY_DEPTH) -> Shape:
     )
     elements = [shape.element for shape in shapes if shape.element]
     doubt = next((shape.doubt for shape in shapes if shape.doubt), "")
+    if safe != HARMLESS and any(shape.safe == HARMLESS for shape in shapes) and (objects or elements):
+        # Which of the objects in a union the caller must send is told by another of their members.
+        doubt = doubt or "a schema"
     is_open = any(shape.is_open for shape in shapes)
     return Shape(safe, fields, either(elements, depth - 1) if elements else None, doubt, is_open)

@@ -76,7 +76,12 @@ def dropped(context: Context, call: Site, value: Value, start: Before) -> None:
     if is_answer and not refusals and not any(test.despite for test in passed(state.facts - before)):
         # A password is compared with a dummy hash so that an unknown name takes as long as a known one.
         tests = passed((value[0].facts | value[1].facts) - before)
-        no_effect(context, Fault.IGNORED, frozenset(test for test in tests if not test.is_casual), call)
+        no_effect(
+            context,
+            Fault.IGNORED,
+            frozenset(test for test in tests if not test.is_casual and test.requires is not Requires.SIGN_IN),
+            call,
+        )
 
 
 def _is_of_caller(test: Passed) -> bool:

@@ -103,6 +103,8 @@ def _is_linkable(label: Label) -> bool:
 
 
 def _as_it_lands(context: Context, row: Row, label: Label, arguments: list[Value]) -> Iterator[Label]:
+    if row.sink is Hazard.HTML and label.key[0] in ("headers", "cookies"):
+        label = replace(label, doubt=label.doubt or "a header, which a link cannot set")
     if row.kind == "tree" and not label.safe & (safety.CONFINED | safety.NO_DOT_DOT | safety.lacking(".")):
         # `basename("..")` is `..`, which is enough to remove a folder's parent.
         is_segment = label.lead.endswith("/") and (

@@ -310,10 +310,9 @@ class Tracker:
         if not any(side.given for side in sides) or not self._machine.is_serving:
             return
         refusing = [not is_refused(before) and refusals.refuses(self.context, side) for side in sides]
-        for side in (
-            side for side, refuses in zip(sides, refusing, strict=True) if any(refusing) and not refuses
-        ):
-            self.context.note_proofs(side.given)
+        for side, other, is_refusal in zip(sides, sides[::-1], refusing[::-1], strict=True):
+            if side.is_alive and (is_refusal or not other.is_alive):
+                self.context.note_proofs(side.given)
         tests = [test for side in sides for test in passed(side.given - before)]
         self.context.acted_on(tests, self.context.spot(test), is_refusal=refusing[0] != refusing[1])
 
