@@ -234,6 +234,7 @@ def _data(route: Route, events: Events, query: Query, at_last: set[Key]) -> Data
         is_identity=query.is_lookup,
         is_count=query.is_count,
         is_policed=query.is_policed,
+        has_holes=query.has_holes,
         is_used_up=query not in events.told,
     )
 

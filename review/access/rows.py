@@ -83,6 +83,7 @@ class Data(Struct, frozen=True, array_like=True):
     """It finds out who calls."""
     is_count: bool
     is_policed: bool
+    has_holes: bool
     is_used_up: bool
     """What it read is not sent to the caller."""
 

@@ -42,6 +42,8 @@ class Query:
     """The relations that it gives whole."""
     assigned: list[Column] = field(default_factory=list)
     """What was put into the row afterwards."""
+    has_holes: bool = False
+    """Part of its text is not known, and may hold conditions."""
     is_count: bool = False
     is_policed: bool = False
     """The database applies row-level security to it."""

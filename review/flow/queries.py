@@ -427,6 +427,7 @@ def run_sql(context: Context, row: Row, call: Invocation, text: Value, parameter
         return one(Opaque(row.returns, (), text, is_object=True))
     query = _begin(context, statement.table, statement.operation, call.site.node)
     query.selected = set(statement.columns) if statement.columns and statement.operation == "list" else None
+    query.has_holes = row.sink is not None and HOLE in shape
     for column, is_data in _bound(context, text, parameters):
         if is_data or statement.operation == "create":
             query.data.append(column._replace(name=_inserted(column.name, statement.columns)))

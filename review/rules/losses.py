@@ -154,7 +154,9 @@ class Comparison:
             gone = f"The condition on {min(columns)}" if columns else "The check that tied it to the caller"
             explanation = f"{gone} has gone, so {row.title} reaches the rows of other owners."
             yield (
-                _claim(DefectClass.TENANT, 639, title, explanation, is_sure=not data.is_tied),
+                _claim(
+                    DefectClass.TENANT, 639, title, explanation, is_sure=not (data.is_tied or data.has_holes)
+                ),
                 data.location,
                 data.calls[1:],
                 False,

@@ -28,7 +28,11 @@ def foreign_rows(inquiry: Inquiry) -> Iterator[Finding]:
             other for other in loose if other is not data and keys & {key.key for key in inquiry.keys(other)}
         ]
         yield _finding(
-            inquiry, data, scoped, more, is_firm=is_rule and is_harmful and row.access is Access.GUARDED
+            inquiry,
+            data,
+            scoped,
+            more,
+            is_firm=is_rule and is_harmful and not data.has_holes and row.access is Access.GUARDED,
         )
     if not done and row.access is Access.GUARDED:
         yield from _widely_scoped(inquiry, [data for data in picked if data.is_tied])
