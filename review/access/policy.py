@@ -11,8 +11,8 @@ from crossguard.review.access.rows import Access, Data, From, Row
 from crossguard.review.flow.conditions import is_id, is_right
 from crossguard.review.flow.facts import Requires
 from crossguard.review.flow.labels import is_secret_name
-from crossguard.review.flow.queries import table_name
 from crossguard.review.flow.safety import HARMLESS
+from crossguard.review.flow.tables import table_name
 
 CALLED = frozenset({"http", "procedure", "action", "resolver", "page", "socket"})
 """The kinds of entry point that a caller picks and is answered by."""

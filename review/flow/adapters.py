@@ -6,13 +6,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from crossguard.resolver.body import ELEMENT, Node
-from crossguard.review.flow import queries, safety, schemas, sinks, texts
+from crossguard.review.flow import queries, safety, schemas, sinks, tables, texts
 from crossguard.review.flow.conditions import secret_check, ties
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Column, Query
-from crossguard.review.flow.facts import Caught, Passed, Proof, Refused, Requires, is_refused, passed
-from crossguard.review.flow.labels import BEARER, ME, Kind, Label, Shape
-from crossguard.review.libraries.rows import Row, SourceKind
+from crossguard.review.flow.facts import Caught, Passed, Refused, Requires, is_refused, passed
+from crossguard.review.flow.labels import BEARER, ME, Kind, Label
+from crossguard.review.flow.validators import check, check_result, parse, validator
+from crossguard.review.libraries.rows import Row
 from crossguard.review.routes.places import at
 from crossguard.review.routes.registry import recorded
 from crossguard.review.values.machine import Invocation
@@ -251,80 +252,6 @@ def _get(context: Context, row: Row, name: str, call: Invocation) -> Value:
     return machine.state.union([first, *call.arguments[2:3]])
 
 
-def _parse(context: Context, row: Row, name: str, call: Invocation) -> Value:
-    first, second = argument(call.arguments, 0), argument(call.arguments, 1)
-    own = next(
-        (
-            a.thing.state
-            for a in (call.callee, *call.this)
-            if type(a.thing) is Opaque and type(a.thing.state) is Shape
-        ),
-        None,
-    )
-    if row.source:
-        value = context.source(row.source, call.site.node)
-        if not (
-            type(second[0].thing) is Opaque
-            and type(second[0].thing.state) is Shape
-            and not second[0].thing.path
-        ):
-            result = context.machine.call(second, UNDEFINED, [value], call.site)
-            return slot(result, "data") or result
-        shape, first = schemas.shape_of(context, second), value
-    elif own is None:
-        schema, first = (second, first) if row.kind == "constructor" or name == "attempt" else (first, second)
-        shape = schemas.shape_of(context, schema)
-    else:
-        shape = own
-    if row.does == "parse":
-        return schemas.parsed(context, shape or Shape(), first)
-    return schemas.safely_parsed(context, shape or Shape(), first, is_in_place=name == "validate")
-
-
-def _validator(context: Context, row: Row, name: str, call: Invocation) -> Value:
-    """Middleware that refuses what a schema does not accept."""
-    target = string(argument(call.arguments, 0))
-    proofs = [
-        Proof((source.value, *([target] if target and source is SourceKind.INPUT else [])), 0, shape)
-        for place, source in row.schemas.items()
-        for value in at(call.arguments, place)
-        if (shape := schemas.UNKNOWN_SHAPE if closures(value) else schemas.shape_of(context, value))
-    ]
-    return one(Opaque("Validation", (), (frozenset(proofs), NONE), is_object=True))
-
-
-def _check(context: Context, row: Row, name: str, call: Invocation) -> Value:
-    """A chain of express-validator. Its sanitisers act at once, and its validators only if someone asks."""
-    state = getattr(call.callee.thing, "state", None)
-    if state is None:
-        kinds = {"param": ["params"], "header": ["headers"], "check": ["body", "query", "params"]}.get(
-            name, [name]
-        )
-        names = [text for value in flattened(call.arguments[:1]) for text in strings(value)]
-        state = (
-            NONE,
-            NONE,
-            tuple((kind, *field.replace("*", ELEMENT).split(".")) for kind in kinds for field in names),
-        )
-    made, asked, keys = state
-    proves = safety.qualities(row.proves or ())
-    if name == "matches":
-        proves = schemas.matching(Shape(), argument(call.arguments, 0)).safe
-    made |= {Proof(key, safety.qualities(row.makes)) for key in keys if row.makes}
-    asked |= {Proof(key, proves) for key in keys if proves}
-    return one(Opaque("ValidationChain", (), (made, asked, keys), is_object=True))
-
-
-def _check_result(context: Context, row: Row, name: str, call: Invocation) -> Value:
-    context.events.leaves_trace = True
-    is_empty = one(Opaque("Answer", (), boolean(context.events.asked, NONE)))
-    return one(
-        context.machine.new_object(
-            UNKNOWN, isEmpty=is_empty, throw=one(Opaque("Answer", (), context.events.asked))
-        )
-    )
-
-
 def _authenticate(context: Context, row: Row, name: str, call: Invocation) -> Value:
     machine, node = context.machine, call.site.node
     if not row.part:
@@ -383,19 +310,19 @@ ADAPTERS: dict[str, Adapter] = {
     "pick": _pick,
     "omit": _pick,
     "get": _get,
-    "parse": _parse,
-    "safe-parse": _parse,
-    "validator": _validator,
-    "check": _check,
-    "check-result": _check_result,
+    "parse": parse,
+    "safe-parse": parse,
+    "validator": validator,
+    "check": check,
+    "check-result": check_result,
     "authenticate": _authenticate,
     "sql": _sql,
     "schema": schemas.built,
     "url": lambda context, row, name, call: texts.url(context, call),
     "list": lambda context, row, name, call: context.machine.new_array(call.arguments),
     "static": lambda context, row, name, call: one(Opaque("Middleware")),
-    "model": lambda context, row, name, call: queries.model(context, row, call),
-    "table": lambda context, row, name, call: queries.declared_table(row, call),
+    "model": lambda context, row, name, call: tables.model(context, row, call),
+    "table": lambda context, row, name, call: tables.declared_table(row, call),
     "condition": lambda context, row, name, call: queries.condition(context, call),
     "builder": lambda context, row, name, call: queries.build(context, row, call),
     "set-header": _set_header,

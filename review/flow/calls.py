@@ -6,6 +6,7 @@ from crossguard.review.flow import queries, safety, sinks, texts
 from crossguard.review.flow.adapters import ADAPTERS, Guarding, go_on
 from crossguard.review.flow.conditions import DIGEST, ties
 from crossguard.review.flow.context import Context
+from crossguard.review.flow.described import described
 from crossguard.review.flow.facts import Caught, Passed, Proof, Refused, Requires
 from crossguard.review.flow.labels import BEARER, GAP, ME, TESTED, Kind, Label, thinned
 from crossguard.review.libraries.catalogue import ANY_OTHER
@@ -379,23 +380,3 @@ class Calls:
         if any(label.is_credential for label in given) and not labels_in(call.this):
             labels.add(Label(Kind.IDENTITY, ME, self._context.spot(call.site.node), doubt=symbol))
         return thinned(frozenset(labels))
-
-
-def described(context: Context, row: Row, name: str, node: object) -> Value:
-    """What a row says a member, or a call's result, is. Empty if it says nothing."""
-    route = context.route if context.machine.is_serving else None
-    if row.part:
-        return context.part(row.part)
-    if row.source:
-        return context.source(row.source, node)  # type: ignore[arg-type]
-    if row.identity:
-        return context.identity(node, "the request's " + name if row.identity == "presumed" else "")  # type: ignore[arg-type]
-    if row.constant == "method":
-        return (
-            one(route.method)
-            if route and route.method in ("GET", "POST", "PUT", "PATCH", "DELETE")
-            else one(SOME_TEXT)
-        )
-    if row.constant == "route":
-        return one(route.path or SOME_TEXT) if route else UNKNOWN
-    return () if row.constant is None else one(name if row.constant == "name" else row.constant)

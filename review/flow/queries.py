@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from crossguard.resolver.body import ELEMENT, Call, Member, Name, Node
+from crossguard.resolver.body import ELEMENT, Call, Node
 from crossguard.review.flow import safety
 from crossguard.review.flow.conditions import assume, query_ties
 from crossguard.review.flow.context import Context
@@ -13,6 +13,7 @@ from crossguard.review.flow.events import Column, Query
 from crossguard.review.flow.facts import passed
 from crossguard.review.flow.labels import BEARER, ME, Kind, Label, is_secret_name
 from crossguard.review.flow.sql import column_before, placeholders, read_statement
+from crossguard.review.flow.tables import Table, named_table, table_name
 from crossguard.review.libraries.rows import Row
 from crossguard.review.routes.places import at
 from crossguard.review.values import bounds
@@ -25,7 +26,6 @@ from crossguard.review.values.things import (
     UNDEFINED,
     UNKNOWN,
     Atom,
-    Constructor,
     Obj,
     Opaque,
     Text,
@@ -77,49 +77,8 @@ PLAIN = Row()
 _WRITES = ("create", "update", "upsert", "delete")
 
 
-class Table(str):
-    """The state of a library's object for one table."""
-
-
 class Conditions(tuple[Column, ...]):
     """The state of what `eq(column, value)` gives."""
-
-
-def table_name(name: str) -> str:
-    """One spelling for `OrderLine`, `order_lines` and `public.order_lines as o`."""
-    word = re.sub(r"[^a-z0-9]", "", name.split(" ")[0].rpartition(".")[2].lower())
-    word = re.sub(r"(?<=...)(model|entity|table|repository|repo|collection)$", "", word)
-    return re.sub(r"ies$", "y", word).removesuffix("s") if not word.endswith("ss") else word
-
-
-def _table(value: Value, node: Node | None = None) -> str:
-    for atom in value:
-        thing = atom.thing
-        while type(thing) is Obj and thing.proto:
-            thing = thing.proto[0].thing
-        if type(thing) is Constructor:
-            return thing.node.name or ""
-        if type(thing) is str or (type(thing) is Opaque and type(thing.state) is Table):
-            return str(thing if type(thing) is str else thing.state)  # type: ignore[union-attr]
-    return node.name if isinstance(node, Name | Member) else ""
-
-
-def declared_table(row: Row, call: Invocation) -> Value:
-    name = _table(argument(call.arguments, 0), next(iter(getattr(call.site.node, "arguments", ())), None))
-    return one(Opaque(row.returns, (), Table(name), is_object=True))
-
-
-def _named_table(row: Row, call: Invocation) -> str:
-    node = call.site.node
-    if row.table == "member":
-        path = call.callee.thing.path if type(call.callee.thing) is Opaque else ()
-        return path[-2] if len(path) > 1 else ""
-    if row.table == "this":
-        return _table(
-            call.this or (call.callee,), getattr(getattr(node, "callee", None), "owner", None)
-        ) or _table((call.callee,))
-    nodes = node.arguments if type(node) is Call else []
-    return _table(argument(call.arguments, 0), nodes[0] if nodes else None) if row.table else ""
 
 
 def columns(context: Context, value: Value, name: str = "", way: tuple[Obj, ...] = ()) -> Iterator[Column]:
@@ -266,7 +225,7 @@ def _result(context: Context, query: Query, type_: str, node: Node, *, throws: b
 
 def run_query(context: Context, row: Row, call: Invocation) -> Value:
     """One call that holds the whole query."""
-    query = _begin(context, _named_table(row, call), row.query or "read", call.site.node)
+    query = _begin(context, named_table(row, call), row.query or "read", call.site.node)
     query.is_count = row.kind == "count"
     query.selected = set() if row.kind == "counted" else None
     _extend(context, query, row, call)
@@ -295,22 +254,11 @@ def write_row(context: Context, name: str, call: Invocation) -> Value:
     return call.this
 
 
-def model(context: Context, row: Row, call: Invocation) -> Value:
-    """Mongoose's schema, whose `statics` become the model's own methods."""
-    machine = context.machine
-    if not row.returns:
-        return one(machine.new_object(UNKNOWN, statics=one(machine.new_object())))
-    made = machine.new_object(declared_table(row, call))
-    for statics in objects(slot(argument(call.arguments, 1), "statics")):
-        made.slots.update(statics.slots)
-    return one(made)
-
-
 def build(context: Context, row: Row, call: Invocation) -> Value:
     """One call of a chain."""
     receiver = call.callee.thing
     query = _query(call.this) or _begin(context, "", row.query or "list", call.site.node)
-    query.table = query.table or table_name(_named_table(row, call))
+    query.table = query.table or table_name(named_table(row, call))
     query.operation = row.query or (
         "read" if row.kind == "one" and query.operation == "list" else query.operation
     )

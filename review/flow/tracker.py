@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from crossguard.resolver.body import ELEMENT, Call, Member, Name, Node
-from crossguard.review.flow import conditions, queries, refusals, safety, sinks, texts
-from crossguard.review.flow.calls import CLAIMED, Calls, described
+from crossguard.resolver.body import ELEMENT, Call, Member, Node
+from crossguard.review.flow import conditions, queries, refusals, safety, sinks, tables, texts
+from crossguard.review.flow.calls import CLAIMED, Calls
 from crossguard.review.flow.context import Context
+from crossguard.review.flow.described import described
 from crossguard.review.flow.events import Fault
 from crossguard.review.flow.facts import (
     Caught,
@@ -20,6 +21,7 @@ from crossguard.review.flow.facts import (
     proved,
 )
 from crossguard.review.flow.labels import FALLBACK, ME, TESTED, Kind, Label, Shape, thinned
+from crossguard.review.flow.wrappers import is_wrapped
 from crossguard.review.libraries.catalogue import OWN_FILE, Catalogue
 from crossguard.review.libraries.rows import Hazard
 from crossguard.review.routes.registry import Registry
@@ -132,7 +134,7 @@ class Tracker:
         if row.gives == "this":
             return holder
         if row.gives:
-            state = queries.Table(name) if row.does == "table" else None
+            state = tables.Table(name) if row.does == "table" else None
             return one(Opaque(row.gives, (), state, is_object=True))
         if row.does == "metadata" and not row.at[1:] and name == "meta":
             route = self.context.route
@@ -262,7 +264,7 @@ class Tracker:
             return (declared,) if thing.type and not thing.path else ()
         if row.does in ("app", "router"):
             return self.registry.router(row, self._machine.site(self._machine.frame.file.body.module))
-        state = queries.Table(arguments[0]) if row.does == "table" and arguments else None
+        state = tables.Table(arguments[0]) if row.does == "table" and arguments else None
         return one(Opaque(row.returns, (), state, is_object=True))
 
     def splice(self, part: Value, before: str, after: str, node: Node) -> Labels:
@@ -324,7 +326,7 @@ class Tracker:
             events.wrapped.add(frame)
         if events.step is not self.context.route.steps[-1]:
             events.middleware.add(frame)
-        elif frame.depth == 1 or _is_wrapped(self._machine, frame, events.handler):
+        elif frame.depth == 1 or is_wrapped(self._machine, frame, events.handler):
             events.handler = Site(closure.file, closure.node)
 
     def caught(self, node: Node) -> None:
@@ -370,29 +372,6 @@ class Tracker:
 
     def effects(self) -> int:
         return self.context.events.count
-
-
-def _is_wrapped(machine: Machine, frame: Frame, outer: Site | None) -> bool:
-    """Whether a wrapper is calling the function that start-up code gave it."""
-    closure, caller = frame.closure, frame.parent and frame.parent.closure
-    if closure is None or closure.born >= SERVING or closure.node not in machine.passed or not caller:
-        return False
-    is_inside = (
-        outer is not None
-        and caller.file is outer.file
-        and outer.node.start <= caller.node.start < outer.node.end
-    )
-    is_smaller = (
-        outer is not None
-        and outer.node in machine.passed
-        and closure.file.size(closure.node) < outer.file.size(outer.node)
-    )
-    return (
-        is_inside
-        and not is_smaller
-        and frame.call is not None
-        and type(getattr(frame.call.node, "callee", None)) is Name
-    )
 
 
 def _is_address(owner: Atom) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from crossguard.review.access.policy import column_name
 from crossguard.review.access.rows import Access, Data, From
 from crossguard.review.findings import DefectClass, Finding
-from crossguard.review.flow.queries import table_name
+from crossguard.review.flow.tables import table_name
 from crossguard.review.rules.inquiry import Inquiry, inferred
 
 

@@ -1,0 +1,30 @@
+"""The value that a row of the catalogue describes: a source, the identity or a constant."""
+
+from crossguard.review.flow.context import Context
+from crossguard.review.libraries.rows import Row
+from crossguard.review.values.things import (
+    SOME_TEXT,
+    UNKNOWN,
+    Value,
+    one,
+)
+
+
+def described(context: Context, row: Row, name: str, node: object) -> Value:
+    """What a row says a member, or a call's result, is. Empty if it says nothing."""
+    route = context.route if context.machine.is_serving else None
+    if row.part:
+        return context.part(row.part)
+    if row.source:
+        return context.source(row.source, node)  # type: ignore[arg-type]
+    if row.identity:
+        return context.identity(node, "the request's " + name if row.identity == "presumed" else "")  # type: ignore[arg-type]
+    if row.constant == "method":
+        return (
+            one(route.method)
+            if route and route.method in ("GET", "POST", "PUT", "PATCH", "DELETE")
+            else one(SOME_TEXT)
+        )
+    if row.constant == "route":
+        return one(route.path or SOME_TEXT) if route else UNKNOWN
+    return () if row.constant is None else one(name if row.constant == "name" else row.constant)

@@ -1,0 +1,99 @@
+"""The adapters of packages that validate a request."""
+
+from crossguard.resolver.body import ELEMENT
+from crossguard.review.flow import safety, schemas
+from crossguard.review.flow.context import Context
+from crossguard.review.flow.facts import Proof
+from crossguard.review.flow.labels import Shape
+from crossguard.review.libraries.rows import Row, SourceKind
+from crossguard.review.routes.places import at
+from crossguard.review.values.machine import Invocation
+from crossguard.review.values.things import (
+    NONE,
+    UNDEFINED,
+    UNKNOWN,
+    Opaque,
+    Value,
+    argument,
+    boolean,
+    closures,
+    flattened,
+    one,
+    slot,
+    string,
+    strings,
+)
+
+
+def parse(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    first, second = argument(call.arguments, 0), argument(call.arguments, 1)
+    own = next(
+        (
+            a.thing.state
+            for a in (call.callee, *call.this)
+            if type(a.thing) is Opaque and type(a.thing.state) is Shape
+        ),
+        None,
+    )
+    if row.source:
+        value = context.source(row.source, call.site.node)
+        if not (
+            type(second[0].thing) is Opaque
+            and type(second[0].thing.state) is Shape
+            and not second[0].thing.path
+        ):
+            result = context.machine.call(second, UNDEFINED, [value], call.site)
+            return slot(result, "data") or result
+        shape, first = schemas.shape_of(context, second), value
+    elif own is None:
+        schema, first = (second, first) if row.kind == "constructor" or name == "attempt" else (first, second)
+        shape = schemas.shape_of(context, schema)
+    else:
+        shape = own
+    if row.does == "parse":
+        return schemas.parsed(context, shape or Shape(), first)
+    return schemas.safely_parsed(context, shape or Shape(), first, is_in_place=name == "validate")
+
+
+def validator(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    """Middleware that refuses what a schema does not accept."""
+    target = string(argument(call.arguments, 0))
+    proofs = [
+        Proof((source.value, *([target] if target and source is SourceKind.INPUT else [])), 0, shape)
+        for place, source in row.schemas.items()
+        for value in at(call.arguments, place)
+        if (shape := schemas.UNKNOWN_SHAPE if closures(value) else schemas.shape_of(context, value))
+    ]
+    return one(Opaque("Validation", (), (frozenset(proofs), NONE), is_object=True))
+
+
+def check(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    """A chain of express-validator. Its sanitisers act at once, and its validators only if someone asks."""
+    state = getattr(call.callee.thing, "state", None)
+    if state is None:
+        kinds = {"param": ["params"], "header": ["headers"], "check": ["body", "query", "params"]}.get(
+            name, [name]
+        )
+        names = [text for value in flattened(call.arguments[:1]) for text in strings(value)]
+        state = (
+            NONE,
+            NONE,
+            tuple((kind, *field.replace("*", ELEMENT).split(".")) for kind in kinds for field in names),
+        )
+    made, asked, keys = state
+    proves = safety.qualities(row.proves or ())
+    if name == "matches":
+        proves = schemas.matching(Shape(), argument(call.arguments, 0)).safe
+    made |= {Proof(key, safety.qualities(row.makes)) for key in keys if row.makes}
+    asked |= {Proof(key, proves) for key in keys if proves}
+    return one(Opaque("ValidationChain", (), (made, asked, keys), is_object=True))
+
+
+def check_result(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    context.events.leaves_trace = True
+    is_empty = one(Opaque("Answer", (), boolean(context.events.asked, NONE)))
+    return one(
+        context.machine.new_object(
+            UNKNOWN, isEmpty=is_empty, throw=one(Opaque("Answer", (), context.events.asked))
+        )
+    )
