@@ -122,4 +122,6 @@ async def test_only_a_file_opens_as_a_guard(editor):
         with pytest.raises(JsonRpcInvalidParams):
             await editor.run("openGuard", *arguments)
     assert editor.shown_documents == []
+    # Each refusal is logged after its reply.
+    await editor.until(lambda: len(editor.log_messages) == 2)
     editor.log_messages.clear()
