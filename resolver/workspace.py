@@ -133,6 +133,9 @@ class Workspace:
             self._files.remove_overlay(spelled if spelled in self._files.overlays else self._real(path))
         )
 
+    def is_overlaid(self, path: str) -> bool:
+        return self._real(path) in self._files.overlays
+
     def refresh(self, paths: Iterable[str]) -> None:
         """Takes in that these files or folders were created, changed or deleted on disk."""
         spelled = {path for path in (join("", path) for path in paths) if not is_outside(path)}

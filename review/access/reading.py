@@ -298,6 +298,7 @@ def _flow(route: Route, events: Events, reach: Reach, facts: Facts) -> Flow:
         label.field,
         (Requires.ROLE if has_role else Requires.SIGN_IN) if is_known else None,
         _is_shared(route, events, source.frame) and _is_shared(route, events, sink.frame),
+        tuple(sorted(events.sinks.get(sink.node, ()))),
     )
 
 

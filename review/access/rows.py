@@ -126,6 +126,8 @@ class Flow(Struct, frozen=True, array_like=True):
     reach: Requires | None
     """The most that a caller needs to get there."""
     is_shared: bool
+    apis: tuple[str, ...] = ()
+    """What the sink may be: each a library's type and the access path from it."""
 
 
 class Lapse(Struct, frozen=True, array_like=True):

@@ -9,7 +9,7 @@ from crossguard.review.flow.context import Context
 from crossguard.review.flow.described import described
 from crossguard.review.flow.facts import Caught, Passed, Proof, Refused, Requires
 from crossguard.review.flow.labels import BEARER, GAP, ME, TESTED, Kind, Label, thinned
-from crossguard.review.libraries.catalogue import ANY_OTHER
+from crossguard.review.libraries.catalogue import ANY_OTHER, UNTYPED
 from crossguard.review.libraries.rows import Hazard, Row
 from crossguard.review.routes.places import at
 from crossguard.review.routes.registry import Registry
@@ -80,8 +80,11 @@ class Calls:
             return written
         if row is None and thing.type:
             row = catalogue.row(thing.type, ANY_OTHER)
+        api = (thing.type, *thing.path) if row else (UNTYPED, name)
         if row is None and (row := catalogue.untyped(thing.path)) and not self._fits(row, thing, call):
             row = None
+        if row and row.sink:
+            self._context.events.sinks.setdefault(call.site.node, set()).add(".".join(api))
         result = self._by_row(row, name, call) if row else None
         return result if result is not None else self._unknown(thing, name, call)
 

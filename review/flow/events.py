@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from crossguard.resolver.body import Node
 from crossguard.review.flow.facts import Passed
 from crossguard.review.flow.labels import Key, Kind, Label, Shape, Spot
 from crossguard.review.libraries.rows import Hazard, Operation, SourceKind
@@ -97,6 +98,8 @@ class Events:
     reaches: dict[Reach, Facts] = field(default_factory=dict)
     defended: set[tuple[Hazard, Spot]] = field(default_factory=set)
     """The sinks that the caller's data reached in a safe form."""
+    sinks: dict[Node, set[str]] = field(default_factory=dict)
+    """What each call of a sink was a call of, as in `PgClient.query`."""
     queries: list[Query] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
     tests: dict[Passed, list[tuple[Spot, Step | None]]] = field(default_factory=dict)
