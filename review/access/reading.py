@@ -13,6 +13,7 @@ from crossguard.review.access.rows import (
     Flow,
     From,
     Guard,
+    Handover,
     Lapse,
     Ref,
     Row,
@@ -26,7 +27,7 @@ from crossguard.review.flow.facts import Passed, Requires, Skipped, join, passed
 from crossguard.review.flow.labels import Key, Kind, Label, Spot
 from crossguard.review.flow.runner import step_name
 from crossguard.review.routes.route import Route, Step
-from crossguard.review.values.machine import Frame
+from crossguard.review.values.machine import Frame, Interest
 from crossguard.review.values.reads import Read
 from crossguard.review.values.things import NONE, Facts, Site, closures
 
@@ -78,6 +79,9 @@ def row_of(route: Route, events: Events, read: Read) -> Row:
             sorted({word for guard in guards if guard.requires is Requires.ROLE for word in guard.detail})
         ),
         functions=tuple(sorted(map(ref, read.functions))),
+        handovers=tuple(
+            sorted({Handover(ref(call), ref(to), Interest(n)) for (call, to), n in read.handed.items()})
+        ),
     )
 
 

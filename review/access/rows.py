@@ -7,6 +7,7 @@ from msgspec import Struct
 from crossguard.review.flow.events import Fault
 from crossguard.review.flow.facts import Requires
 from crossguard.review.libraries.rows import Hazard
+from crossguard.review.values.machine import Interest
 
 
 class Ref(Struct, frozen=True, array_like=True, order=True):
@@ -139,6 +140,14 @@ class Lapse(Struct, frozen=True, array_like=True):
     is_shared: bool
 
 
+class Handover(Struct, frozen=True, array_like=True, order=True):
+    """A call that gives a function something of the request, the identity or a row."""
+
+    call: Ref
+    function: Ref
+    interest: Interest
+
+
 class Row(Struct, frozen=True, array_like=True):
     kind: str
     method: str
@@ -165,6 +174,7 @@ class Row(Struct, frozen=True, array_like=True):
     """The members of the identity that its guards read."""
     functions: tuple[Ref, ...] = ()
     """All that it ran."""
+    handovers: tuple[Handover, ...] = ()
 
     @property
     def title(self) -> str:

@@ -42,4 +42,9 @@ def _in_order(part: Struct) -> Struct:
     """These are sorted by their places."""
     if type(part) is not Row:
         return part
-    return replace(part, flows=tuple(sorted(part.flows, key=repr)), functions=tuple(sorted(part.functions)))
+    return replace(
+        part,
+        flows=tuple(sorted(part.flows, key=repr)),
+        functions=tuple(sorted(part.functions)),
+        handovers=tuple(sorted(part.handovers)),
+    )

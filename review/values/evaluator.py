@@ -287,7 +287,9 @@ class Evaluator(Statements):
             identity = node, closure.scope, "again"
         if node.body is None or identity in run.running:
             return blurred(labels)
-        interest = self.domain.interest(labels)
+        if interest := self.domain.interest(labels):
+            edge = site, Site(closure.file, node)
+            run.read.handed[edge] = max(interest, run.read.handed.get(edge, 0))
         if state.clock >= SERVING and is_idle(self, closure, arguments, interest):
             returned = (
                 self.instance(node.returns, closure.file, closure.scope)

@@ -34,7 +34,7 @@ Question = tuple[Asked, str, str]
 class Read:
     """What one piece of work read. Work that is done once and shared is read through its own record."""
 
-    __slots__ = ("called", "functions", "is_request", "questions", "shared", "subject")
+    __slots__ = ("called", "functions", "handed", "is_request", "questions", "shared", "subject")
 
     def __init__(self, *questions: Question) -> None:
         self.subject = questions[0][2] if questions else ""
@@ -42,6 +42,8 @@ class Read:
         self.functions: set[Site] = set()
         self.called: dict[Function, ParsedFile] = {}
         """Also those that were passed over, which their size decides."""
+        self.handed: dict[tuple[Site, Site], int] = {}
+        """For each call and the function that it means, the most `Interest` in what it was given, if any."""
         self.questions: set[Question] = set(questions)
         self.shared: set[Read] = set()
 
