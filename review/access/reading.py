@@ -82,6 +82,7 @@ def row_of(route: Route, events: Events, read: Read) -> Row:
         handovers=tuple(
             sorted({Handover(ref(call), ref(to), Interest(n)) for (call, to), n in read.handed.items()})
         ),
+        steps=tuple(ref(step.site) for step in route.steps[:-1]),
     )
 
 

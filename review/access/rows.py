@@ -175,6 +175,8 @@ class Row(Struct, frozen=True, array_like=True):
     functions: tuple[Ref, ...] = ()
     """All that it ran."""
     handovers: tuple[Handover, ...] = ()
+    steps: tuple[Ref, ...] = ()
+    """Where each middleware and schema before the handler is applied, in order."""
 
     @property
     def title(self) -> str:
