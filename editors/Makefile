@@ -16,8 +16,9 @@ test: $(VSIX)
 	cd .. && .venv/bin/python -m pytest -q editors/test
 
 screenshot: $(VSIX)
-	cd .. && SCREENSHOTS=$(CURDIR)/vscode/dist .venv/bin/python -m pytest -q editors/test/test_vscode.py -k example
+	cd .. && SCREENSHOTS=$(CURDIR)/vscode/dist .venv/bin/python -m pytest -q editors/test -k 'example_with or the_page'
 	cp vscode/dist/example.png ../docs/screenshot.png
+	cp vscode/dist/report.png ../docs/report.png
 
 # The bundle holds other people's code, so their licences go with it.
 $(VSIX): $(PACKAGES) $(wildcard vscode/src/*) vscode/package.json vscode/README.md ../LICENSE

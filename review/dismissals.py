@@ -48,6 +48,11 @@ class Dismissal:
             return f"This dismissal needs a reason: {KEYWORD} {self.name}: <reason>."
         return None
 
+    def dismisses(self, finding: Finding, file: ParsedFile) -> bool:
+        """This comment lies in `file`."""
+        steps = (place for place in _way(finding) if place.path == file.path)
+        return any(self.covers(finding.defect_class, file, place) for place in steps)
+
     def covers(self, defect_class: DefectClass, file: ParsedFile, place: Place) -> bool:
         """`place` lies in `file`, as this comment does."""
         if self.name != defect_class or self.flaw:
@@ -123,10 +128,8 @@ def still_unused(target: ParsedFile, unused: Sequence[Place], others: Iterable[F
     used = {
         (comment.place.line, comment.place.column)
         for finding in others
-        for place in _way(finding)
-        if place.path == target.path
         for comment in comments
-        if comment.covers(finding.defect_class, target, place)
+        if comment.dismisses(finding, target)
     }
     return tuple(place for place in unused if (place.line, place.column) not in used)
 

@@ -1,7 +1,7 @@
 """A finding, and the table that turns its severity and reliability into the level that editors show."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Self
 
@@ -68,6 +68,16 @@ class Origin(StrEnum):
     MODEL = "model"
 
 
+class Standing(StrEnum):
+    """Only an open finding can block. Lists are in this order."""
+
+    OPEN = "open"
+    EXISTING = "existing"
+    """It is not the work of the change under review."""
+    KNOWN = "known"
+    DISMISSED = "dismissed"
+
+
 @dataclass(frozen=True, order=True)
 class Place:
     """A range of code. Lines and columns count from 1, columns in code points; `end_column` is excluded."""
@@ -108,6 +118,10 @@ class Finding:
     id: str
     flow: str = ""
     """Tells a check's rows of one target apart by entry point, source, call and sink. Lines play no part."""
+    likeness: str = field(default="", compare=False)
+    """As `flow`, but paths play no part either, and copies share it. A baseline knows a flow by it."""
+    routes: tuple[str, ...] = ()
+    """The titles of those that reach it. Empty for a model's, and for what all routes share."""
     target: str
     title: str
     explanation: str
@@ -142,11 +156,30 @@ class Finding:
     """That comment."""
     is_introduced: bool | None = None
     """Whether it is the work of the change under review. None outside a change."""
+    is_known: bool = False
+    """The baseline holds it."""
 
     @property
     def places(self) -> tuple[Place, ...]:
         """The defect, then the way to it."""
         return self.location, *self.also_at, self.anchor, *self.trace
+
+    @property
+    def standing(self) -> Standing:
+        if self.dismissal is not None:
+            return Standing.DISMISSED
+        if self.is_known:
+            return Standing.KNOWN
+        return Standing.EXISTING if self.is_introduced is False else Standing.OPEN
+
+    @property
+    def urgency(self) -> tuple[int, int, int]:
+        """Least for the one to look at first."""
+        return list(Standing).index(self.standing), self.level.rank, self.severity.rank
+
+    @property
+    def is_old(self) -> bool:
+        return self.standing in (Standing.EXISTING, Standing.KNOWN)
 
     @property
     def level(self) -> Level:

@@ -18,7 +18,8 @@ def grouped_by_call(flows: Iterable[Finding]) -> tuple[Finding, ...]:
     groups: dict[Hashable, list[Finding]] = {}
     for flow in flows:
         places = (replace(place, note="") for place in (flow.anchor, flow.location))
-        groups.setdefault((flow.id, *places, flow.dismissed_at, flow.is_introduced), []).append(flow)
+        standing = flow.dismissed_at, flow.is_introduced, flow.is_known
+        groups.setdefault((flow.id, *places, standing), []).append(flow)
     return tuple(map(_row, groups.values()))
 
 
@@ -37,6 +38,7 @@ def grouped_by_cause(rows: Sequence[Finding]) -> tuple[Finding, ...]:
             row.hinges_on,
             row.dismissed_at,
             row.is_introduced,
+            row.is_known,
             row.is_stale,
         )
         cause = row.function, row.defect_class, row.cwe, way, verdict
@@ -77,7 +79,8 @@ def _row(flows: list[Finding]) -> Finding:
         for place in flow.trace[-2:-1]
         if place.path == surest.location.path and (place.path, place.line) not in shown
     }
-    return replace(surest, trace=(*surest.trace[:-1], *others.values(), *surest.trace[-1:]))
+    trace = (*surest.trace[:-1], *others.values(), *surest.trace[-1:])
+    return replace(surest, trace=trace, routes=_routes_of(flows))
 
 
 def _folded(rows: list[Finding]) -> list[Finding]:
@@ -85,7 +88,13 @@ def _folded(rows: list[Finding]) -> list[Finding]:
     places = sorted({row.location for row in rows})
     if len(places) < len(rows):
         return rows
-    return [replace(min(rows, key=lambda row: row.location), also_at=tuple(places[1:]))]
+    return [
+        replace(min(rows, key=lambda row: row.location), also_at=tuple(places[1:]), routes=_routes_of(rows))
+    ]
+
+
+def _routes_of(rows: list[Finding]) -> tuple[str, ...]:
+    return tuple(sorted({title for row in rows for title in row.routes}))
 
 
 def _fit(check: Finding, model: Finding) -> int:
@@ -123,6 +132,7 @@ def _fold(check: Finding, model: Finding) -> Finding:
         kept,
         id=check.id,
         flow=check.flow,
+        routes=check.routes,
         function=None,
         dismissal=check.dismissal,
         dismissed_at=check.dismissed_at,

@@ -5,17 +5,19 @@ its time over the inspection's scope, on any thread, and `conclude` puts the two
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.linking.values import Gap
 from crossguard.resolver.parsed import DeferredFile, ParsedFile
+from crossguard.resolver.source import Obstacle, Unreadable
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.access.rows import Row
 from crossguard.review.change.attribution import Baseline, Losses
 from crossguard.review.checker import Checker
 from crossguard.review.dismissals import apply_dismissals, undismissed
 from crossguard.review.findings import Finding
+from crossguard.review.known import KnownFlows, with_likeness
 from crossguard.review.merging import grouped_by_call, grouped_by_cause, merge_with_checks
 from crossguard.review.project import Project
 from crossguard.review.report import FileReport, Outcome, Stage, Status
@@ -33,9 +35,10 @@ class Checked:
     checks: Outcome
     files: Mapping[str, ParsedFile]
     """Those that the findings point into."""
+    known: KnownFlows = field(default_factory=KnownFlows)
 
     def within(self, scope: Scope) -> "Inspection":
-        return Inspection(scope, self.checks, {**self.files, **scope.files})
+        return Inspection(scope, self.checks, {**self.files, **scope.files}, known=self.known)
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Inspection:
     """Those of the scope, and those that the checks' findings point into."""
     is_scoped: bool = True
     """If not, the scope has no slices, and only names what the checks could not read."""
+    known: KnownFlows = field(default_factory=KnownFlows)
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,12 @@ class Inspector:
 
     def _checked(self, target: ParsedFile) -> Checked:
         checks = Outcome() if is_left_alone(self.workspace, target.path) else self.checker.check(target)
-        return Checked(target, checks, self.files_of(checks.findings))
+        known = self.project.known.near(checks.findings, self.exists)
+        return Checked(target, checks, self.files_of(checks.findings), known)
+
+    def exists(self, path: str) -> bool:
+        source = self.workspace.source(path)
+        return not (isinstance(source, Unreadable) and source.obstacle is Obstacle.MISSING)
 
     def flows(self) -> list[Finding]:
         """Those of every file that is checked."""
@@ -161,7 +170,7 @@ def conclude(
 ) -> FileReport:
     """`model` is None if no model review was asked for, and `baseline` outside a change.
 
-    Each flow is held against the dismissals and the baseline before flows are grouped.
+    Each flow is held against the dismissals, the base and the known flows before flows are grouped.
     """
     if isinstance(inspection, Skipped):
         return FileReport(inspection.path, Status.SKIPPED, problems=(f"Not reviewed: {inspection.reason}.",))
@@ -170,13 +179,14 @@ def conclude(
     losses = baseline.losses if baseline else Losses((), {})
     flows = (*checks.findings, *(lost for lost in losses.findings if lost.target == scope.target.path))
     judged, unused = apply_dismissals(
-        (*flows, *model.findings),
+        (*flows, *(with_likeness(row, inspection.files) for row in model.findings)),
         scope.target,
         {**losses.files, **inspection.files},
         has_model=Stage.MODEL in model.stages,
     )
     if baseline:
         judged = tuple(replace(row, is_introduced=baseline.is_introduced(row)) for row in judged)
+    judged = inspection.known.marked(judged)
     findings = grouped_by_cause(
         merge_with_checks(grouped_by_call(judged[: len(flows)]), judged[len(flows) :])
     )
@@ -197,5 +207,5 @@ def conclude(
         status = Status.COMPLETE
     stages = (*([Stage.SCOPE] if inspection.is_scoped else []), *checks.stages, *model.stages)
     return FileReport(
-        scope.target.path, status, stages, findings, problems, scope, unused, model.spending, is_alone
+        scope.target.path, status, stages, findings, problems, scope, unused, model.spending, is_alone, judged
     )

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Protocol
 
 from crossguard.resolver.ignoring import IgnoreRules
+from crossguard.review.known import KnownFlows
 from crossguard.review.libraries.rows import LibraryFile
 
 
@@ -21,6 +22,9 @@ class Project:
     aliases: dict[str, tuple[str, ...]] = field(default_factory=dict)
     notes: str = ""
     library: LibraryFile = field(default_factory=LibraryFile)
+    baseline: str = ""
+    """The path of the file that `known` comes from."""
+    known: KnownFlows = field(default_factory=KnownFlows)
     nested: Exclusions | None = field(default=None, compare=False)
     """Those of the project files in sub-folders, such as a package's own."""
 

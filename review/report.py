@@ -85,6 +85,8 @@ class FileReport:
     spending: Spending = Spending()
     is_left_alone: bool = False
     """It is a test or the like that the application does not load, so the checks did not run."""
+    flows: tuple[Finding, ...] = ()
+    """The findings before they were grouped."""
 
     @property
     def unseen(self) -> tuple[Unseen, ...]:

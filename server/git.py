@@ -116,6 +116,14 @@ class Repository:
             if _is_reviewed(mode, path)
         }
 
+    def file_at(self, commit: str | None, path: str) -> Source | None:
+        """Of any kind. None if the commit, or the clone, lacks it."""
+        query = ("ls-tree", "-z", "--full-tree", commit or "", "--", f":(literal){path}")
+        records = _records(self._run(*query) if commit else b"")
+        return self.sources({found: Stored(mode, blob) for (mode, _, blob), found in records}, [path]).get(
+            path
+        )
+
     def indexed_paths(self) -> list[str]:
         """Of every kind, submodules too."""
         return os.fsdecode(self._run("ls-files", "-z")).split("\0")[:-1]

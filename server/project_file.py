@@ -4,19 +4,21 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, Self
 
 from crossguard.resolver.paths import below, child, folder_of, upward
 from crossguard.resolver.source import Obstacle, Source, Unreadable
 from crossguard.review.libraries.declared import read_library
 from crossguard.review.project import Project
-from crossguard.server.toml_file import Table, closest_name, parse_table, quoted, read_source
+from crossguard.server import baseline_file
+from crossguard.server.baseline_file import BaselineError, parse_baseline
+from crossguard.server.toml_file import SIZE_LIMIT, Table, closest_name, parse_table, quoted, read_source
 
 PROJECT_FILE = ".crossguard.toml"
 NOTES_LIMIT = 8_000
 """Characters. The notes are sent, and paid for, with every review."""
-_NAMES = ("exclude", "aliases", "notes", "library")
+_NAMES = ("exclude", "aliases", "notes", "library", "baseline")
 # Git takes these without a word, and they match nothing that their writer meant.
 _SLIPS = {
     r"\\(?![][#! ,])|[\b\t\r]": "Separate folders with forward slashes.",
@@ -27,7 +29,7 @@ _SLIPS = {
 
 
 Read = Callable[[str], Source | Unreadable | None]
-"""Gives the project file at a path, if there is one."""
+"""Gives the project file or the baseline at a path, if there is one."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class ProjectFiles:
     def __init__(self, read: Read) -> None:
         self._read = read
         self._files: dict[str, ProjectFile] = {}
+        self._baselines: dict[str, Source | Unreadable | None] = {}
 
     @classmethod
     def on_disk(cls, root: Path) -> Self:
@@ -59,7 +62,14 @@ class ProjectFiles:
     def load(self) -> tuple[Project, tuple[str, ...]]:
         """The project, and the problems of the file at the root."""
         file = self.in_folder("")
-        return replace(file.project, nested=self), file.problems
+        project = replace(file.project, nested=self)
+        if not (path := project.baseline):
+            return project, file.problems
+        self._baselines[path] = self._read(path)
+        try:
+            return replace(project, known=parse_baseline(path, self._baselines[path])), file.problems
+        except BaselineError as error:
+            return project, (*file.problems, f"{error} No finding counts as known.")
 
     def in_folder(self, folder: str) -> ProjectFile:
         if folder not in self._files:
@@ -71,6 +81,8 @@ class ProjectFiles:
         return any(self.in_folder(folder).project.excludes(below(path, folder)) for folder in folders)
 
     def have_changed(self) -> bool:
+        if any(source != self._read(path) for path, source in self._baselines.items()):
+            return True
         return any(file != self._parsed(folder) for folder, file in self._files.items())
 
     def _parsed(self, folder: str) -> ProjectFile:
@@ -103,6 +115,7 @@ def parse_project(source: Source | Unreadable | None) -> ProjectFile:
         aliases=_aliases(table.values.get("aliases", {}), others),
         notes=_notes(table.values.get("notes", ""), others),
         library=library,
+        baseline=_baseline(table.values.get("baseline", ""), others),
     )
     problems = (*table.problems, *(f"{source.path}: {fault}" for fault in (*unknown, *lost, *others)))
     return ProjectFile(project, problems, table.is_read and not lost and not _has_misplaced_exclusions(table))
@@ -114,7 +127,7 @@ def _source(file: Path, boundary: Path, label: str) -> Source | Unreadable | Non
     real = Path(os.path.realpath(file))
     if not real.is_relative_to(os.path.realpath(boundary)):
         return Unreadable(label, Obstacle.MISSING, "it is a link that leads out of the workspace")
-    return read_source(real, label)
+    return read_source(real, label, SIZE_LIMIT if file.name == PROJECT_FILE else baseline_file.SIZE_LIMIT)
 
 
 def _has_misplaced_exclusions(table: Table) -> bool:
@@ -127,9 +140,8 @@ def _has_misplaced_exclusions(table: Table) -> bool:
 def _unknown(name: str) -> str:
     if meant := closest_name(name, _NAMES):
         return f"{quoted(name)} is ignored. Did you mean '{meant}'?"
-    return (
-        f"{quoted(name)} is ignored. A repository can set only 'exclude', 'aliases', 'notes' and 'library'."
-    )
+    names = "'exclude', 'aliases', 'notes', 'library' and 'baseline'"
+    return f"{quoted(name)} is ignored. A repository can set only {names}."
 
 
 def _exclusions(given: object, faults: list[str]) -> tuple[str, ...]:
@@ -172,6 +184,15 @@ def _notes(given: object, faults: list[str]) -> str:
     if len(notes) > NOTES_LIMIT:
         faults.append(f"only the first {NOTES_LIMIT:,} characters of 'notes' are used.")
     return notes[:NOTES_LIMIT]
+
+
+def _baseline(given: object, faults: list[str]) -> str:
+    if isinstance(given, str) and given.isprintable():
+        path = PureWindowsPath(given.strip())
+        if not (path.anchor or ".." in path.parts):
+            return "/".join(path.parts)
+    faults.append("""'baseline' must be a path from the root, as in baseline = "crossguard-baseline.json".""")
+    return ""
 
 
 def _as_list(given: object) -> list[Any]:

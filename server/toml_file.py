@@ -24,14 +24,14 @@ class Table:
     is_read: bool = True
 
 
-def read_source(file: Path, label: str) -> Source | Unreadable | None:
+def read_source(file: Path, label: str, limit: int = SIZE_LIMIT) -> Source | Unreadable | None:
     """None if there is no such file. `label` is what messages call it."""
     try:
         status = file.stat()
         if not stat.S_ISREG(status.st_mode):
             return Unreadable(label, Obstacle.MISSING, "it is not a regular file")
-        if status.st_size > SIZE_LIMIT:
-            return Unreadable(label, Obstacle.LIMIT, f"it is larger than {SIZE_LIMIT // 1000} kB")
+        if status.st_size > limit:
+            return Unreadable(label, Obstacle.LIMIT, f"it is larger than {limit // 1000} kB")
         return Source.from_bytes(label, file.read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         return None

@@ -20,6 +20,8 @@ class Edit:
 
     added: Mapping[int, str]
     removed: Mapping[int, str]
+    seams: tuple[int, ...] = ()
+    """The lines that now stand where others were removed, with nothing in their place."""
 
 
 @dataclass(frozen=True)
@@ -103,13 +105,16 @@ def _same_name(one: str, other: str) -> bool:
 def _compare(old: list[tuple[int, str]], new: list[tuple[int, str]]) -> Edit:
     added: dict[int, str] = {}
     removed: dict[int, str] = {}
+    seams = []
     matcher = SequenceMatcher(None, [line for _, line in old], [line for _, line in new])
     for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if tag != "equal":
             was, now = old[old_start:old_end], new[new_start:new_end]
             added |= _absent_from(was, now)
             removed |= _absent_from(now, was)
-    return Edit(added, removed)
+        if tag == "delete" and new:
+            seams.append(new[min(new_start, len(new) - 1)][0])
+    return Edit(added, removed, tuple(seams))
 
 
 def _absent_from(other_side: list[tuple[int, str]], lines: list[tuple[int, str]]) -> dict[int, str]:

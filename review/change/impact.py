@@ -1,6 +1,6 @@
 """Finds what a change gives to review: the files that it edits or affects, and what its routes have lost."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from crossguard.resolver.paths import SOURCE_SUFFIXES, has_no_suffix, is_within
@@ -26,6 +26,8 @@ class Impact:
     routes: MapChange = field(default_factory=MapChange)
     base_routes: BaseRoutes = field(default_factory=BaseRoutes)
     """Empty unless a route has lost protection."""
+    causes: Mapping[str, set[str]] = field(default_factory=dict)
+    """For each target, the edited files that its routes read."""
 
 
 def assess(inspector: Inspector, change: Change, places: Sequence[str] = ("",)) -> Impact:
@@ -65,7 +67,7 @@ def assess(inspector: Inspector, change: Change, places: Sequence[str] = ("",)) 
     losses = Losses(numbered(lost), inspector.files_of(lost))
     baseline = Baseline(change, own.earlier_flows, own.later_flows, others, losses)
     base_routes = own.base_routes if lost else BaseRoutes()
-    return Impact(tuple(changed), tuple(affected), baseline, tuple(dismissals), routes, base_routes)
+    return Impact(tuple(changed), tuple(affected), baseline, tuple(dismissals), routes, base_routes, causes)
 
 
 def _is_code(source: Source) -> bool:

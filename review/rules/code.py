@@ -115,10 +115,13 @@ class Code:
         file, node = self.node(defect)
         identity = finding_id(claim.defect_class, file.path, file.symbol(node), file.text(node))
         entry = (row.title if row.path else self.symbol(row.handler)) if row else ""
+        told_by = file.text(node), str(claim.cwe), entry, *flow
         return Finding(
             id=identity,
             target=target,
             flow=digest(identity, str(claim.cwe), entry, *flow),
+            likeness=finding_id(claim.defect_class, "", file.symbol(node), "\0".join(told_by)),
+            routes=(row.title,) if row else (),
             title=claim.title,
             explanation=claim.explanation,
             remedy=claim.remedy,

@@ -8,9 +8,9 @@ from crossguard.review.pipeline import Inspection
 from crossguard.review.report import Spending
 from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.plan import Plan
-from crossguard.server.cli.run import Reviewed
 from crossguard.server.cli.runner import for_model, reviewed_in, settled
 from crossguard.server.cli.terminal import one_line, progress, warn
+from crossguard.server.reviewed import Reviewed
 from crossguard.server.service import Service
 from crossguard.server.wording import cost, counted
 

@@ -6,7 +6,7 @@ from crossguard.review.findings import Finding
 from crossguard.review.pipeline import Inspection, conclude
 from crossguard.review.report import Status
 from crossguard.server.cli.plan import Plan
-from crossguard.server.cli.run import Reviewed
+from crossguard.server.reviewed import Reviewed
 
 
 def with_callers(plan: Plan, files: list[Reviewed]) -> tuple[list[Reviewed], list[Finding]]:
@@ -17,9 +17,17 @@ def with_callers(plan: Plan, files: list[Reviewed]) -> tuple[list[Reviewed], lis
     callers = [
         found for found in plan.checks(plan.inspector.reaching(*reviewed)) if type(found) is Inspection
     ]
-    others = [finding for caller in callers for finding in conclude(caller).findings]
+    reports = list(map(conclude, callers))
+    others = [finding for report in reports for finding in report.findings]
+
+    def holder(finding: Finding) -> Reviewed | None:
+        return next((reviewed[place.path] for place in finding.places if place.path in reviewed), None)
+
+    for flow in (flow for report in reports for flow in report.flows):
+        if file := holder(flow):
+            reviewed[file.path] = replace(file, flows=(*file.flows, flow))
     for finding in others:
-        if file := next((reviewed[place.path] for place in finding.places if place.path in reviewed), None):
+        if file := holder(finding):
             file = replace(file, findings=(*file.findings, finding))
             reviewed[file.path] = _degraded(file) if finding.hinges_on else file
     if cut_short := {caller.scope.target.path for caller in callers if caller.checks.problems}:

@@ -1,6 +1,7 @@
 """A few lines of code with one range marked."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from click import style
 from rich.cells import cell_len
@@ -14,26 +15,45 @@ _WIDTH = 120
 _TAB = "    "
 
 
-def code_frame(source: Source, place: Place, colour: str) -> Iterator[str]:
-    """The line before the place, and its first lines, each with carets under the place's part."""
-    last = min(place.end_line, place.line + _MOST_LINES - 1)
-    gutter = len(str(last))
-    for number in range(max(place.line - 1, 1), last + 1):
+class FrameLine(NamedTuple):
+    number: int
+    before: str
+    marked: str
+    after: str
+
+    @property
+    def text(self) -> str:
+        return f"{self.before}{self.marked}{self.after}"
+
+
+def frame_lines(source: Source, place: Place, width: int = _WIDTH) -> Iterator[FrameLine]:
+    """The line before the place, and its first lines. All are printable, and none is blank."""
+    for number in range(max(place.line - 1, 1), _last_line(place) + 1):
         line = source.lines(number, number).removesuffix("\n")
         start = place.column - 1 if number == place.line else len(line) - len(line.lstrip())
         end = place.end_column - 1 if number == place.end_line else len(line)
-        before, marked, after = _window(line, start, end)
         if line.strip():
-            yield f"{style(f'{number:>{gutter}} |', dim=True)} {before}{marked}{after}"
-        if number >= place.line and marked:
-            carets = style("^" * cell_len(marked), fg=colour)
-            yield f"{style(' ' * gutter + ' |', dim=True)} {' ' * cell_len(before)}{carets}"
+            yield FrameLine(number, *_window(line, start, end if number >= place.line else start, width))
 
 
-def _window(line: str, start: int, end: int) -> tuple[str, str, str]:
+def code_frame(source: Source, place: Place, colour: str) -> Iterator[str]:
+    """With carets under the place's part of each line."""
+    gutter = len(str(_last_line(place)))
+    for line in frame_lines(source, place):
+        yield f"{style(f'{line.number:>{gutter}} |', dim=True)} {line.text}"
+        if line.marked:
+            carets = style("^" * cell_len(line.marked), fg=colour)
+            yield f"{style(' ' * gutter + ' |', dim=True)} {' ' * cell_len(line.before)}{carets}"
+
+
+def _last_line(place: Place) -> int:
+    return min(place.end_line, place.line + _MOST_LINES - 1)
+
+
+def _window(line: str, start: int, end: int, width: int) -> tuple[str, str, str]:
     """The line in three parts, cut to the marked one's surroundings if it is long."""
-    left = max(start - _WIDTH // 4, 0) if len(line) > _WIDTH and end > _WIDTH else 0
-    right = left + _WIDTH
+    left = max(start - width // 4, 0) if len(line) > width and end > width else 0
+    right = left + width
     end = max(start, min(end, right))
     return (
         ("..." if left else "") + _shown(line[left:start]),

@@ -3,10 +3,13 @@
 from collections import Counter
 from dataclasses import asdict
 
+import msgspec
+
 from crossguard.review.findings import Finding, Level, Place
 from crossguard.review.report import Spending, Status
 from crossguard.review.scope.scope import Unseen
-from crossguard.server.cli.run import Reviewed, Run
+from crossguard.server.cli.run import Run
+from crossguard.server.reviewed import Reviewed
 
 VERSION = 1
 
@@ -17,6 +20,9 @@ def json_report(run: Run) -> dict[str, object]:
         "files": [_file(file) for file in run.files],
         "findings": [_finding(run, finding) for finding in run.findings],
         "change": _change(run),
+        "mended": [
+            msgspec.to_builtins(mended.flow) | {"certain": mended.is_certain} for mended in run.mended
+        ],
         "summary": _summary(run),
     }
 
@@ -52,6 +58,7 @@ def _finding(run: Run, finding: Finding) -> dict[str, object]:
         "id": finding.id,
         "flow": finding.flow or None,
         "target": finding.target,
+        "routes": finding.routes,
         "title": finding.title,
         "explanation": finding.explanation,
         "remedy": finding.remedy,
@@ -78,6 +85,7 @@ def _finding(run: Run, finding: Finding) -> dict[str, object]:
         "stale": finding.is_stale,
         "dismissal": finding.dismissal,
         "introduced": finding.is_introduced,
+        "known": finding.is_known,
         "blocks": run.blocks(finding),
     }
 

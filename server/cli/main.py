@@ -14,7 +14,20 @@ import click
 from crossguard.server.cli.failure import Failure, bug, describe_crash
 from crossguard.server.cli.terminal import warn
 
-COMMANDS = ("review", "routes", "scope", "graph", "serve", "mcp", "hook", "doctor", "trust", "cache", "bench")
+COMMANDS = (
+    "review",
+    "routes",
+    "dismissals",
+    "scope",
+    "graph",
+    "serve",
+    "mcp",
+    "hook",
+    "doctor",
+    "trust",
+    "cache",
+    "bench",
+)
 
 # What a shell reports for a process that SIGINT or SIGPIPE ended.
 _INTERRUPTED = 130

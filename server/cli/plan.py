@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from crossguard.resolver.body import Declare, DeclareKind, Imported, Name, Node
-from crossguard.resolver.source import Source
+from crossguard.review.change.blame import blamed_place
 from crossguard.review.change.change import Change
 from crossguard.review.change.impact import Impact, assess
+from crossguard.review.findings import Finding, Place
+from crossguard.review.known import KnownFlows
 from crossguard.review.model.options import ReviewOptions
 from crossguard.review.pipeline import Inspection, Inspector, Skipped
 from crossguard.review.project import Project
@@ -16,10 +18,10 @@ from crossguard.review.roles import is_test
 from crossguard.review.scope.scope import Scope
 from crossguard.review.scope.views import is_pure_view
 from crossguard.server.assembly import open_workspace
-from crossguard.server.cli.comparison import Comparison
 from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.opening import collecting_rarely, index, project_at
 from crossguard.server.cli.paths import source_files
+from crossguard.server.comparison import Comparison, earlier_texts
 from crossguard.server.privacy import Privacy
 
 _PRELOAD_BATCH = 64
@@ -37,6 +39,7 @@ class Plan:
     options: ReviewOptions
     named: Collection[str]
     """The paths that the user gave."""
+    change: Change | None
     impact: Impact | None
 
     def inspections(self, paths: Sequence[str]) -> Iterator[Inspection | Skipped]:
@@ -54,6 +57,13 @@ class Plan:
                 wanted = (coming for coming in upcoming if not project.excludes(coming))
                 workspace.preload(coming for coming in wanted if not workspace.is_intact(coming))
             yield path
+
+    def shown_at(self, finding: Finding) -> Place:
+        """At its call, or if a change has introduced it, at a line of that change."""
+        if not (finding.is_introduced and self.change and self.impact):
+            return finding.anchor
+        read = self.impact.causes.get(finding.target, ())
+        return blamed_place(finding, self.change, self.inspector.workspace, read)
 
     def needless(self, scope: Scope) -> str | None:
         """Why the model gets this file only when it is named."""
@@ -75,10 +85,18 @@ class Plan:
 
 @contextmanager
 def planned(
-    root: Path, places: Sequence[str], comparison: Comparison | None, budget: int, *, is_deep: bool
+    root: Path,
+    places: Sequence[str],
+    comparison: Comparison | None,
+    budget: int,
+    *,
+    is_deep: bool,
+    known: KnownFlows | None = None,
 ) -> Iterator[Plan]:
+    """`known` takes the place of the project's baseline."""
     current = project_at(root)
     project = comparison.project if comparison else current
+    project = project if known is None else replace(project, known=known)
     with collecting_rarely(), open_workspace(root, project) as workspace:
         yield plan_for(Inspector(workspace, project), places, comparison, budget, is_deep=is_deep)
 
@@ -114,6 +132,7 @@ def plan_for(
         budget=budget,
         options=options,
         named=places,
+        change=comparison.change if comparison else None,
         impact=impact,
     )
 
@@ -123,11 +142,3 @@ def _runs_nothing(statement: Node) -> bool:
         statement.kind in (DeclareKind.IMPORT, DeclareKind.TYPE)
         or (statement.kind is DeclareKind.EXPORT and isinstance(statement.value, Imported | Name))
     )
-
-
-def earlier_texts(change: Change, privacy: Privacy) -> dict[str, Source | None]:
-    """A file that was moved out of an excluded folder is new to the model."""
-    return {
-        path: None if privacy.excludes(change.earlier_path(path)) else change.earlier_source(path)
-        for path in change.after
-    }

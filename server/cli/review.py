@@ -1,27 +1,38 @@
 """`crossguard review`: the gate."""
 
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import click
 import msgspec
 
+from crossguard.review.known import KnownFlows
 from crossguard.review.model.prices import at_batch_price
 from crossguard.review.model.settings import Provider
-from crossguard.server.cli.comparison import compare
+from crossguard.server.cli.baseline import (
+    earlier_baseline,
+    path_in,
+    read_baseline,
+    with_baseline_written,
+    with_mended,
+)
 from crossguard.server.cli.estimate import estimate_run, print_estimate, print_estimate_json
 from crossguard.server.cli.failure import Failure
+from crossguard.server.cli.formats import FORMATS, print_report, write_report
 from crossguard.server.cli.json_report import json_report
 from crossguard.server.cli.opening import user_settings
 from crossguard.server.cli.options import max_cost_option, require_price
+from crossguard.server.cli.output import require_writable
 from crossguard.server.cli.paths import locate
 from crossguard.server.cli.plan import Plan, planned
 from crossguard.server.cli.pre_commit import HookRun, hook_run
 from crossguard.server.cli.run import Run
 from crossguard.server.cli.runner import run_checks, run_with_model, with_change, with_declarations
-from crossguard.server.cli.terminal import print_json, say_styled, warn
+from crossguard.server.cli.terminal import print_json, warn
 from crossguard.server.cli.waiting import PATIENCE
+from crossguard.server.comparison import Comparison, compare
+from crossguard.server.git_process import GitError
 from crossguard.server.service import Service
 from crossguard.server.settings import load_settings
 
@@ -30,6 +41,7 @@ from crossguard.server.settings import load_settings
 class _Request:
     paths: tuple[str, ...]
     form: str
+    outputs: tuple[tuple[str, Path], ...]
     diff: str | None
     staged: bool
     no_model: bool
@@ -40,6 +52,8 @@ class _Request:
     max_cost: float | None
     block_on: tuple[str, ...]
     strict: bool
+    baseline: Path | None
+    write_baseline: Path | None
     pre_commit: bool
     for_editor: bool
 
@@ -50,8 +64,14 @@ class _Request:
 
 @click.command("review")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--format", "form", type=click.Choice(FORMATS), default="text", help="How to print.")
 @click.option(
-    "--format", "form", type=click.Choice(["text", "json", "sarif"]), default="text", help="How to print."
+    "--output",
+    "outputs",
+    type=(click.Choice(FORMATS), Path),
+    multiple=True,
+    metavar="FORMAT FILE",
+    help="Write a report to a file as well. May be repeated.",
 )
 @click.option("--diff", metavar="REF", help="Review what changed since this branch left REF.")
 @click.option("--staged", is_flag=True, help="Review what is staged for the next commit.")
@@ -68,6 +88,8 @@ class _Request:
     help="Let a model's findings, or warnings, block as well as the checks' errors. May be repeated.",
 )
 @click.option("--strict", is_flag=True, help="Exit with 3 if coverage is incomplete.")
+@click.option("--baseline", type=Path, metavar="FILE", help="List the findings in FILE, but let none block.")
+@click.option("--write-baseline", type=Path, metavar="FILE", help="Set today's findings aside in FILE.")
 @click.option(
     "--pre-commit", is_flag=True, help="Review what pre-commit asks for: a commit, a range or files."
 )
@@ -79,6 +101,7 @@ def command(**options: Any) -> None:
     """
     request = _Request(**options)
     _reject_contradictions(request)
+    require_writable([*(file for _, file in request.outputs), *filter(None, [request.write_baseline])])
     hook = hook_run(request.paths) if request.pre_commit else HookRun()
     if request.pre_commit:
         request = replace(request, paths=hook.paths, diff=hook.since, staged=not (hook.paths or hook.since))
@@ -100,8 +123,9 @@ def command(**options: Any) -> None:
         raise Failure(
             f"{'--batch' if request.batch else '--block-on model'} needs a model review. {obstacle}"
         )
-    comparison = compare(root, request.diff, hook.until) if request.is_of_change else None
-    with planned(root, places, comparison, settings.scope_budget, is_deep=request.deep) as plan:
+    known = _known(root, request)
+    comparison = _compared(root, request, hook) if request.is_of_change else None
+    with planned(root, places, comparison, settings.scope_budget, is_deep=request.deep, known=known) as plan:
         if request.dry_run:
             priced = at_batch_price(settings.model) if request.batch else settings.model
             (print_estimate_json if request.form == "json" else print_estimate)(
@@ -109,11 +133,11 @@ def command(**options: Any) -> None:
             )
             return
         # With the root as good as named, no route is looked for outside the targets.
-        plan = replace(plan, named=[*plan.named, ""]) if hook.is_share else plan
+        share = replace(plan, named=[*plan.named, ""]) if hook.is_share else plan
         run = (
-            _checks_only(plan, obstacle)
+            _checks_only(share, obstacle)
             if request.no_model or obstacle
-            else _with_model(plan, service, request)
+            else _with_model(share, service, request)
         )
         run = replace(
             run,
@@ -123,10 +147,14 @@ def command(**options: Any) -> None:
         )
         run = with_declarations(run, plan)
         run = with_change(run, plan, comparison) if comparison else run
+        run = with_mended(run, plan)
+        run = with_baseline_written(run, plan, request.write_baseline) if request.write_baseline else run
         if request.for_editor and plan.impact:
             print_json(json_report(run) | {"base_routes": msgspec.to_builtins(plan.impact.base_routes)})
         else:
-            _print(run, request.form, plan)
+            for form, file in request.outputs:
+                write_report(run, plan, form, file)
+            print_report(run, plan, request.form)
     click.get_current_context().exit(run.exit_code)
 
 
@@ -138,7 +166,11 @@ def _reject_contradictions(request: _Request) -> None:
         "--no-model and --batch": request.no_model and request.batch,
         "--no-model and --deep": request.no_model and request.deep,
         "--no-model and --dry-run": request.no_model and request.dry_run,
-        "--dry-run and --format sarif": request.dry_run and request.form == "sarif",
+        f"--dry-run and --format {request.form}": request.dry_run and request.form not in ("text", "json"),
+        "--dry-run and --output": request.dry_run and request.outputs,
+        "--baseline and --write-baseline": request.baseline and request.write_baseline,
+        "--write-baseline and --diff, --staged, --pre-commit or --dry-run": request.write_baseline
+        and (request.is_of_change or request.pre_commit or request.dry_run),
     }
     for options, applies in contradictions.items():
         if applies:
@@ -148,6 +180,26 @@ def _reject_contradictions(request: _Request) -> None:
     if request.diff and ".." in request.diff:
         base = request.diff.partition("..")[0] or "HEAD"
         raise click.UsageError(f"--diff takes the base alone, and compares the files on disk: --diff {base}")
+
+
+def _known(root: Path, request: _Request) -> KnownFlows | None:
+    """None if the project file, or the base of a change, is to say."""
+    if request.write_baseline:
+        return earlier_baseline(request.write_baseline)
+    if request.baseline is None or (request.is_of_change and path_in(root, request.baseline)):
+        return None
+    return read_baseline(request.baseline)
+
+
+def _compared(root: Path, request: _Request, hook: HookRun) -> Comparison:
+    baseline = path_in(root, request.baseline) if request.baseline else None
+    try:
+        comparison = compare(root, request.diff, hook.until, baseline)
+    except GitError as error:
+        raise Failure(str(error)) from error
+    for problem in comparison.problems:
+        warn(problem)
+    return comparison
 
 
 def _checks_only(plan: Plan, obstacle: str | None) -> Run:
@@ -167,18 +219,3 @@ def _with_model(plan: Plan, service: Service, request: _Request) -> Run:
         warn("Finished reviews are in the cache. The same command goes on from there.")
         raise
     return Run(files=files, model=service.settings.model.model)
-
-
-def _print(run: Run, form: str, plan: Plan) -> None:
-    if form == "json":
-        print_json(json_report(run))
-    elif form == "sarif":
-        from crossguard.server.cli.sarif import sarif_report
-
-        print_json(sarif_report(run))
-    else:
-        from crossguard.server.cli.redaction import without_secrets
-        from crossguard.server.cli.text_report import text_report
-
-        read = cache(partial(without_secrets, plan.inspector.workspace, list(run.findings)))
-        say_styled("\n".join(text_report(run, read)))

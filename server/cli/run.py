@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from crossguard.review.change.impact import Impact
-from crossguard.review.findings import Finding, Level, Origin, Place
-from crossguard.review.report import Spending, Stage, Status
+from crossguard.review.findings import Finding, Level, Origin, Place, Standing
+from crossguard.review.known import KnownFlow
+from crossguard.review.report import Spending
 from crossguard.review.scope.scope import Unseen, UnseenReason
+from crossguard.server.reviewed import Reviewed
 
 
 class ExitCode(IntEnum):
@@ -16,45 +18,18 @@ class ExitCode(IntEnum):
     INCOMPLETE = 3
 
 
-@dataclass(frozen=True, kw_only=True)
-class Reviewed:
-    """A file's report without its scope, so that a run over a whole repository keeps no code in memory."""
+@dataclass(frozen=True)
+class Mended:
+    """A flow of the baseline that was looked for and not found."""
 
-    path: str
-    status: Status
-    stages: tuple[Stage, ...]
-    findings: tuple[Finding, ...]
-    problems: tuple[str, ...]
-    unseen: tuple[Unseen, ...]
-    unused_dismissals: tuple[Place, ...]
-    spending: Spending
-    is_excluded: bool
-    is_unchecked: bool
-    """The checks leave alone the tests and scripts that the application does not load."""
-    has_model: bool
-    """A model review was asked for."""
-    kept_from_model: str | None = None
-    """Why the model did not get this file, though it got others: "it is a test"."""
+    flow: KnownFlow
+    is_certain: bool
+    """If not, it is a model's, or may lie in code that was not seen."""
 
-    @property
-    def is_incomplete(self) -> bool:
-        is_on_purpose = self.is_excluded or (self.is_unchecked and self.status is Status.SKIPPED)
-        return self.status is not Status.COMPLETE and not is_on_purpose
-
-    @property
-    def hinges(self) -> frozenset[str]:
-        return frozenset(symbol for finding in self.findings for symbol in finding.hinges_on)
-
-    @property
-    def gaps(self) -> list[Unseen]:
-        """The unseen items that degrade the file."""
-        hinges = self.hinges
-        return [
-            item
-            for item in self.unseen
-            if item.direct or item.symbol in hinges
-            if self.has_model or item.reason is not UnseenReason.OVER_BUDGET
-        ]
+    def __str__(self) -> str:
+        where = ", ".join(filter(None, (self.flow.path, self.flow.route)))
+        doubt = "" if self.is_certain else ", or else overlooked"
+        return f"{self.flow.title.rstrip('.')} ({where}){doubt}"
 
 
 @dataclass(frozen=True)
@@ -67,6 +42,11 @@ class NewDismissal:
     new_flow: Place | None = None
     """If the comment is old: the call that it now covers too."""
 
+    @property
+    def title(self) -> str:
+        lead = "New flow under an older dismissal" if self.new_flow else "New dismissal"
+        return f"{lead} of {self.defect_class}"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
@@ -78,6 +58,7 @@ class Run:
     base: str | None = None
     """What a change was compared with."""
     impact: Impact | None = None
+    mended: tuple[Mended, ...] = ()
     blocks_on_model: bool = False
     blocks_on_warnings: bool = False
     is_strict: bool = False
@@ -85,6 +66,10 @@ class Run:
     @property
     def findings(self) -> Iterator[Finding]:
         return (finding for file in self.files for finding in file.findings)
+
+    @property
+    def flows(self) -> Iterator[Finding]:
+        return (flow for file in self.files for flow in file.flows)
 
     @property
     def spending(self) -> Spending:
@@ -116,12 +101,8 @@ class Run:
         )
         return [*new.values(), *dict.fromkeys(covered)]
 
-    def is_existing(self, finding: Finding) -> bool:
-        """It is not the work of the change under review."""
-        return finding.is_introduced is False
-
     def blocks(self, finding: Finding) -> bool:
         lowest = Level.WARNING if self.blocks_on_warnings else Level.ERROR
-        if finding.level.rank > lowest.rank or finding.dismissal is not None or finding.is_stale:
+        if finding.level.rank > lowest.rank or finding.standing is not Standing.OPEN or finding.is_stale:
             return False
-        return (finding.origin is Origin.CHECK or self.blocks_on_model) and not self.is_existing(finding)
+        return finding.origin is Origin.CHECK or self.blocks_on_model

@@ -6,18 +6,17 @@ from dataclasses import replace
 
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.paths import is_within
-from crossguard.review.change.attribution import Baseline
 from crossguard.review.dismissals import still_unused
 from crossguard.review.libraries.declared import quieting
-from crossguard.review.pipeline import Inspection, Skipped, conclude
-from crossguard.review.project import Project
+from crossguard.review.pipeline import Inspection, Skipped
 from crossguard.review.report import Outcome
 from crossguard.server.cli.callers import with_callers
-from crossguard.server.cli.comparison import Comparison
 from crossguard.server.cli.plan import Plan
-from crossguard.server.cli.run import Reviewed, Run
+from crossguard.server.cli.run import Run
 from crossguard.server.cli.terminal import progress
+from crossguard.server.comparison import Comparison
 from crossguard.server.project_file import PROJECT_FILE
+from crossguard.server.reviewed import Reviewed, reviewed
 from crossguard.server.service import Service
 from crossguard.server.wording import counted
 
@@ -103,28 +102,6 @@ def for_model(plan: Plan, inspection: Inspection | Skipped) -> Inspection | Revi
 
 def reviewed_in(plan: Plan, inspection: Inspection | Skipped, model: Outcome | None) -> Reviewed:
     return reviewed(plan.inspector.project, inspection, model, plan.impact.baseline if plan.impact else None)
-
-
-def reviewed(
-    project: Project,
-    inspection: Inspection | Skipped,
-    model: Outcome | None = None,
-    baseline: Baseline | None = None,
-) -> Reviewed:
-    report = conclude(inspection, model, baseline)
-    return Reviewed(
-        path=report.path,
-        status=report.status,
-        stages=report.stages,
-        findings=tuple(sorted(report.findings, key=lambda each: (each.anchor, each.location))),
-        problems=report.problems,
-        unseen=tuple(replace(item, withheld=(), uses=()) for item in report.unseen),
-        unused_dismissals=report.unused_dismissals,
-        spending=report.spending,
-        is_excluded=project.excludes(report.path),
-        is_unchecked=report.is_left_alone,
-        has_model=model is not None,
-    )
 
 
 def settled(plan: Plan, files: list[Reviewed]) -> tuple[Reviewed, ...]:

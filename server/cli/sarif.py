@@ -1,55 +1,34 @@
-"""A run as SARIF 2.1.0. A result stands in its target, and its code flow leads on to the defect."""
+"""A run as SARIF 2.1.0. A result stands at a call or an edit, and its code flow leads on to the defect."""
 
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from importlib.metadata import version
 from urllib.parse import quote
 
-from crossguard.review.dismissals import KEYWORD
-from crossguard.review.findings import DefectClass, Finding, Level, Place
+from crossguard.review.findings import Finding, Level, Place
 from crossguard.review.pipeline import LEFT_ALONE
 from crossguard.review.report import Status
 from crossguard.server.cli.json_report import json_spending
-from crossguard.server.cli.run import Reviewed, Run
+from crossguard.server.cli.run import Run
+from crossguard.server.cli.sarif_rules import SARIF_LEVELS, rule_id, rules_for
+from crossguard.server.cli.summary import where
 from crossguard.server.cli.terminal import printable
+from crossguard.server.reviewed import Reviewed
 
 Json = dict[str, object]
 
-_LEVELS = {Level.ERROR: "error", Level.WARNING: "warning", Level.INFORMATION: "note", Level.HINT: "none"}
-_RULES = {
-    DefectClass.AUTHN: "Flaw in sessions, tokens, secrets or second factors",
-    DefectClass.AUTHZ: "Missing authorization, or data exposed to the wrong caller",
-    DefectClass.TENANT: "Access to another owner's rows",
-    DefectClass.WEBHOOK: "Inbound call accepted without a valid signature or token",
-    DefectClass.SQLI: "SQL injection",
-    DefectClass.XSS: "Cross-site scripting",
-    DefectClass.SSRF: "Server-side request forgery",
-    DefectClass.RACE: "Check-then-act race or replay",
-    DefectClass.PATH: "Path traversal",
-    DefectClass.COMMAND: "Command or code injection",
-    DefectClass.REDIRECT: "Open redirect",
-    DefectClass.NOSQLI: "Injection into a database filter",
-    DefectClass.POLLUTION: "Prototype pollution",
-    DefectClass.TEMPLATE: "Template injection",
-    DefectClass.DESERIALIZATION: "Deserialization of untrusted data",
-    DefectClass.REDOS: "Regular expression of the caller's choice",
-    DefectClass.OTHER: "Other security defect",
-}
 
-
-def sarif_report(run: Run) -> Json:
-    rules = [
-        {
-            "id": name,
-            "shortDescription": {"text": text},
-            "fullDescription": {"text": f"{text}."},
-            "help": {"text": f"To accept a finding, put `// {KEYWORD} {name}: <reason>` above its line."},
-            "properties": {"tags": ["security"]},
-        }
-        for name, text in _RULES.items()
-    ]
+def sarif_report(run: Run, shown_at: Callable[[Finding], Place]) -> Json:
+    rules = rules_for(list(run.findings))
+    results: list[Json] = []
+    dismissed: list[Json] = []
+    for finding in run.findings:
+        result = _result(run, finding, shown_at(finding), list(rules))
+        # GitHub ignores `suppressions`, and closes an alert only once its result is gone.
+        (results if finding.dismissal is None else dismissed).append(result)
+    driver = {"name": "Crossguard", "version": version("crossguard"), "rules": list(rules.values())}
     invocation = {
         # GitHub rejects an upload that says false, with all its alerts. Notifications name what failed.
         "executionSuccessful": True,
@@ -61,42 +40,50 @@ def sarif_report(run: Run) -> Json:
         "version": "2.1.0",
         "runs": [
             {
-                "tool": {"driver": {"name": "Crossguard", "version": version("crossguard"), "rules": rules}},
+                "tool": {"driver": driver},
                 "columnKind": "unicodeCodePoints",
                 "invocations": [invocation],
-                "results": [_result(run, finding) for finding in run.findings],
-                "properties": {"model": run.model, "spending": json_spending(run.spending)},
+                "results": results,
+                "properties": {
+                    "model": run.model,
+                    "spending": json_spending(run.spending),
+                    "dismissed": dismissed,
+                },
             }
         ],
     }
 
 
-def _result(run: Run, finding: Finding) -> Json:
+def _result(run: Run, finding: Finding, shown_at: Place, rules: Sequence[str]) -> Json:
     title = finding.title if finding.title.endswith(".") else f"{finding.title}."
-    words = (title, finding.explanation, finding.remedy, f"Reliability: {finding.reliability}.")
-    further = ((place, "The same defect") for place in finding.also_at)
+    words = (finding.explanation, finding.remedy, f"Reliability: {finding.reliability}.")
+    related = list(enumerate(_related(finding, shown_at), 1))
+    # GitHub shows a related location only if the message links to it.
+    links = (f"{role}: [{_plain(where(place))}]({number})." for number, (place, role) in related)
+    text = (_plain(title), *links, *map(_plain, (*words, finding.reliability_reason)))
+    rule = rule_id(finding.defect_class, finding.level)
     result: Json = {
-        "ruleId": finding.defect_class,
-        "ruleIndex": list(_RULES).index(finding.defect_class),
-        "level": _LEVELS[finding.level],
-        "message": _message(" ".join(filter(None, (*words, finding.reliability_reason)))),
-        "locations": [{"physicalLocation": _physical(finding.anchor)}],
+        "ruleId": rule,
+        "ruleIndex": rules.index(rule),
+        "level": SARIF_LEVELS[finding.level],
+        "message": {"text": " ".join(filter(None, text))},
+        "locations": [{"physicalLocation": _physical(shown_at)}],
         "relatedLocations": [
             {"id": number, "physicalLocation": _physical(place), "message": _message(role)}
-            for number, (place, role) in enumerate(
-                ((finding.location, "The defect"), (finding.guard, "The guard"), *further)
-            )
-            if place
+            for number, (place, role) in related
         ],
         "partialFingerprints": {
             "crossguard/v1": _fingerprint(finding.id, finding.target),
             "crossguard/v2": _fingerprint(finding.id, finding.target, finding.flow),
+            # The only one that GitHub reads.
+            "primaryLocationLineHash": f"{_fingerprint(finding.id, finding.target, finding.flow)[:16]}:1",
         },
         "suppressions": []
         if finding.dismissal is None
         else [{"kind": "inSource", "justification": _inert(finding.dismissal)}],
         "properties": {
             "id": finding.id,
+            "class": finding.defect_class,
             "severity": finding.severity,
             "reliability": finding.reliability,
             "origin": finding.origin,
@@ -111,9 +98,18 @@ def _result(run: Run, finding: Finding) -> Json:
     if finding.trace:
         steps = [{"location": _step(place)} for place in finding.trace]
         result["codeFlows"] = [{"threadFlows": [{"locations": steps}]}]
-    if run.impact:
-        result["baselineState"] = "unchanged" if run.is_existing(finding) else "new"
+    if run.impact or finding.is_known:
+        result["baselineState"] = "new" if finding.is_introduced and not finding.is_known else "unchanged"
     return result
+
+
+def _related(finding: Finding, shown_at: Place) -> Iterator[tuple[Place, str]]:
+    yield finding.location, "The defect"
+    if finding.guard:
+        yield finding.guard, "The guard"
+    yield from ((place, "The same defect") for place in finding.also_at)
+    if finding.anchor not in (shown_at, finding.location):
+        yield finding.anchor, "The call"
 
 
 def _fingerprint(*parts: str) -> str:
@@ -124,9 +120,10 @@ def _notifications(run: Run) -> Iterator[Json]:
     for note in run.notes:
         yield {"level": "note", "message": _message(note)}
     for dismissal in run.new_dismissals:
-        lead = "New flow under an older dismissal" if dismissal.new_flow else "New dismissal"
-        text = f"{lead} of {dismissal.defect_class}: {dismissal.reason}"
+        text = f"{dismissal.title}: {dismissal.reason}"
         yield _notification("warning", text, _physical(dismissal.new_flow or dismissal.comment))
+    for mended in run.mended:
+        yield {"level": "note", "message": _message(f"Mended: {mended}")}
     for file in run.files:
         yield from _coverage(run, file)
 
@@ -170,8 +167,12 @@ def _artifact(path: str) -> Json:
 
 
 def _message(text: str) -> Json:
+    return {"text": _plain(text)}
+
+
+def _plain(text: str) -> str:
     """Braces would be placeholders."""
-    return {"text": _inert(text).replace("{", "{{").replace("}", "}}")}
+    return _inert(text).replace("{", "{{").replace("}", "}}")
 
 
 def _inert(text: str) -> str:

@@ -21,7 +21,7 @@ _LOG_COMMAND = re.compile(r"(?m)(#(?=#\w*\[)|^(?:[^\S\n]|\x1b\[[\d;]*m)*+:(?=:))
 
 def printable(text: str) -> str:
     """Spells out every character that a terminal or a CI runner would obey. Tabs and line feeds stay."""
-    return _without_log_commands(UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text))
+    return without_log_commands(UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text))
 
 
 def one_line(text: str) -> str:
@@ -43,7 +43,7 @@ def say(text: str = "") -> None:
 def say_styled(text: str) -> None:
     """For text whose parts were made printable before `click.style`. The colour shows only on a terminal."""
     is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    click.echo(_without_log_commands(text), color=False if is_plain else None)
+    click.echo(without_log_commands(text), color=False if is_plain else None)
 
 
 def warn(text: str) -> None:
@@ -51,12 +51,16 @@ def warn(text: str) -> None:
 
 
 def print_json(value: object) -> None:
+    click.echo(json_text(value))
+
+
+def json_text(value: object) -> str:
     """In ASCII, so that it is the same in every locale and holds no control character."""
     text = json.dumps(value, indent=2) if sys.stdout.isatty() else _compact_json(value)
-    click.echo(text.replace("\x7f", "\\u007f").replace("##", "#\\u0023"))
+    return text.replace("\x7f", "\\u007f").replace("##", "#\\u0023")
 
 
-def _without_log_commands(text: str) -> str:
+def without_log_commands(text: str) -> str:
     return _LOG_COMMAND.sub(lambda match: f"{match[1]}\\x{ord(match[0][-1]):x}", text)
 
 

@@ -13,10 +13,10 @@ from crossguard.resolver.workspace import Workspace
 from crossguard.review.change.change import Change
 from crossguard.review.findings import Finding, Place
 from crossguard.review.scope.scope import DEFAULT_BUDGET
-from crossguard.server.cli.comparison import Comparison
 from crossguard.server.cli.plan import planned
 from crossguard.server.cli.run import Run
 from crossguard.server.cli.runner import run_checks
+from crossguard.server.comparison import Comparison
 from crossguard.server.git import Repository
 from crossguard.server.hooks.agents import Event
 from crossguard.server.hooks.edits import Edit

@@ -272,7 +272,8 @@ class Analysis:
         self._workspace.refresh(paths)
         if self._workspace.revision != revision:
             self._agenda.after_change(time.monotonic())
-        if {PROJECT_FILE, "", "."} & {path.rpartition("/")[2] for path in paths}:
+        names = {path.rpartition("/")[2] for path in paths}
+        if {PROJECT_FILE, "", "."} & names or self._project.baseline in paths:
             self._reload_project()
 
     def _load_project(self) -> None:

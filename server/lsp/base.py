@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crossguard.resolver.source import Source
 from crossguard.review.project import Project
-from crossguard.server.lsp.comparison import ComparisonError
+from crossguard.server.comparison import compare, earlier_texts
 from crossguard.server.privacy import Privacy
 
 
@@ -19,14 +19,6 @@ class Base:
 
 
 def read_base(root: Path) -> Base:
-    """It waits for git, so it is not for the event loop."""
-    # Imported here, so that the server starts sooner.
-    from crossguard.server.cli.comparison import compare
-    from crossguard.server.cli.failure import Failure
-    from crossguard.server.cli.plan import earlier_texts
-
-    try:
-        comparison = compare(root, "HEAD")
-    except Failure as failure:
-        raise ComparisonError(failure.message) from failure
+    """It waits for git, so it is not for the event loop. Raises `GitError`."""
+    comparison = compare(root, "HEAD")
     return Base(comparison.project, earlier_texts(comparison.change, Privacy(root, comparison.project)))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from crossguard.review.report import Status
+from crossguard.server.git_process import GitError
 from crossguard.server.lsp.base import read_base
 from crossguard.server.lsp.comparison import Comparison, ComparisonError, read_comparison, start_comparison
 from crossguard.server.lsp.folder import Folder
@@ -25,7 +26,7 @@ async def review_changed(session: Session) -> None:
     for folder in folders:
         try:
             comparison = await _compare(session, folder)
-        except (ComparisonError, OSError) as error:
+        except (ComparisonError, GitError, OSError) as error:
             session.client.warn(one_line(f"{folder.root.name} was not compared with HEAD. {error}"))
         else:
             if comparison and folder in session.folders:

@@ -168,7 +168,7 @@ def _in_earlier_scope(checked: Checked, earlier: Snapshot) -> Inspection:
         if old == target.source or (item.path, item.reason) != (target.path, UnseenReason.UNPARSED)
     )
     scope = replace(before.scope, target=target, unseen=unseen)
-    return Inspection(scope, checked.checks, {**before.files, **checked.files, target.path: target})
+    return replace(checked.within(scope), files={**before.files, **checked.files, target.path: target})
 
 
 def _is_broken(file: ParsedFile | Unreadable | None) -> bool:

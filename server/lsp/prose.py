@@ -1,13 +1,9 @@
 """Text for people. Whatever comes from code or from a model stays text: no link, image or HTML."""
 
-import re
 from itertools import groupby
 
+from crossguard.server.markdown import code_block, inline
 from crossguard.server.wording import UNPRINTABLE
-
-_VERBATIM = re.compile(r"`([^`]+)`|([^\s`]*(?:://|www\.|@|mailto:)[^\s`]*)", re.IGNORECASE)
-"""Code in backticks, and the words that a renderer would link by itself."""
-_MARKUP = re.compile(r"[\\`*\[\]<>&~|$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]|(?<=^\d)[.)]")
 
 
 class Prose:
@@ -33,24 +29,14 @@ class Prose:
 
     def code(self, text: str) -> None:
         text = printable(text).strip("\n")
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-        self._blocks.append(f"{fence}typescript\n{text}\n{fence}" if self._is_markdown else text)
+        self._blocks.append(code_block(text) if self._is_markdown else text)
 
     def rule(self) -> None:
         if self._blocks:
             self._blocks.append("---")
 
     def _inline(self, text: str) -> str:
-        text = one_line(text)
-        if not self._is_markdown:
-            return text
-        pieces = _VERBATIM.split(text)
-        written = [_MARKUP.sub(r"\\\g<0>", pieces[0])]
-        for code, address, after in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
-            # Two spans that touch would read as one run of backticks, and what they hold as markup.
-            gap = " " if written[-1].endswith("`") else ""
-            written.append(f"{gap}`{code or address}`" + _MARKUP.sub(r"\\\g<0>", after))
-        return "".join(written)
+        return inline(one_line(text)) if self._is_markdown else one_line(text)
 
 
 def printable(text: str) -> str:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from crossguard.resolver.source import Source, Unreadable
-from crossguard.review.findings import Finding, Place
+from crossguard.review.findings import Finding, Place, Standing
 from crossguard.review.report import Status
 from crossguard.review.scope.scope import Unseen
-from crossguard.server.cli.run import Reviewed, Run
+from crossguard.server.cli.run import Run
+from crossguard.server.reviewed import Reviewed
 from crossguard.server.wording import cost, counted
 
 MOST_ROWS = 20
@@ -69,7 +70,7 @@ def open_findings(run: Run) -> dict[str, list[Finding]]:
     """By id, the most pressing first: those that are neither dismissed nor older than the change."""
     by_id: dict[str, list[Finding]] = {}
     for finding in sorted(run.findings, key=lambda row: row.level.rank):
-        if finding.dismissal is None and not run.is_existing(finding):
+        if finding.standing is Standing.OPEN:
             by_id.setdefault(finding.id, []).append(finding)
     return by_id
 
@@ -130,7 +131,7 @@ def _summary(run: Run, shown: int) -> str:
     who = f"The checks and {run.model}" if run.model else "The built-in checks, and no model,"
     found = counted(shown, "new finding" if run.impact else "finding")
     dismissed = len({finding.id for finding in run.findings if finding.dismissal is not None})
-    older = len({finding.id for finding in run.findings if run.is_existing(finding)})
+    older = len({finding.id for finding in run.findings if finding.is_old})
     aside = [f"{count:,} {words}" for count, words in ((dismissed, "dismissed"), (older, "older")) if count]
     rest = f" Not listed: {' and '.join(aside)}." if aside else ""
     return f"{who} looked at {counted(looked_at, 'file')}: {found}.{rest}"

@@ -15,6 +15,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from crossguard.server.cli.failure import Failure, bug
+from crossguard.server.git_process import GitError
 from crossguard.server.mcp.answers import DecidingCode, Explanation, Review
 from crossguard.server.mcp.routes import Routes
 from crossguard.server.mcp.tools import Tools
@@ -58,6 +59,8 @@ def _server(tools: Tools, thread: ThreadPoolExecutor) -> MCPServer:
             return await asyncio.wrap_future(thread.submit(work, cancelled))
         except Failure as failure:
             raise ToolError(failure.format_message()) from None
+        except GitError as error:
+            raise ToolError(Failure(str(error)).format_message()) from None
         except Exception as error:
             raise ToolError(bug(error).format_message()) from error
         finally:

@@ -15,12 +15,12 @@ from crossguard.review.model.material import Material
 from crossguard.review.pipeline import Inspector, Skipped
 from crossguard.review.project import Project
 from crossguard.server.assembly import open_workspace
-from crossguard.server.cli.comparison import Comparison, compare
 from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.plan import plan_for
 from crossguard.server.cli.redaction import without_secrets
 from crossguard.server.cli.run import Run
 from crossguard.server.cli.runner import run_checks, run_with_model, with_change, with_declarations
+from crossguard.server.comparison import Comparison, compare
 from crossguard.server.mcp import answers
 from crossguard.server.mcp.answers import DecidingCode, Explanation, Review
 from crossguard.server.mcp.routes import Routes, routes_of
@@ -31,7 +31,7 @@ from crossguard.server.settings import load_settings
 
 
 class Tools:
-    """For one thread at a time. What cannot be done raises `Failure`."""
+    """For one thread at a time. What cannot be done raises `Failure` or `GitError`."""
 
     def __init__(self, root: Path) -> None:
         self._root = root

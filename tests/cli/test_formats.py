@@ -104,10 +104,73 @@ def test_a_fingerprint_survives_moving_and_dismissing(checkout, sarif):
     (before,) = sarif()["results"]
     checkout.replace("src/books.ts", "  return", "\n\t// crossguard-ignore sqli: staff only\n\treturn")
     checkout.replace("src/route.ts", "const app", "\n\nconst app")
-    (after,) = sarif()["results"]
+    run = sarif()
+    (after,) = run["properties"]["dismissed"]
+    assert run["results"] == []
+    assert "primaryLocationLineHash" in after["partialFingerprints"]
     assert after["partialFingerprints"] == before["partialFingerprints"]
     assert before["suppressions"] == []
     assert after["suppressions"] == [{"kind": "inSource", "justification": "staff only"}]
+
+
+def test_github_fails_a_pull_request_for_an_error_alone(checkout, sarif):
+    checkout.write(UNSAFE.replace("  res.json", "  res.redirect(req.query.next);\n  res.json"))
+    run = sarif()
+    rules = [run["tool"]["driver"]["rules"][result["ruleIndex"]] for result in run["results"]]
+    assert [rule["id"] for rule in rules] == [result["ruleId"] for result in run["results"]]
+    assert {rule["id"]: rule["properties"] for rule in rules} == {
+        "sqli": {"security-severity": "9.5", "tags": ["security", "external/cwe/cwe-089"]},
+        "redirect/warning": {"security-severity": "5.5", "tags": ["security", "external/cwe/cwe-601"]},
+    }
+
+
+def line_of(location):
+    physical = location["physicalLocation"]
+    return f"{physical['artifactLocation']['uri']}:{physical['region']['startLine']}"
+
+
+BEHIND_A_BARREL = (
+    UNSAFE.replace("./books", "@db")
+    + """
+//- tsconfig.json
+{ "compilerOptions": {
+  "paths": { "@db": ["./src/index.ts"] } } }
+//- src/index.ts
+export const version = 1;
+export { findBooks } from "./shelved";
+//- src/shelved.ts
+import { findBooks as find } from "./books";
+import { numeric } from "./numeric";
+export const findBooks = (shelf) => find(numeric(shelf));
+//- src/numeric.ts
+export function numeric(value) {
+  return Number(value);
+}
+"""
+)
+
+
+@pytest.mark.parametrize(
+    ("files", "edit", "line"),
+    [
+        (SAFE, ("src/books.ts", GUARD, ""), 6),
+        (SAFE, ("src/books.ts", "Number", "String"), 6),
+        (SAFE, ("src/route.ts", "  res.json", "  eval(req.query.code);\n  res.json"), 6),
+        (BEHIND_A_BARREL, ("src/numeric.ts", "Number(value)", "value"), 2),
+        (BEHIND_A_BARREL, ("src/index.ts", "shelved", "books"), 2),
+        (BEHIND_A_BARREL, ("tsconfig.json", "index", "books"), 2),
+    ],
+    ids=["deleted", "weakened", "added", "helper", "barrel", "alias"],
+)
+def test_an_introduced_alert_stands_on_the_edit_and_links_to_the_defect(checkout, sarif, files, edit, line):
+    checkout.commit(files)
+    checkout.replace(*edit)
+    checkout.write("//- a.ts\nexport const unrelated = 1;")
+    (result,) = sarif("--diff", "HEAD")["results"]
+    assert line_of(result["locations"][0]) == f"{edit[0]}:{line}"
+    links = re.findall(r"\[(.*?)\]\((\d+)\)", result["message"]["text"])
+    assert links == [(line_of(related), str(related["id"])) for related in result["relatedLocations"]]
+    assert f"The defect: [{links[0][0]}](1)" in result["message"]["text"]
 
 
 def test_a_models_text_stays_text_in_sarif(checkout, model, sarif):
@@ -123,7 +186,7 @@ def test_a_models_text_stays_text_in_sarif(checkout, model, sarif):
     assert not UNSAFE_CHARACTER.search(result["message"]["text"])
 
 
-@pytest.mark.parametrize("form", ["text", "json", "sarif"])
+@pytest.mark.parametrize("form", ["text", "json", "sarif", "markdown", "html", "github"])
 def test_no_escape_sequence_gets_out_of_code_paths_or_a_model(checkout, model, form):
     checkout.write(
         UNSAFE.replace(f"{CALL});", f"{CALL}); /* {HOSTILE} */")

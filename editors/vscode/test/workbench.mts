@@ -4,7 +4,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { chromium, type Locator, type Page } from "playwright-core";
+import { type Browser, chromium, type Locator, type Page } from "playwright-core";
 
 type Settings = Record<string, unknown>;
 
@@ -46,6 +46,21 @@ export function variable(name: string): string {
   return value;
 }
 
+export function launchBrowser(): Promise<Browser> {
+  return chromium.launch({
+    executablePath: variable("CHROMIUM"),
+    timeout: PATIENCE,
+    args: [
+      "--disable-background-networking",
+      "--disable-component-update",
+      "--disable-gpu",
+      "--disable-quic",
+      "--disable-sync",
+      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    ],
+  });
+}
+
 export async function withWorkbench(
   settings: { user?: Settings; machine?: Settings; extensions?: string[] },
   session: (workbench: Workbench) => Promise<void>,
@@ -70,18 +85,7 @@ export async function withWorkbench(
     server.stderr.on("data", (chunk) => (output += chunk));
     server.on("exit", () => reject(new Error(`code-server ended:\n${output}`)));
   });
-  const browser = await chromium.launch({
-    executablePath: variable("CHROMIUM"),
-    timeout: PATIENCE,
-    args: [
-      "--disable-background-networking",
-      "--disable-component-update",
-      "--disable-gpu",
-      "--disable-quic",
-      "--disable-sync",
-      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    ],
-  });
+  const browser = await launchBrowser();
   const workbench = new Workbench(await browser.newPage({ viewport: { width: 1280, height: 800 } }));
   try {
     workbench.page.setDefaultTimeout(PATIENCE);

@@ -7,12 +7,13 @@ from pathlib import Path
 from crossguard.resolver.paths import SOURCE_SUFFIXES, upward
 from crossguard.resolver.source import Source
 from crossguard.review.change.change import Change
+from crossguard.review.known import KnownFlows
 from crossguard.review.libraries.declared import quieting
 from crossguard.review.project import Project
-from crossguard.server.cli.differences import Differences, differences
-from crossguard.server.cli.failure import Failure
-from crossguard.server.cli.terminal import warn
+from crossguard.server.baseline_file import BaselineError, parse_baseline
+from crossguard.server.differences import Differences, differences
 from crossguard.server.git import GitError, Repository, Snapshot
+from crossguard.server.privacy import Privacy
 from crossguard.server.project_file import PROJECT_FILE, ProjectFiles, parse_project
 
 
@@ -32,26 +33,54 @@ class Comparison:
     """The links and submodules of the change that were not compared, each with the reason."""
     absent: Sequence[str]
     """The folders and files outside a sparse checkout whose code the clone lacks."""
+    problems: tuple[str, ...] = ()
+    """What was wrong at the base with a project file that the change edits."""
 
 
-def compare(root: Path, ref: str | None, until: str | None = None) -> Comparison:
-    """The files on disk, or the commit `until`, against `ref`; without one, the index against HEAD."""
-    try:
-        repository = Repository.at(root)
-        if ref is None:
-            return _comparison(
-                root, repository, [repository.head(), *repository.merged_heads()], repository.index(), []
-            )
-        notes: list[str] = []
-        if until is not None:
-            tip = repository.commit(until)
-            return _comparison(
-                root, repository, [_base(repository, ref, tip, notes)], repository.tree(tip), notes
-            )
+def compare(root: Path, ref: str | None, until: str | None = None, baseline: str | None = None) -> Comparison:
+    """The files on disk, or the commit `until`, against `ref`; without one, the index against HEAD.
+
+    `baseline` takes the place of the one that the project file names. Raises `GitError`.
+    """
+    repository = Repository.at(root)
+    notes: list[str] = []
+    if ref is None:
+        bases, reviewed = [repository.head(), *repository.merged_heads()], repository.index()
+    elif until is not None:
+        tip = repository.commit(until)
+        bases, reviewed = [_base(repository, ref, tip, notes)], repository.tree(tip)
+    else:
         bases = [_base(repository, ref, repository.head(), notes), *_merged_bases(repository, ref)]
-        return _comparison(root, repository, bases, repository.working_tree(), notes)
-    except GitError as error:
-        raise Failure(str(error)) from error
+        reviewed = repository.working_tree()
+    return _with_baseline(
+        _comparison(root, repository, bases, reviewed, notes), repository, bases[0], baseline
+    )
+
+
+def earlier_texts(change: Change, privacy: Privacy) -> dict[str, Source | None]:
+    """A file that was moved out of an excluded folder is new to the model."""
+    return {
+        path: None if privacy.excludes(change.earlier_path(path)) else change.earlier_source(path)
+        for path in change.after
+    }
+
+
+def _with_baseline(
+    comparison: Comparison, repository: Repository, base: str | None, named: str | None
+) -> Comparison:
+    """It is read from the base, so that a change cannot set its own findings aside."""
+    if not (path := named or comparison.project.baseline):
+        return comparison
+    notes = list(comparison.notes)
+    if path in comparison.change.after:
+        notes.append(f"This change edits the baseline {path}. The review uses that file as it was before.")
+    try:
+        known = parse_baseline(path, repository.file_at(base, path))
+    except BaselineError as error:
+        known = KnownFlows()
+        notes.append(f"At the base of this change: {error} No finding counts as known.")
+    project = replace(comparison.project, baseline=path, known=known)
+    return replace(comparison, project=project, notes=tuple(notes))
 
 
 def _base(repository: Repository, ref: str, tip: str | None, notes: list[str]) -> str | None:
@@ -87,9 +116,8 @@ def _comparison(
     if first.filtered:
         names = ", ".join(first.filtered)
         notes.append(f"Git's filter is not run for {names}: what is on disk is reviewed, and counts as new.")
-    project, problems = ProjectFiles(lambda path: repository.sources(trees[0], [path]).get(path)).load()
-    for problem in problems if PROJECT_FILE in first.after else ():
-        warn(f"Before this change, {problem}")
+    files = ProjectFiles(lambda path: repository.sources(trees[0], [path]).get(path))
+    project, problems = replace(files.in_folder("").project, nested=files), files.in_folder("").problems
     if PROJECT_FILE in first.after:
         later = parse_project(first.after[PROJECT_FILE]).project.library
         earlier = quieting(project.library)
@@ -105,6 +133,7 @@ def _comparison(
         (*notes, *first.notes),
         first.unread,
         sorted(absent) if first.after else [],
+        tuple(f"Before this change, {problem}" for problem in problems if PROJECT_FILE in first.after),
     )
 
 
