@@ -16,6 +16,7 @@ from crossguard.server.cli.terminal import warn
 
 COMMANDS = (
     "review",
+    "fix",
     "routes",
     "dismissals",
     "scope",

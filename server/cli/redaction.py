@@ -20,8 +20,16 @@ def without_secrets(workspace: Workspace, findings: Iterable[Finding], path: str
     file = parse_prisma(schema) if isinstance(schema, Source) else workspace.parsed(path)
     if isinstance(file, Unreadable):
         return file
-    source, pieces, position = file.source, [], 0
-    for start, end in sorted((*secrets_in(file), *_flagged_strings(file, findings))):
+    return masked(file.source, secret_spans(file, findings))
+
+
+def secret_spans(file: ParsedFile, findings: Iterable[Finding]) -> list[Span]:
+    return [*secrets_in(file), *_flagged_strings(file, findings)]
+
+
+def masked(source: Source, spans: Iterable[Span]) -> Source:
+    pieces, position = [], 0
+    for start, end in sorted(spans):
         start, end = max(start, position), max(end, position)
         pieces += [source.text(position, start), re.sub(".", "*", source.text(start, end))]
         position = end

@@ -36,6 +36,7 @@ from crossguard.server.lsp.events import (
 )
 from crossguard.server.lsp.examiner import Examiner, Interrupted
 from crossguard.server.lsp.file_events import FileEvents
+from crossguard.server.lsp.fix_search import FixSearch
 from crossguard.server.lsp.route_map import ShownRoute
 from crossguard.server.lsp.snapshot import Recall, Snapshot
 from crossguard.server.project_file import PROJECT_FILE, ProjectFiles
@@ -61,6 +62,7 @@ class Analysis:
         self._root, self._emit, self._may_index = root, emit, may_index
         self._options = Options()
         self._inbox: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+        self.fixes = FixSearch(lambda: self._inbox.put(lambda: None))
         self._askers: queue.SimpleQueue[Future[list[ShownRoute] | None]] = queue.SimpleQueue()
         self._edits_sent = self._edits_taken = self._closed_files = 0
         self._saves_sent = self._saves_taken = 0
@@ -161,6 +163,8 @@ class Analysis:
             return self._complete(subject, self._is_overtaken) if subject.is_checked else self._check(subject)
         if self._agenda.subjects:
             self._watch()
+        if self.fixes.is_due and (self._checker.is_ready or not self._wants_index):
+            return self.fixes.answer_next(self._workspace, self._project, self._checker)
         if search := self._agenda.next_search(self._last_edited):
             self._next_due = math.inf if wait is None else time.monotonic() + wait
             return self._search(search)

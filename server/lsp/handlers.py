@@ -13,12 +13,14 @@ from crossguard.server.lsp.client import Client
 from crossguard.server.lsp.commands import run_command
 from crossguard.server.lsp.connection import Connection
 from crossguard.server.lsp.hover import hover
+from crossguard.server.lsp.quick_fixes import QuickFixes
 from crossguard.server.lsp.routes import route_lenses
 from crossguard.server.lsp.session import Session
 from crossguard.server.lsp.status import file_summary
 
 _WATCHED = "**/*"
 """A pattern of suffixes would miss renamed folders, and Neovim would not descend into any."""
+_ACTION_OPTIONS = lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix], resolve_provider=True)
 
 
 class _Server(LanguageServer):
@@ -122,6 +124,7 @@ def _handle_changes(server: LanguageServer, session: Session) -> None:
 
 def _handle_questions(server: LanguageServer, session: Session) -> None:
     client, reviews = session.client, session.reviews
+    fixes = QuickFixes(client)
 
     @server.feature(lsp.TEXT_DOCUMENT_HOVER)
     def answer_hover(params: lsp.HoverParams) -> lsp.Hover | None:
@@ -129,16 +132,20 @@ def _handle_questions(server: LanguageServer, session: Session) -> None:
         place = session.find(params.text_document.uri)
         return hover(*place, params.position, is_markdown=client.renders_markdown) if place else None
 
-    @server.feature(lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix]))
-    def answer_actions(params: lsp.CodeActionParams) -> Sequence[lsp.CodeAction | lsp.Command]:
+    @server.feature(lsp.TEXT_DOCUMENT_CODE_ACTION, _ACTION_OPTIONS)
+    async def answer_actions(params: lsp.CodeActionParams) -> Sequence[lsp.CodeAction | lsp.Command]:
         session.focus(params.text_document.uri)
         place, only = session.find(params.text_document.uri), params.context.only
         if place is None or (only and lsp.CodeActionKind.QuickFix not in only):
             return []
         offers = actions(*place, params.range, has_model=reviews.has_model)
         if client.capability("text_document.code_action.code_action_literal_support"):
-            return offers
+            return [*await fixes.actions(*place, params.range), *offers]
         return as_commands(offers, can_edit=bool(client.capability("workspace.apply_edit")))
+
+    @server.feature(lsp.CODE_ACTION_RESOLVE)
+    def resolve_action(action: lsp.CodeAction) -> lsp.CodeAction:
+        return fixes.resolve(action)
 
     @server.feature(lsp.TEXT_DOCUMENT_CODE_LENS)
     async def answer_lenses(params: lsp.CodeLensParams) -> list[lsp.CodeLens]:
