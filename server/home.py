@@ -45,6 +45,10 @@ def pause_folder() -> Path:
     return _state_folder() / "paused"
 
 
+def overviews_folder() -> Path:
+    return _state_folder() / "overviews"
+
+
 def bench_folder() -> Path:
     return _state_folder() / "bench"
 

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
+from typing import Self
 
 from crossguard.review.change.attribution import Baseline
 from crossguard.review.findings import Finding, Place
 from crossguard.review.pipeline import Inspection, Skipped, conclude
 from crossguard.review.project import Project
-from crossguard.review.report import Outcome, Spending, Stage, Status
+from crossguard.review.report import FileReport, Outcome, Spending, Stage, Status
 from crossguard.review.scope.scope import Unseen, UnseenReason
 
 _NAMES_WIDTH = 60
@@ -36,6 +37,23 @@ class Reviewed:
     """Why the model did not get this file, though it got others: "it is a test"."""
     flows: tuple[Finding, ...] = ()
     """The findings before they were grouped."""
+
+    @classmethod
+    def of(cls, report: FileReport, *, is_excluded: bool, has_model: bool) -> Self:
+        return cls(
+            path=report.path,
+            status=report.status,
+            stages=report.stages,
+            findings=tuple(sorted(report.findings, key=lambda each: (each.anchor, each.location))),
+            problems=report.problems,
+            unseen=tuple(replace(item, withheld=(), uses=()) for item in report.unseen),
+            unused_dismissals=report.unused_dismissals,
+            spending=report.spending,
+            is_excluded=is_excluded,
+            is_unchecked=report.is_left_alone,
+            has_model=has_model,
+            flows=report.flows,
+        )
 
     @property
     def is_incomplete(self) -> bool:
@@ -77,20 +95,7 @@ def reviewed(
     baseline: Baseline | None = None,
 ) -> Reviewed:
     report = conclude(inspection, model, baseline)
-    return Reviewed(
-        path=report.path,
-        status=report.status,
-        stages=report.stages,
-        findings=tuple(sorted(report.findings, key=lambda each: (each.anchor, each.location))),
-        problems=report.problems,
-        unseen=tuple(replace(item, withheld=(), uses=()) for item in report.unseen),
-        unused_dismissals=report.unused_dismissals,
-        spending=report.spending,
-        is_excluded=project.excludes(report.path),
-        is_unchecked=report.is_left_alone,
-        has_model=model is not None,
-        flows=report.flows,
-    )
+    return Reviewed.of(report, is_excluded=project.excludes(report.path), has_model=model is not None)
 
 
 def shortfalls_by_cause(files: Iterable[Reviewed]) -> dict[str, list[Shortfall]]:

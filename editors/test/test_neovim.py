@@ -43,6 +43,11 @@ def test_routes(neovim, example):
     neovim("routes.lua", example)
 
 
+def test_a_finding_from_the_list_is_fixed_and_the_list_outlasts_a_restart(neovim, example):
+    neovim("workspace.lua", example)
+    neovim("restart.lua", example)
+
+
 def test_components(neovim, components):
     neovim("components.lua", components)
 

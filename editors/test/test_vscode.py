@@ -46,6 +46,10 @@ def test_routes(vscode, example):
     vscode("routes.mts", example)
 
 
+def test_a_finding_from_the_view_is_fixed(vscode, example):
+    vscode("workspace.mts", example)
+
+
 def test_components(vscode, components):
     vscode("components.mts", components)
 

@@ -34,15 +34,19 @@ class Baseline:
         later: Iterable[Finding],
         others: Sequence["Baseline"] = (),
         losses: Losses | None = None,
+        levels: Mapping[tuple[str, str], Level] | None = None,
     ) -> None:
-        """`earlier` and `later` are the checks' flows on the two sides. `others` are for a merge."""
+        """`earlier` and `later` are the checks' flows on the two sides. `others` are for a merge.
+
+        In their place, `levels` can be those of one that another process has made.
+        """
         self.losses = losses or Losses((), {})
         self._change = change
         self._others = others
         moved_to = {old: new for new, old in change.renames.items()}
         old = {(moved_to.get(flow.target, flow.target), flow.flow): flow for flow in earlier}
         new = {(flow.target, flow.flow): flow for flow in later}
-        self._levels = {key: flow.level for key, flow in old.items()}
+        self._levels = {key: flow.level for key, flow in old.items()} | dict(levels or {})
         # The flow of a renamed route or file has a new key, and takes over from its like that is gone.
         gone: defaultdict[Hashable, list[Level]] = defaultdict(list)
         for key in sorted(old.keys() - new.keys()):
@@ -52,9 +56,15 @@ class Baseline:
         for key in sorted(new.keys() - old.keys()):
             path = new[key].location.path
             source = change.after[path] if path in change.renames else None
-            if levels := gone[key[0], _likeness(new[key], path, source)]:
-                self._levels[key] = min(levels, key=lambda level: level is not new[key].level)
-                levels.remove(self._levels[key])
+            if alike := gone[key[0], _likeness(new[key], path, source)]:
+                self._levels[key] = min(alike, key=lambda level: level is not new[key].level)
+                alike.remove(self._levels[key])
+
+    @property
+    def levels(self) -> dict[tuple[str, str], Level]:
+        """By target and flow, the highest that any parent has."""
+        pairs = (pair for parent in (self, *self._others) for pair in parent._levels.items())
+        return dict(sorted(pairs, key=lambda pair: -pair[1].rank))
 
     def is_introduced(self, finding: Finding) -> bool:
         """A flow is, if the base lacks it or has it at a lower level. In a merge, if every parent does."""

@@ -4,11 +4,11 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from crossguard.resolver.paths import is_within
 from crossguard.resolver.roots import find_root, is_git_root
 from crossguard.resolver.workspace import Workspace
 from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.terminal import one_line, warn
+from crossguard.server.targets import files_under
 
 
 def locate(arguments: Sequence[str | Path]) -> tuple[Path, list[str]]:
@@ -39,11 +39,7 @@ def locate_file(argument: str | Path) -> tuple[Path, str]:
 
 
 def source_files(workspace: Workspace, paths: Sequence[str]) -> list[str]:
-    """The files that are named, and those in the folders that are not ignored.
-
-    Links are followed. A folder that may not be listed or is ignored, and a link that leads outside the
-    workspace, stand in for their files, so that they are reported as not read.
-    """
+    """The files that are named, and those in the folders that are not ignored."""
     folders = [path for path in paths if (workspace.root / path).is_dir()]
     named = sorted(set(paths).difference(folders))
     files = {path for path in named if workspace.is_source(path)}
@@ -52,15 +48,7 @@ def source_files(workspace: Workspace, paths: Sequence[str]) -> list[str]:
     # A shell's `src/*` brings in files of every kind.
     if others := [path for path in named if path not in files]:
         warn(f"Not TypeScript or JavaScript, and so passed over: {one_line(', '.join(others))}.")
-    links = dict(workspace.links()) if folders else {}
-    while folders:
-        folder = folders.pop()
-        found = (*workspace.paths(), *workspace.closed_folders())
-        files.update(path for path in found if is_within(path, folder))
-        for link in [link for link in links if is_within(link, folder)]:
-            folders.append(real := links.pop(link))
-            files.update([real] if real == link or workspace.is_ignored(real) else [])
-    return sorted(files)
+    return sorted(files | files_under(workspace, folders))
 
 
 def _root_of(places: Sequence[Path]) -> Path:

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from crossguard.resolver.body import Declare, DeclareKind, Imported, Name, Node
 from crossguard.review.change.blame import blamed_place
 from crossguard.review.change.change import Change
 from crossguard.review.change.impact import Impact, assess
@@ -14,15 +13,14 @@ from crossguard.review.known import KnownFlows
 from crossguard.review.model.options import ReviewOptions
 from crossguard.review.pipeline import Inspection, Inspector, Skipped
 from crossguard.review.project import Project
-from crossguard.review.roles import is_test
 from crossguard.review.scope.scope import Scope
-from crossguard.review.scope.views import is_pure_view
 from crossguard.server.assembly import open_workspace
 from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.opening import collecting_rarely, index, project_at
 from crossguard.server.cli.paths import source_files
 from crossguard.server.comparison import Comparison, earlier_texts
 from crossguard.server.privacy import Privacy
+from crossguard.server.targets import why_needless
 
 _PRELOAD_BATCH = 64
 
@@ -67,13 +65,7 @@ class Plan:
 
     def needless(self, scope: Scope) -> str | None:
         """Why the model gets this file only when it is named."""
-        if scope.target.path in self.named:
-            return None
-        if is_test(scope.target.path):
-            return "it is a test"
-        if not scope.target.body.hidden and all(map(_runs_nothing, scope.target.body.module.statements)):
-            return "it holds only types and re-exports"
-        return "it is a view with no logic" if is_pure_view(scope.target) else None
+        return None if scope.target.path in self.named else why_needless(scope.target)
 
     def sendable(self, inspection: Inspection) -> Inspection | Skipped:
         """With a scope that holds nothing private. Skipped if the target itself is."""
@@ -134,11 +126,4 @@ def plan_for(
         named=places,
         change=comparison.change if comparison else None,
         impact=impact,
-    )
-
-
-def _runs_nothing(statement: Node) -> bool:
-    return isinstance(statement, Declare) and (
-        statement.kind in (DeclareKind.IMPORT, DeclareKind.TYPE)
-        or (statement.kind is DeclareKind.EXPORT and isinstance(statement.value, Imported | Name))
     )

@@ -150,7 +150,9 @@ def command(**options: Any) -> None:
         run = with_mended(run, plan)
         run = with_baseline_written(run, plan, request.write_baseline) if request.write_baseline else run
         if request.for_editor and plan.impact:
-            print_json(json_report(run) | {"base_routes": msgspec.to_builtins(plan.impact.base_routes)})
+            flows = [(*key, level) for key, level in plan.impact.baseline.levels.items()]
+            routes = msgspec.to_builtins(plan.impact.base_routes)
+            print_json(json_report(run) | {"base_routes": routes, "base_flows": flows})
         else:
             for form, file in request.outputs:
                 write_report(run, plan, form, file)

@@ -7,14 +7,8 @@ from crossguard.review.dismissals import KEYWORD
 from crossguard.review.findings import Finding, Level, Origin, Place, Standing
 from crossguard.review.report import Stage, Status
 from crossguard.server.cli.run import ExitCode, Run
-from crossguard.server.wording import cost, counted
+from crossguard.server.wording import by_level, cost, counted
 
-_NOUNS = {
-    Level.ERROR: ("error", "errors"),
-    Level.WARNING: ("warning", "warnings"),
-    Level.INFORMATION: ("for information", "for information"),
-    Level.HINT: ("hint", "hints"),
-}
 _EXAMPLES = 3
 _HOW_TO_DISMISS = f"To accept a finding, put `// {KEYWORD} CLASS: reason` above its line."
 
@@ -60,8 +54,7 @@ def _change_summary(run: Run) -> str | None:
 
 def _findings_summary(run: Run) -> str:
     live = [finding for finding in run.findings if finding.dismissal is None]
-    levels = Counter(finding.level for finding in live)
-    text = ", ".join(counted(levels[level], *_NOUNS[level]) for level in Level if levels[level])
+    text = by_level(finding.level for finding in live)
     if (defects := len({finding.id for finding in live})) < len(live):
         text += f" ({counted(defects, 'distinct defect')})"
     for standing in (Standing.EXISTING, Standing.KNOWN):
@@ -120,10 +113,7 @@ def _model_summary(run: Run) -> str:
 
 def verdict(run: Run) -> str:
     if run.exit_code is ExitCode.BLOCKED:
-        levels = Counter(finding.level for finding in run.findings if run.blocks(finding))
-        return "blocked by " + " and ".join(
-            counted(levels[level], *_NOUNS[level]) for level in Level if levels[level]
-        )
+        return f"blocked by {by_level((row.level for row in run.findings if run.blocks(row)), ' and ')}"
     if run.exit_code is ExitCode.INCOMPLETE:
         return "blocked by incomplete coverage (--strict)"
     caveats = []

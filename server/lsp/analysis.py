@@ -12,19 +12,18 @@ import time
 from collections.abc import Callable, Collection
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from crossguard.resolver.source import Source
 from crossguard.resolver.watcher import Watcher
-from crossguard.review.change.base_routes import BaseRoutes
 from crossguard.review.checker import Checker
-from crossguard.review.scope.scope import DEFAULT_BUDGET
 from crossguard.server.assembly import open_workspace
 from crossguard.server.git_ignores import GitIgnores
 from crossguard.server.lsp.agenda import Agenda, Subject
 from crossguard.server.lsp.audit import Audit, audit_dismissals
+from crossguard.server.lsp.base import NO_BASE, Base
 from crossguard.server.lsp.callers import Callers, CallerSearch
+from crossguard.server.lsp.chores import Chores, Means
 from crossguard.server.lsp.events import (
     Audited,
     CallersChecked,
@@ -38,7 +37,7 @@ from crossguard.server.lsp.examiner import Examiner, Interrupted
 from crossguard.server.lsp.file_events import FileEvents
 from crossguard.server.lsp.fix_search import FixSearch
 from crossguard.server.lsp.route_map import ShownRoute
-from crossguard.server.lsp.snapshot import Recall, Snapshot
+from crossguard.server.lsp.snapshot import Options, Snapshot
 from crossguard.server.project_file import PROJECT_FILE, ProjectFiles
 
 _log = logging.getLogger(__name__)
@@ -48,21 +47,15 @@ _REMEMBERED_CLOSED_FILES = 16
 """Without a bound, browsing would in the end hold the bodies of the whole workspace in memory."""
 
 
-@dataclass(frozen=True)
-class Options:
-    budget: int = DEFAULT_BUDGET
-    recall: Recall | None = None
-    reviews_saves: bool = False
-
-
 class Analysis:
     """The public methods return at once. `edit` and `save` are for the event loop, others for any thread."""
 
     def __init__(self, root: Path, emit: Callable[[Event], None], *, may_index: bool) -> None:
         self._root, self._emit, self._may_index = root, emit, may_index
-        self._options = Options()
+        self._options, self._base = Options(), NO_BASE
         self._inbox: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self.fixes = FixSearch(lambda: self._inbox.put(lambda: None))
+        self.chores = Chores(lambda: self._inbox.put(lambda: None))
         self._askers: queue.SimpleQueue[Future[list[ShownRoute] | None]] = queue.SimpleQueue()
         self._edits_sent = self._edits_taken = self._closed_files = 0
         self._saves_sent = self._saves_taken = 0
@@ -111,8 +104,8 @@ class Analysis:
         """Goes on reporting a closed file whose findings show in the open file `path`."""
         self._inbox.put(lambda: self._keep_caller(path, caller))
 
-    def compare_with(self, base: BaseRoutes) -> None:
-        """From now on, what these routes have lost is among the findings."""
+    def compare_with(self, base: Base) -> None:
+        """From now on, old findings are marked, and what its routes have lost is among the findings."""
         self._inbox.put(lambda: self._compare_with(base))
 
     def list_routes(self) -> Future[list[ShownRoute] | None]:
@@ -161,7 +154,7 @@ class Analysis:
         wait = subject.due - time.monotonic() if subject and subject.due is not None else None
         if subject and wait is not None and wait <= 0:
             return self._complete(subject, self._is_overtaken) if subject.is_checked else self._check(subject)
-        if self._agenda.subjects:
+        if self._agenda.subjects or self.chores.is_watching:
             self._watch()
         if self.fixes.is_due and (self._checker.is_ready or not self._wants_index):
             return self.fixes.answer_next(self._workspace, self._project, self._checker)
@@ -173,6 +166,9 @@ class Analysis:
         for each in () if subject else self._agenda.subjects.values():
             if each.audit:
                 return self._audit(each, each.audit)
+        means = Means(self._examiner, self._workspace.revision, self._options, self._is_overtaken)
+        if subject is None and self._checker.is_ready and self.chores.run_next(means):
+            return self._notice_drift(means.revision)
         return self._receive(wait)
 
     def _receive(self, wait: float | None) -> None:
@@ -224,7 +220,9 @@ class Analysis:
             self._workspace.overlay(path, source)
 
     def _start_afresh(self) -> None:
-        self._examiner = Examiner(self._workspace, self._project, self._checker)
+        if self._checker.base != self._base.routes:
+            self._checker.compare_with(self._base.routes)
+        self._examiner = Examiner(self._workspace, self._project, self._checker, self._base)
         self._callers = Callers(self._workspace, self._project, self._checker, self._is_needed_elsewhere)
 
     def _keep_caller(self, path: str, caller: str) -> None:
@@ -296,9 +294,9 @@ class Analysis:
         self._start_afresh()
         self._agenda.after_change(time.monotonic())
 
-    def _compare_with(self, base: BaseRoutes) -> None:
-        if base != self._checker.base:
-            self._checker.compare_with(base)
+    def _compare_with(self, base: Base) -> None:
+        if base is not self._base:
+            self._base = base
             self._start_afresh()
             self._agenda.after_change(time.monotonic())
 

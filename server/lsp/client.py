@@ -3,8 +3,9 @@
 import asyncio
 import itertools
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import Any
 
 from lsprotocol import types as lsp
@@ -14,8 +15,8 @@ from pygls.lsp.server import LanguageServer
 from crossguard.review.model.providers.editor import AskEditor
 from crossguard.server.lsp.prose import unlinked
 
-_LENS_DELAY = 0.05
-"""Seconds over which changes to the lenses of many files become one request."""
+_REFRESH_DELAY = 0.05
+"""Seconds over which changes to many files become one message."""
 
 
 class Client:
@@ -23,7 +24,7 @@ class Client:
         self._server = server
         self._tokens = itertools.count(1)
         self._cancellations: dict[int | str, Callable[[], object]] = {}
-        self._lens_timer: asyncio.TimerHandle | None = None
+        self._due: set[str] = set()
 
     @property
     def encoding(self) -> str:
@@ -114,12 +115,12 @@ class Client:
         self._server.protocol.notify("crossguard/openSetting", {"name": name})
 
     def refresh_lenses(self) -> None:
-        def send() -> None:
-            self._lens_timer = None
-            self._request(lsp.WORKSPACE_CODE_LENS_REFRESH, None)
+        if self.capability("workspace.code_lens.refresh_support"):
+            self._soon("lenses", lambda: self._request(lsp.WORKSPACE_CODE_LENS_REFRESH, None))
 
-        if self._lens_timer is None and self.capability("workspace.code_lens.refresh_support"):
-            self._lens_timer = asyncio.get_running_loop().call_later(_LENS_DELAY, send)
+    def refresh_findings(self) -> None:
+        if self.knows_crossguard:
+            self._soon("findings", lambda: self._server.protocol.notify("crossguard/findingsChanged", {}))
 
     def read_settings(self, then: Callable[[object], None]) -> None:
         params = lsp.ConfigurationParams([lsp.ConfigurationItem(section="crossguard")])
@@ -147,9 +148,26 @@ class Client:
             created.add_done_callback(lambda reply: progress.begin() if _has_succeeded(reply) else None)
         return progress
 
+    @contextmanager
+    def progress(self, title: str, cancel: Callable[[], object]) -> Iterator["Progress"]:
+        progress = self.start_progress(title, cancel)
+        try:
+            yield progress
+        finally:
+            progress.end()
+
     def cancel_progress(self, token: int | str) -> None:
         if cancel := self._cancellations.get(token):
             cancel()
+
+    def _soon(self, subject: str, send: Callable[[], None]) -> None:
+        def send_now() -> None:
+            self._due.remove(subject)
+            send()
+
+        if subject not in self._due:
+            self._due.add(subject)
+            asyncio.get_running_loop().call_later(_REFRESH_DELAY, send_now)
 
     async def _ask_model(self, model: str, prompt: str, limit: int) -> object:
         protocol, identity = self._server.protocol, str(uuid.uuid4())
@@ -199,6 +217,10 @@ class Progress:
         if self._has_begun and message != self._message:
             self._send(lsp.WorkDoneProgressReport(message=message, percentage=percentage))
         self._message, self._percentage = message, percentage
+
+    def count(self, done: int, total: int) -> None:
+        if total:
+            self.report(f"{done:,} of {total:,} files", 100 * done // total)
 
     def end(self) -> None:
         self._has_ended = True

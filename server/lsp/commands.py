@@ -5,7 +5,7 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcInvalidParams
 
 from crossguard.server.lsp.actions import REASON_PROMPT, Command
-from crossguard.server.lsp.changes import review_changed
+from crossguard.server.lsp.finding_list import list_findings
 from crossguard.server.lsp.folder import Folder
 from crossguard.server.lsp.languages import is_code
 from crossguard.server.lsp.routes import list_routes, open_guard
@@ -13,6 +13,7 @@ from crossguard.server.lsp.session import Session
 from crossguard.server.lsp.snapshot import Depth
 from crossguard.server.lsp.status import scope_text
 from crossguard.server.lsp.target import Target
+from crossguard.server.lsp.whole_review import clear, review_roots
 from crossguard.server.wording import counted
 
 _DEPTHS = {
@@ -23,14 +24,20 @@ _DEPTHS = {
 
 
 async def run_command(session: Session, command: Command, arguments: tuple[object, ...]) -> object:
+    # A view asks for the list often.
+    if command is Command.LIST_FINDINGS:
+        return list_findings(session.folders)
     session.read_settings()
     reviews, client = session.reviews, session.client
     match command:
         case Command.REVIEW_FILE | Command.DEEP_REVIEW | Command.REVIEW_WITH_UNSEEN:
             folder, target = _target(session, arguments)
-            reviews.request(folder, [target], _DEPTHS[command])
-        case Command.REVIEW_CHANGED:
-            await review_changed(session)
+            reviews.request(folder, target, _DEPTHS[command])
+        case Command.REVIEW_WORKSPACE | Command.REVIEW_CHANGED:
+            await review_roots(session, is_of_change=command is Command.REVIEW_CHANGED)
+            return list_findings(session.folders)
+        case Command.CLEAR_FINDINGS:
+            clear(session)
         case Command.SHOW_SCOPE:
             folder, target = _target(session, arguments)
             await target.is_current.wait()
@@ -44,9 +51,7 @@ async def run_command(session: Session, command: Command, arguments: tuple[objec
             )
             return {"paused": is_paused}
         case Command.CANCEL:
-            for folder in session.folders:
-                folder.cancel_comparison()
-            client.inform(f"{counted(reviews.cancel(), 'review')} cancelled.")
+            _cancel(session)
         case Command.GIVE_CONSENT:
             reviews.prompt.give(_folder(session, arguments).root, reviews.settings.model)
         case Command.WITHDRAW_CONSENT:
@@ -59,6 +64,13 @@ async def run_command(session: Session, command: Command, arguments: tuple[objec
     return None
 
 
+def _cancel(session: Session) -> None:
+    """A review of many files tells for itself how it ended."""
+    of_many = [folder for folder in session.folders if folder.cancel_review()]
+    if (count := session.reviews.cancel()) or not of_many:
+        session.client.inform(f"{counted(count, 'review')} cancelled.")
+
+
 def _target(session: Session, arguments: tuple[object, ...]) -> tuple[Folder, Target]:
     uri = arguments[0] if arguments else session.focused
     place = session.find(uri) if isinstance(uri, str) else None
@@ -68,7 +80,7 @@ def _target(session: Session, arguments: tuple[object, ...]) -> tuple[Folder, Ta
         )
     folder, path = place
     if path not in folder.buffers:
-        folder.changed.add(path)
+        return folder, session.keep(folder, path)
     return folder, folder.targets.get(path) or session.track(folder, path)
 
 

@@ -8,11 +8,13 @@ import asyncio
 import json
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from crossguard.review.change.base_routes import BaseRoutes
+from crossguard.review.findings import Level
 
 _COMMAND_LINE = "from crossguard.server.cli.main import main; main()"
 _REPORTING_CODES = (0, 1)
@@ -33,11 +35,11 @@ class _File(msgspec.Struct, frozen=True):
 
 
 class _Finding(msgspec.Struct, frozen=True):
-    target: str
     title: str
     location: _Place
     dismissal: str | None
     introduced: bool
+    known: bool
     blocks: bool
 
 
@@ -60,21 +62,27 @@ class Comparison(msgspec.Struct, frozen=True):
     summary: _Summary
     base_routes: BaseRoutes
     """With these the editor shows a lost guard for as long as it is lost."""
+    base_flows: list[tuple[str, str, Level]]
+    """The target, key and level of each."""
 
 
-async def start_comparison(root: Path) -> asyncio.subprocess.Process:
-    """It starts outside the repository, so that Python can import nothing from there."""
+async def compare_with_head(root: Path) -> Comparison:
+    """The process starts outside the repository, so that Python can import nothing from there."""
     review = ["review", "--diff", "HEAD", "--no-model", "--for-editor", str(root)]
-    return await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-c", _COMMAND_LINE, *review),
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.PIPE,
-        cwd=os.path.abspath(os.sep),
-    )
-
-
-async def read_comparison(process: asyncio.subprocess.Process) -> Comparison:
-    report, complaint = await process.communicate()
+    try:
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-c", _COMMAND_LINE, *review),
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.PIPE,
+            cwd=os.path.abspath(os.sep),
+        )
+    except OSError as error:
+        raise ComparisonError(f"Its process did not start: {error.strerror}.") from error
+    try:
+        report, complaint = await process.communicate()
+    finally:
+        with suppress(ProcessLookupError):
+            process.kill()
     if process.returncode not in _REPORTING_CODES or not report:
         raise ComparisonError(complaint.decode(errors="replace").strip() or "Its process was ended.")
     return msgspec.convert(json.loads(report), Comparison)

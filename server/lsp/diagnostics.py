@@ -1,6 +1,6 @@
 """The diagnostics of a file, and the record of which ones the editor has."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from lsprotocol import types as lsp
@@ -13,7 +13,7 @@ from crossguard.server.lsp.folder import Folder
 from crossguard.server.lsp.marks import Gap, Mark, gaps_in, marks_in
 from crossguard.server.lsp.prose import one_line
 from crossguard.server.lsp.target import Target
-from crossguard.server.wording import counted
+from crossguard.server.wording import counted, some_of
 
 SOURCE = "crossguard"
 
@@ -30,7 +30,8 @@ _CAUSES = {
     UnseenReason.UNPARSED: "could not be parsed",
     UnseenReason.EXCLUDED: "excluded",
 }
-_NAMED_ITEMS = 3
+_MOST_NOTES_OF_A_CAUSE = 3
+"""More in one file become a single note, which has the others as related information."""
 
 
 class Publisher:
@@ -63,13 +64,16 @@ class Publisher:
             self._client.publish(before[0], None, [])
         if now and now != before:
             self._client.publish(*now)
+        if diagnostics != (before[2] if before else []):
+            self._client.refresh_findings()
 
 
 def diagnostics_of(folder: Folder, path: str) -> list[lsp.Diagnostic]:
     diagnostics = [finding_diagnostic(folder, mark) for mark in marks_in(folder, path)]
-    if target := folder.targets.get(path):
-        diagnostics += [gap_diagnostic(gap) for gap in gaps_in(folder, target)]
-        diagnostics += [_unfinished(folder, target, problem) for problem in _problems(folder, target)]
+    if target := folder.noted(path):
+        notes = [gap_diagnostic(gap) for gap in gaps_in(folder, target)]
+        notes += [_unfinished(folder, target, problem) for problem in _problems(folder, target)]
+        diagnostics += _by_cause(folder.uri_of(path), notes)
         diagnostics += [_unused_dismissal(folder, target, place) for place in target.unused_dismissals]
     return diagnostics
 
@@ -80,7 +84,7 @@ def finding_diagnostic(folder: Folder, mark: Mark) -> lsp.Diagnostic:
     return lsp.Diagnostic(
         range=mark.range,
         message=one_line(_headline(folder, mark)),
-        severity=_SEVERITIES[finding.level],
+        severity=_SEVERITIES[Level.HINT if finding.is_known else finding.level],
         code=finding.defect_class.value,
         code_description=lsp.CodeDescription(definition) if finding.cwe else None,
         source=SOURCE,
@@ -90,13 +94,29 @@ def finding_diagnostic(folder: Folder, mark: Mark) -> lsp.Diagnostic:
 
 
 def gap_diagnostic(gap: Gap) -> lsp.Diagnostic:
-    first, symbols = gap.items[0], list(dict.fromkeys(item.symbol for item in gap.items))
-    more = f" and {len(symbols) - _NAMED_ITEMS} more" if len(symbols) > _NAMED_ITEMS else ""
+    first, symbols = gap.items[0], [item.symbol for item in gap.items]
     cause = "" if _CAUSES[first.reason] in first.remedy else f" ({_CAUSES[first.reason]})"
-    message = f"Not seen: {', '.join(symbols[:_NAMED_ITEMS])}{more}{cause}. {first.remedy}"
+    message = f"Not seen: {some_of(symbols)}{cause}. {first.remedy}"
     return lsp.Diagnostic(
         gap.range, one_line(message), lsp.DiagnosticSeverity.Information, first.reason.value, source=SOURCE
     )
+
+
+def _by_cause(uri: str, notes: Iterable[lsp.Diagnostic]) -> Iterator[lsp.Diagnostic]:
+    """A message opens with its cause, as in "Not seen:" or "Not traced:", and the code tells the rest."""
+    groups: dict[object, list[lsp.Diagnostic]] = {}
+    for note in notes:
+        groups.setdefault((note.code, note.message.partition(":")[0]), []).append(note)
+    for group in groups.values():
+        if len(group) <= _MOST_NOTES_OF_A_CAUSE:
+            yield from group
+            continue
+        first, *others = sorted(group, key=lambda note: note.range.start)
+        first.message += f" This file has {len(others):,} more like it."
+        first.related_information = [
+            lsp.DiagnosticRelatedInformation(lsp.Location(uri, note.range), note.message) for note in others
+        ]
+        yield first
 
 
 def _headline(folder: Folder, mark: Mark) -> str:
@@ -111,6 +131,8 @@ def _headline(folder: Folder, mark: Mark) -> str:
     if finding.reliability is not Reliability.CONFIRMED:
         hinge = f": {', '.join(finding.hinges_on)} not seen" if finding.hinges_on else ""
         parts.append(f"[{finding.reliability}{hinge}]")
+    if finding.is_old:
+        parts.append(f"[known {finding.level}]" if finding.is_known else "[existing]")
     if finding.is_stale:
         parts.append("[stale]")
     return " ".join(parts)

@@ -13,10 +13,12 @@ from crossguard.review.pipeline import Checked, Inspection, Inspector, Skipped
 from crossguard.review.project import Project
 from crossguard.review.scope.scope import Scope, UnseenReason
 from crossguard.server.git_ignores import GitIgnores
+from crossguard.server.lsp.base import NO_BASE, Base
 from crossguard.server.lsp.route_map import FileRoutes, ShownRoute, all_routes, routes_in
 from crossguard.server.lsp.snapshot import Fingerprint, Recall, Review, Snapshot
 from crossguard.server.lsp.tracking import follow
 from crossguard.server.privacy import Privacy
+from crossguard.server.reviewed import Reviewed, reviewed
 
 _log = logging.getLogger(__name__)
 
@@ -28,8 +30,10 @@ class Interrupted(BaseException):
 class Examiner:
     """Each step has its own inspector, since a scope that is interrupted takes its inspector with it."""
 
-    def __init__(self, workspace: Workspace, project: Project, checker: Checker | None = None) -> None:
-        self.workspace, self._project = workspace, project
+    def __init__(
+        self, workspace: Workspace, project: Project, checker: Checker | None = None, base: Base = NO_BASE
+    ) -> None:
+        self.workspace, self._project, self.base = workspace, project, base
         self._checker = checker or Checker(workspace, library=project.library)
         self._git = GitIgnores()
         self._gives_way: Callable[[], bool] = _never
@@ -46,6 +50,7 @@ class Examiner:
             checked = self._checks.check(path)
             if isinstance(checked, Skipped):
                 return self._skipped(checked)
+            checked = replace(checked, checks=self.base.marked(checked.checks))
             alone = _alone(checked.target)
             if earlier is None:
                 # Its imports can lead to hundreds of files that the checks did not need, so they wait too.
@@ -89,7 +94,7 @@ class Examiner:
             snapshot = self._snapshot(
                 draft.checked.within(scope), fingerprint, self.workspace.imports(draft.path)
             )
-            stored = recall.find(scope, snapshot.notes) if recall and not withheld else None
+            stored = recall.find(scope, snapshot.notes, self.base) if recall and not withheld else None
             recalled = Review(scope, snapshot.fingerprint, *stored) if stored else None
             return replace(
                 snapshot,
@@ -104,6 +109,25 @@ class Examiner:
         except Exception as error:
             self._scopes = self._new_scopes()
             return self._failed(draft.path, error)
+
+    def glance(self, path: str) -> Reviewed:
+        """What the command line's checks say of it. Most files need no parse for that."""
+        return reviewed(self._project, self._unscoped(path))
+
+    def without_scope(self, path: str) -> Snapshot:
+        """The same, for showing. It is parsed here, as no other thread may do that later."""
+        self.workspace.parsed(path)
+        if isinstance(inspection := self._unscoped(path), Skipped):
+            return self._skipped(inspection)
+        return self._snapshot(inspection, Fingerprint("", ""), ())
+
+    def _unscoped(self, path: str) -> Inspection | Skipped:
+        try:
+            found = self._checks.inspect_without_scope(path)
+        except Exception as error:
+            self._checks = Inspector(self.workspace, self._project, checker=self._checker)
+            return self._failed(path, error).inspection
+        return found if isinstance(found, Skipped) else replace(found, checks=self.base.marked(found.checks))
 
     def routes(self) -> list[ShownRoute] | None:
         """None until the first map is made."""

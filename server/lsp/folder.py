@@ -1,6 +1,7 @@
 """One root as the event loop knows it: its open buffers and the files that have results."""
 
-from collections.abc import Callable, Mapping
+import asyncio
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,8 +10,9 @@ from lsprotocol import types as lsp
 from crossguard.resolver.source import Source
 from crossguard.review.findings import Place
 from crossguard.server.lsp.analysis import Analysis
-from crossguard.server.lsp.base import Base
+from crossguard.server.lsp.base import NO_BASE, Base
 from crossguard.server.lsp.client import Progress
+from crossguard.server.lsp.overview import Overview
 from crossguard.server.lsp.positions import range_of
 from crossguard.server.lsp.target import Target
 from crossguard.server.lsp.tracking import follow
@@ -37,11 +39,12 @@ class Folder:
     analysis: Analysis = field(init=False)
     buffers: dict[str, Buffer] = field(default_factory=dict)
     targets: dict[str, Target] = field(default_factory=dict)
-    changed: set[str] = field(default_factory=set)
-    """The files of the last "review changed files". They have results whether they are open or not."""
-    base: Base = field(default_factory=Base)
-    """What those files were compared with."""
-    cancel_comparison: Callable[[], None] = lambda: None
+    kept: set[str] = field(default_factory=set)
+    """The files that stay among the `targets` while they are closed, for what a model made of them."""
+    overview: Overview | None = None
+    base: Base = NO_BASE
+    review: asyncio.Task[None] | None = None
+    """The latest of many files."""
     indexing: Progress | None = None
     is_indexed: bool = False
     is_index_cancelled: bool = False
@@ -51,9 +54,29 @@ class Folder:
 
     def reporting_on(self, path: str) -> list[Target]:
         """The targets whose findings may show in this file. One that has results of its own is the newer."""
-        callers = self.targets[path].callers if path in self.targets else {}
+        if path in self.buffers and path in self.targets:
+            others = self.targets[path].callers
+        else:
+            others = self.overview.targets if self.overview else {}
         tracked = {name: target for name, target in self.targets.items() if target.report}
-        return [target for _, target in sorted((callers | tracked).items())]
+        return [target for _, target in sorted((others | tracked).items())]
+
+    def noted(self, path: str) -> Target | None:
+        """The target whose notes on coverage show in this file."""
+        if path in self.buffers or path in self.kept:
+            return self.targets.get(path)
+        overview = self.overview
+        return overview.targets.get(path) if overview and overview.paths is not None else None
+
+    def cancel_review(self) -> bool:
+        return self.review is not None and self.review.cancel()
+
+    def close(self) -> set[str]:
+        """Gives the closed files that showed something of its overview."""
+        overview, self.overview = self.overview, None
+        self.cancel_review()
+        self.analysis.stop()
+        return overview.close() if overview else set()
 
     def uri_of(self, path: str) -> str:
         return self.buffers[path].uri if path in self.buffers else (self.shown_root / path).as_uri()

@@ -17,6 +17,7 @@ from crossguard.server.lsp.quick_fixes import QuickFixes
 from crossguard.server.lsp.routes import route_lenses
 from crossguard.server.lsp.session import Session
 from crossguard.server.lsp.status import file_summary
+from crossguard.server.lsp.whole_review import restore
 
 _WATCHED = "**/*"
 """A pattern of suffixes would miss renamed folders, and Neovim would not descend into any."""
@@ -66,6 +67,7 @@ def _handle_lifecycle(server: LanguageServer, session: Session) -> None:
         folders = [folder.uri for folder in server.workspace.folders.values()]
         session.change_folders(folders or filter(None, [server.workspace.root_uri]), [])
         session.read_settings()
+        restore(session)
         client.watch_files(_WATCHED)
         if client.capability("workspace.configuration"):
             client.read_settings(take_editor_settings)
@@ -98,6 +100,7 @@ def _handle_changes(server: LanguageServer, session: Session) -> None:
     def change_folders(params: lsp.DidChangeWorkspaceFoldersParams) -> None:
         event = params.event
         session.change_folders((each.uri for each in event.added), (each.uri for each in event.removed))
+        restore(session)
 
     @server.feature(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES)
     def change_files(params: lsp.DidChangeWatchedFilesParams) -> None:

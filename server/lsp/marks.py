@@ -36,7 +36,7 @@ def marks_in(folder: Folder, path: str) -> list[Mark]:
     defects: dict[tuple[str, int], list[Mark]] = {}
     for target in folder.reporting_on(path):
         for finding in target.findings:
-            for own in _at_each_place(finding) if finding.location.path == path else ():
+            for own in at_each_place(finding) if finding.location.path == path else ():
                 mark = Mark(folder.locate(own.location, target.sources).range, own, target, True)
                 defects.setdefault((finding.id, mark.range.start.line), []).append(mark)
             if target.path == path and not _is_same_line(finding.anchor, finding.location):
@@ -44,7 +44,7 @@ def marks_in(folder: Folder, path: str) -> list[Mark]:
                     Mark(folder.locate(finding.anchor, target.sources).range, finding, target, False)
                 )
     for rows in defects.values():
-        rows.sort(key=lambda row: (row.finding.level.rank, row.finding.is_stale, row.target.path != path))
+        rows.sort(key=lambda row: (row.finding.urgency[:2], row.finding.is_stale, row.target.path != path))
     marks = [*calls, *(replace(first, others=tuple(others)) for first, *others in defects.values())]
     return sorted(marks, key=lambda mark: (mark.range.start.line, mark.finding.level.rank))
 
@@ -62,7 +62,7 @@ def gaps_in(folder: Folder, target: Target) -> list[Gap]:
     ]
 
 
-def _at_each_place(finding: Finding) -> Iterator[Finding]:
+def at_each_place(finding: Finding) -> Iterator[Finding]:
     """Each place that needs mending is underlined, and is dismissed by a comment of its own."""
     yield finding
     for place in finding.also_at:

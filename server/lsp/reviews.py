@@ -16,14 +16,13 @@ from crossguard.review.report import Outcome
 from crossguard.review.roles import is_test
 from crossguard.review.scope.scope import DEFAULT_BUDGET, Scope
 from crossguard.review.scope.views import is_pure_view
-from crossguard.server.lsp.analysis import Options
-from crossguard.server.lsp.base import Base
+from crossguard.server.lsp.base import NO_BASE, Base
 from crossguard.server.lsp.client import Client
 from crossguard.server.lsp.consent_prompt import ConsentPrompt
 from crossguard.server.lsp.folder import Folder
 from crossguard.server.lsp.remedies import tell_halt
 from crossguard.server.lsp.scheduler import Job, Pace, Scheduler
-from crossguard.server.lsp.snapshot import Depth, Recall, Review, Snapshot
+from crossguard.server.lsp.snapshot import Depth, Options, Recall, Review, Snapshot
 from crossguard.server.lsp.target import Target
 from crossguard.server.pause import forget_pause, is_paused, keep_pause
 from crossguard.server.privacy import Privacy
@@ -43,6 +42,8 @@ class Order:
     depth: Depth = Depth.PLAIN
     saved: Snapshot | None = None
     """What a save asks to have reviewed, whatever is typed after it. Without it, the latest."""
+    result: "asyncio.Future[Outcome] | None" = None
+    """For one of many, whose progress and faults are told together."""
 
 
 class Reviews:
@@ -66,6 +67,7 @@ class Reviews:
         self._told: Halt | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._was_halted = False
+        self._turn = asyncio.Event()
 
     @property
     def has_model(self) -> bool:
@@ -167,23 +169,40 @@ class Reviews:
             "while some code does not parse, the model reviews on demand" if snapshot.is_half_typed else None
         )
 
-    def request(self, folder: Folder, targets: list[Target], depth: Depth) -> None:
+    def request(self, folder: Folder, target: Target, depth: Depth) -> None:
         if not self.has_model:
             remedy = (
                 f"For a model review, put a key in {self.settings.model.label('api_key')}."
                 " `crossguard doctor` lists the other ways, some of which need none."
             )
             return self._client.inform(f"Only the checks ran. {self._service.why_no_model or remedy}")
+        self.begin(folder)
+        running = self.scheduler.running_for(file := folder.root / target.path)
+        if not (running and not running.is_automatic and running.work.depth is depth):
+            self.scheduler.on_demand(file, Order(folder, target, depth))
+        return self.start_due()
+
+    def begin(self, folder: Folder) -> None:
+        """The user has asked for reviews, which is a reason to try again whatever had stopped them."""
         self._service.resume()
         self._told = None
         folder.analysis.resume_indexing()
         if not self._has_consent(folder):
             self.prompt.ask(folder.root, self.settings.model)
-        for target in targets:
-            running = self.scheduler.running_for(file := folder.root / target.path)
-            if not (running and not running.is_automatic and running.work.depth is depth):
-                self.scheduler.on_demand(file, Order(folder, target, depth))
-        return self.start_due()
+
+    async def review(self, folder: Folder, target: Target, depth: Depth) -> Outcome | None:
+        """One of many, after `begin`. None if it was cancelled, or could not be sent."""
+        result: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+        order, scheduler = Order(folder, target, depth, result=result), self.scheduler
+        scheduler.on_demand(folder.root / target.path, order)
+        try:
+            self.start_due()
+            while any(job.work is order for job in (*scheduler.waiting, *scheduler.running)):
+                self._turn.clear()
+                await self._turn.wait()
+        finally:
+            self.cancel(lambda other: other is order)
+        return result.result() if result.done() else None
 
     def cancel(self, chooses: Callable[[Order], bool] = lambda _: True) -> int:
         cancelled = self.scheduler.cancel(lambda job: chooses(job.work))
@@ -203,6 +222,7 @@ class Reviews:
         # A halt can lapse with nobody asking.
         delay = min(filter(None, (self.scheduler.delay(), self._was_halted and HALT_SECONDS)), default=None)
         self._timer = None if delay is None else asyncio.get_running_loop().call_later(delay, self.start_due)
+        self._turn.set()
         self._changed()
 
     def _has_consent(self, folder: Folder) -> bool:
@@ -223,23 +243,25 @@ class Reviews:
         assert snapshot is not None
         obstacle = self._obstacle(order.folder, snapshot)
         if obstacle or snapshot.scope is None:
-            if not job.is_automatic:
+            if not (job.is_automatic or order.result):
                 self._client.inform(f"{snapshot.path} was not sent for review: {obstacle}.")
             return self.scheduler.finish(job)
         scope, fingerprint = snapshot.scope, replace(snapshot.fingerprint, model=_identity(self.settings))
         if order.depth is Depth.WIDENED:
             scope = scope.widened_within(max(self.settings.scope_budget, DEFAULT_BUDGET))
-        base = order.folder.base if order.depth is Depth.CHANGE else Base()
-        notes = base.project.notes if base.project else snapshot.notes
-        options = ReviewOptions(
-            notes=notes, is_deep=order.depth is Depth.DEEP, before=base.texts, cancelled=job.cancelled
+        base = order.folder.base if order.depth is Depth.CHANGE else NO_BASE
+        options = replace(
+            base.options(snapshot.notes), is_deep=order.depth is Depth.DEEP, cancelled=job.cancelled
         )
-        progress = self._client.start_progress("Reviewing", lambda: self.cancel(lambda other: other is order))
-        progress.report(snapshot.path)
+        stop = partial(self.cancel, lambda other: other is order)
+        if progress := None if order.result else self._client.start_progress("Reviewing", stop):
+            progress.report(snapshot.path)
 
         def finish(done: "asyncio.Future[Outcome]") -> None:
-            progress.end()
-            self._finish(job, Review(scope, fingerprint, order.depth, done.result(), self.halt is not None))
+            if progress:
+                progress.end()
+            outcome = base.marked(done.result())
+            self._finish(job, Review(scope, fingerprint, order.depth, outcome, self.halt is not None))
 
         review = partial(_review, self._service, order.folder.root, scope, options, base)
         return asyncio.get_running_loop().run_in_executor(None, review).add_done_callback(finish)
@@ -259,6 +281,8 @@ class Reviews:
         if not job.cancelled.is_set():
             self._reviewed(job.work.folder, job.work.target.path, review)
             self._tell(job, review.outcome)
+            if job.work.result:
+                job.work.result.set_result(review.outcome)
         self.start_due()
 
     def _forget_failures(self, folders: list[Folder], has_lost_its_cause: Callable[[Review], bool]) -> None:
@@ -275,7 +299,7 @@ class Reviews:
             if self._told is None or self._told.remedy != halt.remedy:
                 tell_halt(self._client, halt, self.settings)
             self._told = halt
-        elif outcome.has_failed and not job.is_automatic:
+        elif outcome.has_failed and not (job.is_automatic or job.work.result):
             self._client.warn(f"The review of {job.work.target.path} failed. {' '.join(outcome.problems)}")
         elif outcome.spending.requests and not outcome.has_failed:
             self._told = None
@@ -317,8 +341,10 @@ def _review(service: Service, root: Path, scope: Scope, options: ReviewOptions, 
         )
 
 
-def _recall(service: Service, scope: Scope, notes: str) -> tuple[Depth, Outcome] | None:
-    if (either := service.recall(scope, ReviewOptions(notes=notes))) is None:
-        return None
-    deep = service.recall(scope, ReviewOptions(notes=notes, is_deep=True))
-    return (Depth.DEEP, deep) if deep else (Depth.PLAIN, either)
+def _recall(service: Service, scope: Scope, notes: str, base: Base) -> tuple[Depth, Outcome] | None:
+    either = service.recall(scope, ReviewOptions(notes=notes))
+    if either and (deep := service.recall(scope, ReviewOptions(notes=notes, is_deep=True))):
+        return Depth.DEEP, deep
+    if scope.target.path in base.paths and (of_change := service.recall(scope, base.options(notes))):
+        return Depth.CHANGE, base.marked(of_change)
+    return (Depth.PLAIN, either) if either else None

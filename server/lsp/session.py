@@ -33,6 +33,7 @@ from crossguard.server.lsp.status import StatusLine, file_summary
 from crossguard.server.lsp.target import Target
 from crossguard.server.lsp.uris import path_of, untitled_name
 from crossguard.server.project_file import exclusions_are_known
+from crossguard.server.reviewed import Reviewed
 from crossguard.server.settings import Settings, load_settings
 
 _CLOSING_TIME = 3.0
@@ -95,7 +96,10 @@ class Session:
         )
         folder.analysis.edit(source)
         if is_code(path, language):
-            self.track(folder, path)
+            target = self.track(folder, path)
+            # What showed while it was closed stays until its callers have been checked.
+            shown = folder.overview.targets.values() if folder.overview else ()
+            target.callers |= {other.path: copy(other) for other in shown if path in other.marked_paths}
         self.focus(uri)
 
     def edit_buffer(self, uri: str, version: int, text: str) -> None:
@@ -133,7 +137,7 @@ class Session:
             del folder.buffers[path]
             if target := folder.targets.get(path):
                 target.callers.clear()
-        if path not in folder.changed:
+        if path not in folder.kept:
             self.untrack(folder, path)
         folder.analysis.drop_buffer(path)
         if folder.is_stray and not folder.buffers:
@@ -162,6 +166,16 @@ class Session:
         target = folder.targets.setdefault(path, Target(path))
         target.is_current.clear()
         return target
+
+    def keep(self, folder: Folder, path: str) -> Target:
+        """Tracks a file whether it is open or not, until the next review of many."""
+        with self._publishing(folder, path):
+            folder.kept.add(path)
+        return folder.targets.get(path) or self.track(folder, path)
+
+    def publish(self, folder: Folder, paths: Iterable[str]) -> None:
+        for path in dict.fromkeys(paths):
+            self._publisher.publish(folder.root / path, self.folders)
 
     def untrack(self, folder: Folder, path: str) -> None:
         """The review of its last save still runs, and is found in the store when the file is opened again."""
@@ -196,8 +210,7 @@ class Session:
         self.reviews.scheduler.cancel(lambda _: True)
         folders, self.folders = self.folders, []
         for folder in folders:
-            folder.cancel_comparison()
-            folder.analysis.stop()
+            folder.close()
         for folder in folders:
             folder.analysis.join(_CLOSING_TIME)
         if "_nowhere" in vars(self):
@@ -247,8 +260,7 @@ class Session:
         for path in list(folder.targets):
             self.untrack(folder, path)
         self.reviews.cancel(lambda order: order.folder is folder)
-        folder.cancel_comparison()
-        folder.analysis.stop()
+        self.publish(folder, folder.close())
         if folder.indexing:
             folder.indexing.end()
 
@@ -286,6 +298,8 @@ class Session:
                 if folder.indexing:
                     folder.indexing.end()
                 folder.indexing, folder.is_indexed, folder.is_index_cancelled = None, is_whole, not is_whole
+                if not is_whole:
+                    folder.cancel_review()
                 self.show_states()
             case Troubled(problems):
                 self._tell_new(problems, folder.problems)
@@ -315,13 +329,14 @@ class Session:
             folder.indexing.report("Finding files", 0)
             folder.is_indexed = folder.is_index_cancelled = False
             self.show_states()
-        if total:
-            folder.indexing.report(f"{done:,} of {total:,} files", 100 * done // total)
+        folder.indexing.count(done, total)
 
     def _take_review(self, folder: Folder, path: str, review: Review | None) -> None:
         if target := folder.targets.get(path):
             with self._publishing(folder, path):
                 target.take_review(review)
+            if folder.overview and target.report:
+                folder.overview.take_review(Reviewed.of(target.report, is_excluded=False, has_model=True))
         elif review:
             for holder in {
                 finding.location.path for finding in review.outcome.findings
@@ -334,13 +349,13 @@ class Session:
         """Afterwards publishes the file, and each file that held or now holds a defect that it reaches."""
 
         def reached() -> list[str]:
-            target = folder.targets.get(path)
-            return [finding.location.path for finding in target.findings] if target else []
+            # While a file has results of its own, they take the place of the overview's.
+            targets = folder.targets.get(path), folder.overview and folder.overview.targets.get(path)
+            return [marked for target in targets if target for marked in target.marked_paths]
 
         before = reached()
         yield
-        for each in dict.fromkeys((*before, *reached(), path)):
-            self._publisher.publish(folder.root / each, self.folders)
+        self.publish(folder, (*(other for other in (*before, *reached()) if other != path), path))
 
     def _tell_new(self, problems: tuple[str, ...], known: tuple[str, ...]) -> None:
         if new := [problem for problem in problems if problem not in known]:

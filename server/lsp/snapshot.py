@@ -13,7 +13,8 @@ from crossguard.resolver.source import Source
 from crossguard.review.dismissals import dismissals_in
 from crossguard.review.pipeline import Checked, Inspection, Skipped
 from crossguard.review.report import Outcome
-from crossguard.review.scope.scope import Scope
+from crossguard.review.scope.scope import DEFAULT_BUDGET, Scope
+from crossguard.server.lsp.base import Base
 from crossguard.server.lsp.route_map import FileRoutes
 
 
@@ -58,8 +59,15 @@ class Review:
 @dataclass(frozen=True)
 class Recall:
     model: str
-    find: Callable[[Scope, str], tuple[Depth, Outcome] | None]
-    """Gives that model's stored review of a scope, with the project's notes."""
+    find: Callable[[Scope, str, Base], tuple[Depth, Outcome] | None]
+    """Gives that model's stored review of a scope, with the project's notes and the change on show."""
+
+
+@dataclass(frozen=True)
+class Options:
+    budget: int = DEFAULT_BUDGET
+    recall: Recall | None = None
+    reviews_saves: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

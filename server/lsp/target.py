@@ -52,6 +52,11 @@ class Target:
         return [each for each in (self.report.findings if self.report else ()) if each.dismissal is None]
 
     @property
+    def marked_paths(self) -> list[str]:
+        """The files that hold its defects, and its own."""
+        return [*(finding.location.path for finding in self.findings), self.path]
+
+    @property
     def unused_dismissals(self) -> list[Place]:
         if not (self.report and self.report.scope and self.report.unused_dismissals):
             return []

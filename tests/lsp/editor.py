@@ -72,6 +72,7 @@ class Editor(LanguageClient):
             lsp.WINDOW_SHOW_MESSAGE_REQUEST: choose,
             lsp.WORKSPACE_APPLY_EDIT: lambda params: self._apply(params.edit),
             "crossguard/askModel": ask_model,
+            "crossguard/findingsChanged": lambda _: None,
             "crossguard/openSetting": lambda params: self.opened_settings.append(params),
             "crossguard/status": lambda params: self.statuses.append(params),
         }

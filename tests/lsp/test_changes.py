@@ -10,7 +10,8 @@ from lsprotocol import types as lsp
 
 from tests.fixture import write_files
 from tests.lsp.editor import SERVER
-from tests.lsp.shop import BARREL, INJECTION, QUERIES, ROUTE
+from tests.lsp.shop import BARREL, INJECTION, LOOKUP, QUERIES, ROUTE, TENANCY, unscoped_lookup
+from tests.scripted_model import reports
 
 SAFE = INJECTION.replace("findRaw as", "findBound as")
 GUARDED = """
@@ -84,8 +85,9 @@ async def test_the_model_gets_the_route_of_a_weakened_middleware(start_with_mode
     committed(GUARDED)
     replace(root / "src/auth.ts", "return res.sendStatus(401)", "console.log(401)")
     editor = await start_with_model()
+    editor.answer = "Review"
     await editor.run("reviewChanged")
-    await editor.lens_says(ROUTE, "Reviewed with")
+    assert "reviewed 2 of 2 files" in editor.told[-1]
     assert len(model.reviews) == 2
 
 
@@ -95,9 +97,10 @@ async def test_the_model_sees_the_removed_lines_and_the_command_line_shares_its_
     committed(GUARDED)
     replace(root / ROUTE, "signedIn, (req", "(req")
     editor = await start_with_model()
+    editor.answer = "Review"
     await editor.run("reviewChanged")
-    for file in (ROUTE, "src/auth.ts"):
-        await editor.lens_says(file, "Reviewed with")
+    editor.open(ROUTE)
+    await editor.lens_says(ROUTE, "Reviewed with")
     assert any('"/orders", signedIn,' in review.text for review in model.reviews)
 
     endpoint = {"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": model.url}
@@ -113,8 +116,8 @@ async def test_a_file_moved_out_of_an_excluded_folder_has_no_past(start_with_mod
     (root / "private/fee.ts").unlink()
     (root / "fee.ts").write_text(text)
     editor = await start_with_model()
+    editor.answer = "Review"
     await editor.run("reviewChanged")
-    await editor.lens_says("fee.ts", "Reviewed with")
     assert "harbourDues" not in model.reviews[0].text
 
 
@@ -124,7 +127,37 @@ async def test_an_old_finding_is_not_new_and_a_new_dismissal_is_named(start, com
     editor = await start()
     await editor.run("reviewChanged")
     assert f"0 new findings of the checks. New dismissals: {ROUTE}:4." in editor.told[0]
-    await editor.until(lambda: editor.shown(ROUTE, "sqli"))
+    assert "no new finding, besides 1 existing" in editor.told[0]
+    assert editor.shown(ROUTE, "sqli")[0].message.endswith("[existing]")
+
+
+async def test_new_findings_come_first_as_the_change_goes_on_and_after_a_restart(start, committed, root):
+    committed(INJECTION)
+    replace(root / ROUTE, "  res.json", "  res.redirect(req.query.next);\n  res.json")
+    editor = await start()
+
+    def standings(listed):
+        return [(row["class"], row["standing"]) for row in listed["findings"]]
+
+    assert standings(await editor.run("reviewChanged")) == [("redirect", "open"), ("sqli", "existing")]
+    replace(root / ROUTE, "res.redirect(", "eval(")
+    await editor.until(lambda: editor.shown(ROUTE, "command"))
+    await editor.quit()
+    editor = await start()
+    await editor.until(lambda: editor.shown(ROUTE, "command"))
+    assert standings(await editor.run("listFindings")) == [("command", "open"), ("sqli", "existing")]
+
+
+async def test_a_models_finding_is_new_only_if_it_quotes_the_change(start_with_model, model, committed, root):
+    committed(TENANCY)
+    replace(root / LOOKUP, "export function", "export const version = 2;\nexport function")
+    model.on_review(reports(unscoped_lookup()))
+    editor = await start_with_model()
+    editor.answer = "Review"
+    assert [row["standing"] for row in (await editor.run("reviewChanged"))["findings"]] == ["existing"]
+    replace(root / LOOKUP, "  return store", "  return await store")
+    model.on_review(reports(unscoped_lookup(title="Still unscoped")))
+    assert {row["standing"] for row in (await editor.run("reviewChanged"))["findings"]} == {"open"}
 
 
 async def test_a_change_that_excludes_itself_is_still_told(start, committed, root):
@@ -137,14 +170,14 @@ async def test_a_change_that_excludes_itself_is_still_told(start, committed, roo
     assert editor.messages[0].type == lsp.MessageType.Warning
 
 
-async def test_in_a_large_change_the_new_findings_are_among_those_shown(start, committed, root):
+async def test_a_large_change_is_shown_whole(start, committed, root):
     committed(SAFE)
     replace(root / BARREL, "findBound", "findRaw")
     for number in range(110):
         (root / f"a{number}.ts").write_text(f"export const a = {number};")
     editor = await start()
     await editor.run("reviewChanged")
-    assert "shows 100 of the files" in editor.told[0]
+    assert "Checked 112 files" in editor.told[0]
     await editor.until(lambda: editor.shown(ROUTE, "sqli"))
 
 
@@ -188,7 +221,7 @@ async def test_a_comparison_can_be_cancelled(start, committed, tmp_path, monkeyp
         editor.window_work_done_progress_cancel(lsp.WorkDoneProgressCancelParams(token))
     await command
     assert editor.progress_reports[token][-1].kind == "end"
-    assert not any("shop" in message for message in editor.told)
+    assert editor.told == ["Crossguard: The review of shop was cancelled."]
 
 
 async def test_a_lost_guard_shows_until_it_is_back(start, committed, root):

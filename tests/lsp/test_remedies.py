@@ -147,6 +147,7 @@ async def test_changed_files_that_were_not_reviewed_keep_a_mark(start_with_model
     git(root, "init")
     model.on_review(error(429, retry_after="3600"))
     editor = await start_with_model(TENANCY)
+    editor.answer = "Review"
     await editor.run("reviewChanged")
 
     def are_marked(words):

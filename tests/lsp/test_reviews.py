@@ -330,6 +330,7 @@ async def test_changed_files_are_reviewed_without_being_open(start_with_model, m
     model.on_review(reports(unscoped_lookup()))
     subprocess.run(["git", "init", "--quiet", root], check=True)
     editor = await start_with_model(TENANCY)
+    editor.answer = "Review"
     commit = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-qm", "Add"]
     subprocess.run(["git", "add", LOOKUP], cwd=root, check=True)
     subprocess.run(commit, cwd=root, check=True)

@@ -1,4 +1,5 @@
 local reports = require("crossguard.reports")
+local findings = require("crossguard.findings")
 local lens = require("crossguard.lens")
 local status = require("crossguard.status")
 
@@ -19,5 +20,8 @@ return {
     ["crossguard.showScope"] = reports.request,
     ["crossguard.showStatus"] = reports.request,
   },
-  handlers = vim.tbl_extend("error", lens.handlers, { ["crossguard/status"] = status.remember }),
+  handlers = vim.tbl_extend("error", lens.handlers, {
+    ["crossguard/status"] = status.remember,
+    ["crossguard/findingsChanged"] = findings.refresh,
+  }),
 }

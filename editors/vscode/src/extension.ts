@@ -3,6 +3,7 @@
 import { basename, dirname } from "node:path";
 import { commands, type ExtensionContext, ProgressLocation, type Uri, window, workspace } from "vscode";
 import { LANGUAGES } from "./client";
+import { FindingsView } from "./findings-view";
 import { chooseModel, offerModelOnce } from "./model-choice";
 import { Reports } from "./reports";
 import { ROUTES_VIEW, RoutesView } from "./routes-view";
@@ -20,15 +21,28 @@ export function activate(context: ExtensionContext): void {
   const reports = new Reports();
   const statusBar = new StatusBar(`${PREFIX}showMenu`);
   const onNoModel = () => void offerModelOnce(context, choose);
-  const routes: RoutesView = new RoutesView(() => server.listRoutes());
-  const onStateChange = () => routes.refresh();
-  const server = new Server({ context, log, reports, statusBar, onNoModel, onStateChange });
+  const routes: RoutesView = new RoutesView(() => server.list("crossguard.listRoutes"));
+  const findings: FindingsView = new FindingsView(
+    () => server.list("crossguard.listFindings"),
+    context.workspaceState,
+  );
+  const onFindingsChange = () => findings.refresh();
+  const onStateChange = () => {
+    routes.refresh();
+    findings.refresh();
+  };
+  const server = new Server({ context, log, reports, statusBar, onNoModel, onStateChange, onFindingsChange });
   const choose = (): Promise<void> => chooseModel(context).then(() => server.sendSettings());
   const actions = {
     reviewFile: () => executeOnFile(server, "crossguard.reviewFile"),
     deepReview: () => executeOnFile(server, "crossguard.deepReview"),
     showScope: () => executeOnFile(server, "crossguard.showScope"),
-    reviewChanged: () => server.execute("crossguard.reviewChanged"),
+    reviewWorkspace: () => findings.show().then(() => server.execute("crossguard.reviewWorkspace")),
+    reviewChanged: () => findings.show().then(() => server.execute("crossguard.reviewChanged")),
+    showFindings: () => findings.show(),
+    groupByCause: () => findings.groupBy("cause"),
+    groupByRoute: () => findings.groupBy("route"),
+    clearFindings: () => server.execute("crossguard.clearFindings"),
     showRoutes: () => showRoutes(routes),
     showStatus: () => server.execute("crossguard.showStatus"),
     pause: () => server.execute("crossguard.pause"),
@@ -47,6 +61,7 @@ export function activate(context: ExtensionContext): void {
     log,
     reports,
     routes,
+    findings,
     statusBar,
     ...Object.entries(actions).map(([name, action]) => commands.registerCommand(PREFIX + name, action)),
     workspace.onDidGrantWorkspaceTrust(() => server.restart()),

@@ -1,7 +1,8 @@
 /** The Routes view. Labels and tooltips are plain strings, so nothing in them can become a link. */
 
-import { EventEmitter, Range, ThemeIcon, TreeItem, TreeItemCollapsibleState, Uri, window } from "vscode";
+import { EventEmitter, ThemeIcon, type TreeItem, TreeItemCollapsibleState, window } from "vscode";
 import type { Location } from "vscode-languageclient/node";
+import { itemAt } from "./tree-item";
 
 export const ROUTES_VIEW = "crossguard.routes";
 const ICONS = { guarded: "lock", anonymous: "globe", unknown: "question" };
@@ -63,21 +64,12 @@ function messageFor(list: RouteList | undefined): string {
 }
 
 function routeItem(route: Route): TreeItem {
-  const item = itemAt(route.location, route.title, route.detail, ICONS[route.access]);
+  const item = itemAt(route.location, route.title, route.detail, new ThemeIcon(ICONS[route.access]));
   item.tooltip = [route.title, route.detail, ...route.unseen.map((what) => `Not seen: ${what}`)].join("\n");
   if (route.guards.length) item.collapsibleState = TreeItemCollapsibleState.Collapsed;
   return item;
 }
 
 function guardItem({ location, symbol, requires, partial }: Guard): TreeItem {
-  return itemAt(location, symbol, partial ? `${requires}, on some ways` : requires, "shield");
-}
-
-function itemAt({ uri, range: { start } }: Location, label: string, detail: string, icon: string): TreeItem {
-  const item = new TreeItem(label);
-  const selection = new Range(start.line, start.character, start.line, start.character);
-  item.description = detail;
-  item.iconPath = new ThemeIcon(icon);
-  item.command = { title: "Open", command: "vscode.open", arguments: [Uri.parse(uri), { selection }] };
-  return item;
+  return itemAt(location, symbol, partial ? `${requires}, on some ways` : requires, new ThemeIcon("shield"));
 }

@@ -7,7 +7,6 @@ import { DidChangeConfigurationNotification, type LanguageClient, State } from "
 import { createClient, refreshStatusReport } from "./client";
 import { findProgram } from "./program";
 import type { Reports } from "./reports";
-import type { RouteList } from "./routes-view";
 import { machineSettings, serverPath, showSetting, type Values } from "./settings";
 import type { Status, StatusBar } from "./status-bar";
 
@@ -22,6 +21,7 @@ interface Surroundings {
   statusBar: StatusBar;
   onNoModel: () => void;
   onStateChange: () => void;
+  onFindingsChange: () => void;
 }
 
 export class Server {
@@ -59,9 +59,10 @@ export class Server {
     if (this.client?.isRunning()) await commands.executeCommand(command, ...commandArguments);
   }
 
-  async listRoutes(): Promise<RouteList | undefined> {
+  /** Asks for what a view shows. That is no reason to start the server. */
+  async list<T>(command: string): Promise<T | undefined> {
     await this.lastChange;
-    return this.client?.isRunning() ? commands.executeCommand("crossguard.listRoutes") : undefined;
+    return this.client?.isRunning() ? commands.executeCommand<T>(command) : undefined;
   }
 
   /** What `crossguard doctor` says of a folder, given this editor's settings. */
@@ -96,6 +97,7 @@ export class Server {
       if (status.state === "checks-only" && status.has_model === false) this.surroundings.onNoModel();
       refreshStatusReport(client, reports).catch((error) => log.error(error));
     });
+    client.onNotification("crossguard/findingsChanged", this.surroundings.onFindingsChange);
     client.onDidChangeState(({ newState }) => {
       if (client !== this.client || newState === State.Running) return;
       statusBar.show(

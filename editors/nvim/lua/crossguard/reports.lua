@@ -2,6 +2,7 @@
 local M = {}
 
 local BUFFER_NAME = "crossguard://report"
+local ONLY_OPEN_FILES = "these are the findings of the open files. :Crossguard workspace looks at every file."
 
 local function report_buffer()
   local buffer = vim.fn.bufadd(BUFFER_NAME)
@@ -41,6 +42,13 @@ function M.request(command, context)
       show(result.text)
     elseif type(result) == "table" and result.routes then
       require("crossguard.routes").show(result, client.offset_encoding)
+    elseif type(result) == "table" and result.findings then
+      require("crossguard.findings").show(result, client)
+      -- A review tells its summary by itself.
+      if command.command == "crossguard.listFindings" then
+        local has_summary = type(result.summary) == "string"
+        vim.notify("Crossguard: " .. (has_summary and result.summary or ONLY_OPEN_FILES))
+      end
     end
   end, context.bufnr)
 end
