@@ -18,7 +18,7 @@ REVIEW, CHECKS_ONLY = "Review", "Checks Only"
 
 
 class ModelPass:
-    """Only the files in which it finds something, or fails, stay in memory. The rest is in the cache."""
+    """Only the files in which it finds something, or halts, stay in memory. The rest is in the cache."""
 
     def __init__(
         self, session: Session, folder: Folder, overview: Overview, save: Callable[[], None]
@@ -99,7 +99,8 @@ class ModelPass:
             self._tried.add(path)
             self._reviewed += not outcome.has_failed
             self._spending += outcome.spending
-            if outcome.findings or outcome.has_failed:
+            # Hundreds can fail one by one, as on the last cents of a budget. The list names them all.
+            if outcome.findings or (outcome.has_failed and session.reviews.halt):
                 session.keep(folder, path)
             self._sum_up()
         finally:

@@ -335,6 +335,8 @@ class Session:
         if target := folder.targets.get(path):
             with self._publishing(folder, path):
                 target.take_review(review)
+                if folder.overview and path in folder.overview.files and review and review.outcome.findings:
+                    folder.kept.add(path)
             if folder.overview and target.report:
                 folder.overview.take_review(Reviewed.of(target.report, is_excluded=False, has_model=True))
         elif review:

@@ -8,7 +8,7 @@ from lsprotocol import types as lsp
 
 from tests.lsp.editor import SERVER
 from tests.lsp.shop import BARREL, INJECTION, LOOKUP, QUERIES, ROUTE, TENANCY, unscoped_lookup
-from tests.scripted_model import Gate, error, reports
+from tests.scripted_model import Gate, error, reports, says
 
 REDIRECT = """
     //- src/away.ts
@@ -197,6 +197,26 @@ async def test_a_halt_ends_the_review_and_the_rest_is_listed_once(start_with_mod
     assert [len(group["places"]) for group in listed["unseen"]] == [1, 7]
     assert len(model.requests) == 1 and "/orders/:id" in model.requests[0].text
     assert len(editor.told) == 2
+
+
+async def test_files_that_fail_one_by_one_are_listed_and_get_no_note_each(start_with_model, model):
+    model.on_review(says("no JSON"))
+    editor = await start_with_model(TENANCY + MORE_FILES)
+    editor.answer = "Review"
+    listed = await editor.run("reviewWorkspace")
+    assert [len(group["places"]) for group in listed["unseen"]] == [8]
+    assert (any(editor.diagnostics.values()), len(editor.told)) == (False, 1)
+
+
+async def test_what_a_later_save_finds_stays_once_its_file_is_closed(start_with_model, model):
+    model.on_review(by_route)
+    editor = await start_with_model(TENANCY)
+    await editor.run("reviewWorkspace")
+    editor.open(ROUTE)
+    editor.save(ROUTE)
+    await editor.until(lambda: editor.shown(LOOKUP, "tenant"))
+    editor.close(ROUTE)
+    assert [row["class"] for row in (await editor.run("listFindings"))["findings"]] == ["tenant"]
 
 
 @pytest.mark.parametrize("by_command", [True, False])
