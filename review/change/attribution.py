@@ -11,6 +11,9 @@ from crossguard.review.change.change import Change, squeezed
 from crossguard.review.dismissals import KEYWORD, Dismissal, dismissals_in
 from crossguard.review.findings import Finding, Level, Origin, Quote, finding_id
 
+_Key = tuple[str, str]
+"""A flow's target and its `flow`."""
+
 MINIMUM_MATCH = 8
 """Characters other than white space. A line such as `});` is in every change."""
 
@@ -34,7 +37,7 @@ class Baseline:
         later: Iterable[Finding],
         others: Sequence["Baseline"] = (),
         losses: Losses | None = None,
-        levels: Mapping[tuple[str, str], Level] | None = None,
+        levels: Mapping[_Key, Level] | None = None,
     ) -> None:
         """`earlier` and `later` are the checks' flows on the two sides. `others` are for a merge.
 
@@ -48,21 +51,37 @@ class Baseline:
         new = {(flow.target, flow.flow): flow for flow in later}
         self._levels = {key: flow.level for key, flow in old.items()} | dict(levels or {})
         # The flow of a renamed route or file has a new key, and takes over from its like that is gone.
+        taken = self._follow_renames(old, new)
         gone: defaultdict[Hashable, list[Level]] = defaultdict(list)
-        for key in sorted(old.keys() - new.keys()):
+        for key in sorted(old.keys() - new.keys() - taken):
             path = old[key].location.path
             source = change.before[path] if path in moved_to else None
             gone[key[0], _likeness(old[key], moved_to.get(path, path), source)].append(old[key].level)
-        for key in sorted(new.keys() - old.keys()):
+        for key in sorted(new.keys() - self._levels.keys()):
             path = new[key].location.path
             source = change.after[path] if path in change.renames else None
             if alike := gone[key[0], _likeness(new[key], path, source)]:
                 self._levels[key] = min(alike, key=lambda level: level is not new[key].level)
                 alike.remove(self._levels[key])
 
+    def _follow_renames(self, old: Mapping[_Key, Finding], new: Mapping[_Key, Finding]) -> set[_Key]:
+        """A flow whose file alone was renamed comes first, or a new route could take its place.
+
+        Gives the old flows that live on so.
+        """
+        gone: defaultdict[Hashable, list[_Key]] = defaultdict(list)
+        for key in sorted(old.keys() - new.keys()):
+            gone[key[0], old[key].location.path, old[key].likeness].append(key)
+        taken = set()
+        for key in sorted(new.keys() - old.keys()):
+            if alike := gone[key[0], self._change.earlier_path(new[key].location.path), new[key].likeness]:
+                taken.add(earlier := alike.pop())
+                self._levels[key] = old[earlier].level
+        return taken
+
     @property
-    def levels(self) -> dict[tuple[str, str], Level]:
-        """By target and flow, the highest that any parent has."""
+    def levels(self) -> dict[_Key, Level]:
+        """For each flow, the highest that any parent has."""
         pairs = (pair for parent in (self, *self._others) for pair in parent._levels.items())
         return dict(sorted(pairs, key=lambda pair: -pair[1].rank))
 

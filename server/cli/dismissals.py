@@ -88,10 +88,8 @@ def _lines(entries: Sequence[_Entry], declarations: Sequence[str]) -> Iterator[s
     for entry in entries:
         yield f"{where(entry.comment.place)}  {entry.comment.name}: {entry.comment.reason}"
         for flow in entry.flows:
-            way = " -> ".join(dict.fromkeys(map(where, (*flow.trace[:1], flow.anchor, flow.location))))
-            source = flow.trace[0].note if flow.trace else ""
-            yield f"  {flow.level}: {flow.title}"
-            yield f"    {'  '.join(filter(None, (*flow.routes, way, source and f'({source})')))}"
+            yield f"  {flow.level}: {flow.title}" + "".join(f" ({route})" for route in flow.routes)
+            yield from (f"    {where(step)}  {step.note}" for step in flow.trace or (flow.location,))
         yield from (f"  {item.problem}" for item in entry.untraced)
         yield from [f"  {entry.problem}"] if entry.problem else ()
         yield ""

@@ -32,7 +32,7 @@ def markdown_report(run: Run, read: Reader) -> str:
         *(_in_full(pressing, read) if pressing else ["None in what was reviewed."]),
         *_section("Routes", list(_route_changes(run))),
         *_section("New dismissals", list(_new_dismissals(run))),
-        *_section("Mended", [_text(str(mended)) for mended in run.mended]),
+        *_section("Mended", list(map(_text, run.mended_lines))),
     ]
     for standing, defects in by_standing.items():
         blocks += _folded(f"{standing.capitalize()} findings", list(map(_brief, defects.values())))

@@ -1,5 +1,6 @@
 """The result of `crossguard review`, which each format prints, and the rule for what blocks."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
@@ -70,6 +71,12 @@ class Run:
     @property
     def flows(self) -> Iterator[Finding]:
         return (flow for file in self.files for flow in file.flows)
+
+    @property
+    def mended_lines(self) -> list[str]:
+        """Several values of one route can reach one defect."""
+        counts = Counter(map(str, self.mended))
+        return [line if count == 1 else f"{line}: {count:,} flows" for line, count in counts.items()]
 
     @property
     def spending(self) -> Spending:

@@ -122,7 +122,7 @@ def _notifications(run: Run) -> Iterator[Json]:
     for dismissal in run.new_dismissals:
         text = f"{dismissal.title}: {dismissal.reason}"
         yield _notification("warning", text, _physical(dismissal.new_flow or dismissal.comment))
-    for mended in run.mended:
+    for mended in run.mended_lines:
         yield {"level": "note", "message": _message(f"Mended: {mended}")}
     for file in run.files:
         yield from _coverage(run, file)

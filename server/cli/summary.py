@@ -61,7 +61,10 @@ def _findings_summary(run: Run) -> str:
         if count := sum(finding.standing is standing for finding in live):
             text += f"; {count:,} of them {standing}"
     dismissed = sum(finding.dismissal is not None for finding in run.findings)
-    aside = {"dismissed": dismissed, "mended": sum(mended.is_certain for mended in run.mended)}
+    aside = {
+        "dismissed": dismissed,
+        "mended": len({str(mended) for mended in run.mended if mended.is_certain}),
+    }
     counts = (f"{count:,} {word}" for word, count in aside.items() if count)
     return "; ".join((text or "none in what was reviewed", *counts))
 

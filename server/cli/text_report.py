@@ -33,7 +33,7 @@ def text_report(run: Run, read: Reader) -> Iterator[str]:
             yield ""
             if finding.standing is Standing.OPEN:
                 explained.add(finding.id)
-    yield from _section("Mended", (one_line(str(mended)) for mended in run.mended))
+    yield from _section("Mended", map(one_line, run.mended_lines))
     yield from _section("New dismissals", _new_dismissals(run))
     yield from _section(
         "Unused dismissals", (_step(each) for file in run.files for each in file.unused_dismissals)

@@ -162,6 +162,19 @@ def test_a_change_cannot_set_its_own_finding_aside(checkout, naming, change):
     assert f"This change edits the baseline {FILE}" in " ".join(report["summary"]["notes"])
 
 
+@pytest.mark.parametrize("path", ["/a", "/b", "/c", "/d"])
+def test_a_new_route_cannot_take_the_place_of_a_known_one_whose_file_is_renamed(known, path):
+    known.commit(NAMED)
+    Path("src/books.ts").rename("src/shelves.ts")
+    known.replace("src/route.ts", "./books", "./shelves")
+    known.replace("src/route.ts", 'app.get("/books"', SECOND_ROUTE.replace("/rare", path))
+    rows = review("--diff", "HEAD", exits=1)["findings"]
+    assert {(*row["routes"], row["introduced"]) for row in rows} == {
+        (f"GET {path}", True),
+        ("GET /books", False),
+    }
+
+
 def test_a_change_reads_the_baseline_of_its_base_whatever_its_name(known):
     Path(FILE).rename("[known]")
     known.commit()

@@ -30,9 +30,9 @@ def test_each_comment_has_its_reason_and_every_flow_that_it_covers(checkout):
     assert [len(row["flows"]) for row in listed("src/books.ts")] == [2]
     text = crossguard("dismissals").stdout
     assert text.startswith(
-        "src/books.ts:6  sqli: staff only\n  error: Request data reaches raw SQL in findBooks\n"
+        "src/books.ts:6  sqli: staff only\n  error: Request data reaches raw SQL in findBooks (GET /books)\n"
     )
-    assert "GET /rare  src/route.ts:9 -> src/books.ts:7" in text
+    assert "(GET /rare)\n    src/route.ts:9  `req.query" in text
     assert text.endswith("2 dismissals of 2 flows\n")
 
 
