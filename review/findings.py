@@ -28,10 +28,6 @@ class DefectClass(StrEnum):
     OTHER = "other"
 
 
-CHECKS_ONLY = frozenset(map(DefectClass, ("nosqli", "pollution", "template", "deserialization", "redos")))
-"""The reviewer is not offered these. A change to its request would make users pay for their reviews again."""
-
-
 class Severity(StrEnum):
     CRITICAL = "critical"
     HIGH = "high"

@@ -32,13 +32,16 @@ class JudgedMap:
             for path in files_of(row):
                 self._touching[path].append(number)
 
+    def touching(self, path: str) -> list[Row]:
+        return [self.rows[number] for number in self._touching.get(path, ())]
+
     def handled_in(self, path: str) -> list[Row]:
-        rows = (self.rows[number] for number in self._touching.get(path, ()))
-        return [row for row in rows if row.handler.path == path]
+        return [row for row in self.touching(path) if row.handler.path == path]
 
     def functions_run(self, path: str) -> set[Ref]:
-        rows = (self.rows[number] for number in self._touching.get(path, ()))
-        return {function for row in rows for function in row.functions if function.path == path}
+        return {
+            function for row in self.touching(path) for function in row.functions if function.path == path
+        }
 
     def findings(self, target: str) -> tuple[Finding, ...]:
         """One for each flow."""

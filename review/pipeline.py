@@ -22,9 +22,11 @@ from crossguard.review.merging import grouped_by_call, grouped_by_cause, merge_w
 from crossguard.review.project import Project
 from crossguard.review.report import FileReport, Outcome, Stage, Status
 from crossguard.review.roles import is_left_alone
+from crossguard.review.scope.asking import WorkspaceSupplier
 from crossguard.review.scope.blind_spots import blind_spots, unread_imports
 from crossguard.review.scope.builder import ScopeBuilder
-from crossguard.review.scope.scope import DEFAULT_BUDGET, Scope, UnseenReason
+from crossguard.review.scope.overview import Routes
+from crossguard.review.scope.scope import DEFAULT_BUDGET, Scope
 
 LEFT_ALONE = "Not checked: it is a test, a script or generated code that the application does not load."
 
@@ -77,11 +79,12 @@ class Inspector:
         self._checkpoint = checkpoint
         self._revision = workspace.revision
         self.checker = checker or Checker(workspace, checkpoint, library=project.library)
+        self._known_routes = Routes((), lambda _: ())
         self._start_afresh()
 
     def scope(self, path: str, budget: int = DEFAULT_BUDGET) -> Scope | Skipped:
         target = self._target(path)
-        return target if isinstance(target, Skipped) else self._scopes.build(target, budget)
+        return target if isinstance(target, Skipped) else self._scope(target, budget)
 
     def check(self, path: str) -> Checked | Skipped:
         target = self._target(path)
@@ -110,11 +113,11 @@ class Inspector:
         checked = self.check(path)
         if isinstance(checked, Skipped):
             return checked
-        return checked.within(self._scopes.build(checked.target, budget))
+        return checked.within(self._scope(checked.target, budget))
 
     def inspect_without_scope(self, path: str) -> Inspection | Skipped:
         """For a run that shows no code to a model."""
-        glance = self.workspace.glance(path) if self._is_reviewed(path) else None
+        glance = None if self._is_private(path) else self.workspace.glance(path)
         checked = self._checked(glance) if isinstance(glance, DeferredFile) else self.check(path)
         if isinstance(checked, Skipped):
             return checked
@@ -138,8 +141,20 @@ class Inspector:
         targets = self.checker.map.targets_through(set(paths)).difference(paths)
         return sorted(target for target in targets if not self.project.excludes(target))
 
-    def _is_reviewed(self, path: str) -> bool:
-        return not (self.project.excludes(path) or self.workspace.is_ignored(path))
+    def _scope(self, target: ParsedFile, budget: int) -> Scope:
+        supplier = WorkspaceSupplier(self.workspace, self._routes, self._is_private)
+        return self._scopes.build(target, self._routes(), budget).supplied_by(supplier)
+
+    def _routes(self) -> Routes:
+        """None until the first map is made, which the editor does not wait for."""
+        if not self.checker.is_ready:
+            return Routes((), lambda _: ())
+        if (judged := self.checker.map).rows is not self._known_routes.rows:
+            self._known_routes = Routes(judged.rows, judged.touching)
+        return self._known_routes
+
+    def _is_private(self, path: str) -> bool:
+        return self.project.excludes(path) or self.workspace.is_ignored(path)
 
     def _is_checked(self, path: str) -> bool:
         return not self.project.excludes(path) and not is_left_alone(self.workspace, path)
@@ -162,7 +177,7 @@ class Inspector:
 
     def _start_afresh(self) -> None:
         self._linker: Linker = Linker(self.workspace, self._checkpoint)
-        self._scopes = ScopeBuilder(self._linker, self.project)
+        self._scopes = ScopeBuilder(self._linker, self._is_private)
 
 
 def conclude(
@@ -193,10 +208,7 @@ def conclude(
     untraced, unused = undismissed(checks.untraced, scope.target, unused)
     problems = (*checks.problems, *(item.problem for item in untraced), *model.problems)
     is_alone = not checks.stages and not checks.problems
-    # The budget binds only a model.
-    is_blind = any(
-        item.direct and (has_model or item.reason is not UnseenReason.OVER_BUDGET) for item in scope.unseen
-    )
+    is_blind = any(item.degrades if has_model else item.degrades_checks for item in scope.unseen)
     if is_alone and not has_model:
         status, problems = Status.SKIPPED, (LEFT_ALONE,)
     elif model.has_failed:

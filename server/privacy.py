@@ -9,8 +9,7 @@ from crossguard.resolver.discovery import Discovery
 from crossguard.resolver.files import Files
 from crossguard.resolver.memo import Memo
 from crossguard.resolver.roots import is_git_root
-from crossguard.resolver.workspace import Workspace
-from crossguard.review.pipeline import Inspector, Skipped
+from crossguard.review.pipeline import Skipped
 from crossguard.review.project import Project
 from crossguard.review.scope.scope import Scope
 from crossguard.server.git_ignores import GitIgnores
@@ -25,7 +24,6 @@ class Privacy:
         self._root, self._also, self._git = root, also, git or GitIgnores()
         self._files: dict[Path, ProjectFile] = {}
         self._reasons: dict[str, str | None] = {}
-        self._inspector: Inspector | None = None
 
     def obstacle(self) -> str | None:
         """A sentence, if it cannot be known for any file of the workspace whether it is private."""
@@ -43,15 +41,14 @@ class Privacy:
             self._reasons[path] = next(self._objections(path), None)
         return self._reasons[path]
 
-    def sendable(self, scope: Scope, workspace: Workspace, budget: int) -> Scope | Skipped:
+    def sendable(self, scope: Scope) -> Scope | Skipped:
         """The scope, or one that is built without its private files. Skipped if the target is private."""
         path = scope.target.path
         if reason := self.reason(path):
             return Skipped(path, reason)
-        if not any(map(self.reason, scope.files)):
-            return scope
-        self._inspector = self._inspector or Inspector(workspace, Project(nested=self))
-        return self._inspector.scope(path, budget)
+        assert scope.supplier
+        supplier = scope.supplier.excluding(self.excludes)
+        return supplier.rebuilt(scope) if any(map(self.reason, scope.paths)) else scope.supplied_by(supplier)
 
     def excludes(self, path: str) -> bool:
         return self.reason(path) is not None

@@ -71,7 +71,7 @@ class Reviewed:
         return [
             item
             for item in self.unseen
-            if item.direct or item.symbol in hinges
+            if (item.degrades if self.has_model else item.direct) or item.symbol in hinges
             if self.has_model or item.reason is not UnseenReason.OVER_BUDGET
         ]
 

@@ -19,15 +19,25 @@ def scope_tree(scope: Scope) -> str:
         f"{counted(len(scope.slices), 'slice')} of {counted(files, 'other file')} ({scope.size:,} bytes).",
     ]
     sections = {
+        "Its parts, each with a budget of its own": map(_part, scope.parts),
+        "Its map": (f"  {note.text}" for note in scope.overview),
         "What it uses": _forest([piece for piece in scope.slices if not piece.is_upward]),
         "What runs before it": _forest([piece for piece in scope.slices if piece.is_upward]),
         "Unseen, and used directly": _direct([item for item in scope.unseen if item.direct]),
-        "Unseen, further away": _distant([item for item in scope.unseen if not item.direct]),
+        "Unseen, though it decides a route": _direct(
+            [item for item in scope.unseen if item.is_deciding and not item.direct]
+        ),
+        "Unseen, further away": _distant([item for item in scope.unseen if not item.degrades]),
     }
     for title, section in sections.items():
         if body := list(section):
             lines += ["", title, *body]
     return "\n".join(line.replace("\n", " ") for line in lines)
+
+
+def _part(part: Scope) -> str:
+    lines = ", ".join(f"{first}-{last}" if last > first else f"{first}" for first, last in part.target_lines)
+    return f"  {counted(len(part.slices), 'slice')} ({part.size:,} bytes) with lines {lines}"
 
 
 def _forest(slices: Sequence[Slice]) -> Iterator[str]:

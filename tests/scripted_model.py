@@ -98,12 +98,17 @@ def says(value, **fields):
     return Reply(json.dumps(value), **fields)
 
 
-def reports(*findings):
-    """Reports those of `findings` whose code is in the request, so that mending the code ends a finding."""
+def reports(*findings, asks=()):
+    """Reports those of `findings` whose code is in the request, so that mending the code ends a finding.
+
+    Each of `asks` is a kind, a name and perhaps a path.
+    """
 
     def reply(request):
         sent = "".join(re.sub(r"(?m)^ *\d*[|+-] ", "", request.text).split())
-        return says({"findings": [each for each in findings if "".join(each["code"].split()) in sent]})
+        shown = [each for each in findings if "".join(each["code"].split()) in sent]
+        asked = [dict(zip(("kind", "name", "path"), ask, strict=False)) for ask in asks]
+        return says({"findings": shown, "asks": asked})
 
     return reply
 

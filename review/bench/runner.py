@@ -2,9 +2,12 @@
 
 import shutil
 import tempfile
+import threading
 import time
+import weakref
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
@@ -22,6 +25,7 @@ from crossguard.review.model.reviewer import ModelReviewer
 from crossguard.review.pipeline import Inspection, Inspector, Skipped, conclude
 from crossguard.review.project import Project
 from crossguard.review.report import Outcome, Spending, Stage
+from crossguard.review.scope.scope import Scope
 
 
 @dataclass(frozen=True)
@@ -32,11 +36,17 @@ class Subject:
     notes: str = ""
     before: Mapping[str, Source | None] = field(default_factory=dict)
     baseline: Baseline | None = None
+    turn: threading.Lock = field(default_factory=threading.Lock)
 
     def options(self, slot: Slot, shared: ReviewOptions) -> ReviewOptions:
+        verifies = slot.arm is not Arm.VERIFIER_OFF
         return replace(
-            shared, verifies=slot.arm is not Arm.VERIFIER_OFF, notes=self.notes, before=self.before
+            shared, verifies=verifies, notes=self.notes, before=self.before, at_workspace=self._run
         )
+
+    def _run(self, work: Callable[[], Scope]) -> Scope:
+        with self.turn:
+            return work()
 
 
 def slots_of(label: Label, arms: Collection[Arm], rolls: int) -> list[Slot]:
@@ -52,18 +62,21 @@ def subjects(cell: Cell, slots: Sequence[Slot], budget: int) -> Iterator[tuple[S
         return slot.side, slot.arm is Arm.SCOPE_OFF
 
     for (side, is_alone), group in groupby(sorted(slots, key=version), version):
-        # The folder's name gives nothing away.
-        with tempfile.TemporaryDirectory() as scratch:
+        with ExitStack() as stack:
+            # The folder's name gives nothing away.
+            stack.callback(shutil.rmtree, scratch := tempfile.mkdtemp())
             root = Path(scratch).resolve() / "workspace"
             root.mkdir()
             cell.write(side, root)
             start = time.perf_counter()
             if cell.label.kind is Kind.CHANGE:
-                subject = _inspect_change(cell, root, budget)
+                subject = _inspect_change(stack, cell, root, budget)
             else:
                 entry, project = cell.label.entry, cell.project_at(root)
-                subject = _inspect(_alone(root, entry) if is_alone else root, entry, project, budget)
+                subject = _inspect(stack, _alone(root, entry) if is_alone else root, entry, project, budget)
             seconds = time.perf_counter() - start
+            # Any of its rolls may ask for code.
+            weakref.finalize(subject, stack.pop_all().close)
         for slot in group:
             yield slot, subject, seconds
             seconds = 0.0
@@ -147,10 +160,10 @@ def _wait(running: set[Future[None]], down_to: int) -> set[Future[None]]:
     return running
 
 
-def _inspect(root: Path, entry: str, project: Project, budget: int) -> Subject:
-    with Workspace(root, aliases=project.aliases) as workspace:
-        workspace.index()
-        return Subject([Inspector(workspace, project).inspect(entry, budget)], project.notes)
+def _inspect(stack: ExitStack, root: Path, entry: str, project: Project, budget: int) -> Subject:
+    workspace = stack.enter_context(Workspace(root, aliases=project.aliases))
+    workspace.index()
+    return Subject([Inspector(workspace, project).inspect(entry, budget)], project.notes)
 
 
 def _alone(root: Path, entry: str) -> Path:
@@ -163,15 +176,14 @@ def _alone(root: Path, entry: str) -> Path:
     return alone
 
 
-def _inspect_change(cell: Cell, root: Path, budget: int) -> Subject:
+def _inspect_change(stack: ExitStack, cell: Cell, root: Path, budget: int) -> Subject:
     cell.write(Side.VULNERABLE, earlier := root.with_name("earlier"))
     old, new = _sources(earlier), _sources(root)
     paths = [path for path in {*old, *new} if old.get(path) != new.get(path)]
     change = Change({path: old.get(path) for path in paths}, {path: new.get(path) for path in paths})
-    with Workspace(root) as workspace:
-        inspector = Inspector(workspace, Project())
-        impact = assess(inspector, change)
-        inspections = [inspector.inspect(path, budget) for path in (*impact.changed, *impact.affected)]
+    inspector = Inspector(stack.enter_context(Workspace(root)), Project())
+    impact = assess(inspector, change)
+    inspections = [inspector.inspect(path, budget) for path in (*impact.changed, *impact.affected)]
     return Subject(inspections, before=change.before, baseline=impact.baseline)
 
 

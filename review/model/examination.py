@@ -4,22 +4,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Protocol
 
+import msgspec
+
 from crossguard.review.findings import Finding, Reliability
 from crossguard.review.model.faults import Deferred, NoAnswer
 from crossguard.review.model.material import Material, digest
 from crossguard.review.model.merging import merge_rolls, omitted, repetitions
 from crossguard.review.model.options import ReviewOptions
 from crossguard.review.model.question import Question, put_to_verifier, review_questions, verify_question
-from crossguard.review.model.raised import Raised, locate, relocate, to_findings
+from crossguard.review.model.raised import Raised, relocate, to_findings
 from crossguard.review.model.records import Records
 from crossguard.review.model.reliability import Judgement, judge
-from crossguard.review.model.replies import Claim, Verdict, read_claims, read_verdicts
+from crossguard.review.model.replies import Claim, Verdict, read_verdicts
+from crossguard.review.model.rolls import Rolls
 from crossguard.review.model.settings import ModelSettings
 from crossguard.review.report import Outcome, Spending, Stage
+from crossguard.review.scope.scope import Ask, AskKind
 
 _CLAIMS_PER_REQUEST = 10
 _LONGEST_HISTORY = 200
-_ROOM_FOR_CLAIMS = " " * 6_000
 
 
 class Answers(Protocol):
@@ -44,25 +47,26 @@ class Examination:
         self._problems: list[str] = []
         self._part = ""
         self._cache_hits = 0
-        self._has_new_roll = False
         self._is_deferred = False
 
     def run(self, parts: Sequence[Material]) -> Outcome:
-        target = parts[0].scope.target.path
-        history_key = digest("history", self._settings.base_url, target, bool(self._options.before))
-        history = self._records.raised(history_key) or []
+        history = self._history(parts)
         judged: list[tuple[Raised, Finding]] = []
         standing: list[Raised] = []
         placed: set[Claim] = set()
+        examined = []
         for number, part in enumerate(parts, 1):
             self._part = f"Part {number} of {len(parts)}: " if len(parts) > 1 else ""
-            earlier = [moved for past in history if (moved := relocate(past, part))]
-            of_part = self._examine(part, earlier)
-            judged += of_part
-            standing += omitted(earlier, [raised for raised, _ in of_part])
+            rolls = self._rolls(part)
+            earlier = [moved for past in history if (moved := relocate(past, rolls.material))]
+            of_part = self._examine(rolls, earlier)
+            judged += ((_marked(raised, part), found) for raised, found in of_part)
+            standing += (_marked(past, part) for past in omitted(earlier, [raised for raised, _ in of_part]))
             placed.update(past.claim for past in earlier)
-        for part in parts:
-            beyond = _beyond_the_budget([past for past in history if past.claim not in placed], part)
+            examined.append(rolls)
+        self._part = ""
+        for rolls in examined:
+            beyond = self._beyond([past for past in history if past.claim not in placed], rolls)
             judged += beyond
             placed.update(raised.claim for raised, _ in beyond)
         if Stage.MODEL in self._stages and self._may_write:
@@ -70,9 +74,9 @@ class Examination:
                 raised for raised, found in judged if found.reliability is not Reliability.UNSUPPORTED
             )
             # Code that is gone may come back with a branch, or belong to another project's namesake.
-            standing += (past for past in history if past.claim not in placed)
+            standing += (_marked(past, None) for past in history if past.claim not in placed)
             distinct = list({kept.claim: kept for kept in standing}.values())
-            self._records.keep_raised(history_key, distinct[:_LONGEST_HISTORY])
+            self._records.keep_raised(self._history_key(parts), distinct[:_LONGEST_HISTORY])
         spending = self._conversation.spending if self._conversation else Spending()
         return Outcome(
             stages=tuple(stage for stage in Stage if stage in self._stages),
@@ -82,25 +86,48 @@ class Examination:
             spending=spending + Spending(cache_hits=self._cache_hits),
         )
 
+    def is_of_earlier_release(self, parts: Sequence[Material]) -> bool:
+        """Whether the target's last review was made with other prompts, and from another scope."""
+        return any(past.is_asked_for is None for past in self._history(parts))
+
+    def _history(self, parts: Sequence[Material]) -> list[Raised]:
+        return self._records.raised(self._history_key(parts)) or []
+
+    def _history_key(self, parts: Sequence[Material]) -> str:
+        return digest(
+            "history", self._settings.base_url, parts[0].scope.target.path, bool(self._options.before)
+        )
+
     @property
     def _may_write(self) -> bool:
         is_unfinished = self._is_deferred or self._options.cancelled.is_set()
         return self._conversation is not None and not is_unfinished
 
-    def _examine(self, material: Material, earlier: list[Raised]) -> list[tuple[Raised, Finding]]:
+    def _rolls(self, material: Material) -> Rolls:
+        rolls = Rolls(self._settings, self._options, self._records, self._ask, material)
+        rolls.run()
+        self._cache_hits += rolls.cache_hits
+        self._is_deferred |= rolls.is_deferred
+        self._stages.update([Stage.MODEL] if rolls.raised else [])
+        for problem in rolls.problems:
+            self._complain(problem)
+        return rolls
+
+    def _examine(self, rolls: Rolls, earlier: list[Raised]) -> list[tuple[Raised, Finding]]:
+        material = rolls.material
         questions = review_questions(material, self._settings, self._options.is_deep)
-        rolls = self._rolls(material, questions)
-        current = merge_rolls(rolls, len(questions))
+        current = merge_rolls(rolls.raised, len(questions))
 
         # What was raised on exactly this code is fixed once it is reviewed, so that an undo costs nothing.
-        version_key, known = self._stored(questions[0], "raised", material)
+        version_key = questions[0].key(self._settings, "raised", material.digest)
+        known = self._records.raised(version_key)
         candidates = [
             *(known or ()),
-            *(omitted(earlier, known or ()) if known is None or self._has_new_roll else ()),
+            *(omitted(earlier, known or ()) if known is None or rolls.has_new_roll else ()),
         ]
         all_raised = [*current, *omitted(candidates, current)]
         findings = to_findings(all_raised, material)
-        verifies = bool(rolls) and self._options.verifies
+        verifies = bool(rolls.raised) and self._options.verifies
         verified = self._verify(material, all_raised, findings) if verifies else {}
         judged = [
             (raised, verified.get(index) or replace(findings[index], is_stale=index >= len(current)))
@@ -109,7 +136,7 @@ class Examination:
         if verifies and not self._is_deferred:
             replaced = {new: candidates[old] for old, new in repetitions(candidates, current).items()}
             self._restore(material, judged, replaced)
-        if rolls and self._may_write:
+        if rolls.raised and self._may_write:
             self._records.keep_raised(version_key, [raised for raised, _ in judged])
         return judged
 
@@ -128,52 +155,33 @@ class Examination:
             if finding.level.rank < judged[index][1].level.rank:
                 judged[index] = old, replace(finding, id=judged[index][1].id)
 
-    def _rolls(self, material: Material, questions: Sequence[Question]) -> list[list[Raised]]:
-        rolls, faults = [], []
-        for question in questions:
-            try:
-                rolls.append(self._roll(material, question))
-            except Deferred:
-                self._is_deferred = True
-            except NoAnswer as fault:
-                faults.append(str(fault))
-        if len(rolls) + len(faults) < len(questions):
-            # What the verifier is asked depends on all of them.
+    def _beyond(self, earlier: Sequence[Raised], rolls: Rolls) -> list[tuple[Raised, Finding]]:
+        """Earlier findings in code that the target still leads to, but that is not shown now.
+
+        Those that the budget has pushed out are stale. Those in code that was asked for, or that an earlier
+        release showed, are put to the verifier again with that code.
+        """
+        material, scope = rolls.material, rolls.material.scope
+        paths = {past.location.path for past in earlier}
+        items = [item for item in scope.unseen if any(piece.path in paths for piece in item.withheld)]
+        asks = [
+            Ask(AskKind.DEFINITION, past.symbol, past.location.path)
+            for past in earlier
+            if past.is_asked_for is not False and _may_lead_to(material, past)
+        ]
+        if not (items or asks):
             return []
-        lead = f"{len(faults)} of {len(questions)} rolls failed." if rolls else "The model review failed."
-        if faults:
-            self._complain(" ".join((lead, *dict.fromkeys(faults))))
-        if rolls:
-            self._stages.add(Stage.MODEL)
-        return rolls
-
-    def _roll(self, material: Material, question: Question) -> list[Raised]:
-        key, stored = self._stored(question, "roll", material, question.task, question.roll)
-        if stored is not None:
-            self._cache_hits += 1
-            return stored
-        then = (
-            verify_question(material, self._settings, [_ROOM_FOR_CLAIMS]) if self._options.verifies else None
-        )
-        claims, problem = read_claims(self._ask(question, then))
-        raised = [locate(claim, material) for claim in claims]
-        self._has_new_roll = True
-        if problem:
-            self._complain(problem)
-        else:
-            self._records.keep_raised(key, raised)
-        return raised
-
-    def _stored(
-        self, question: Question, kind: str, material: Material, *subject: object
-    ) -> tuple[str, list[Raised] | None]:
-        """The key to write under, and what is known already."""
-        key, earlier_key = (
-            question.key(self._settings, kind, version, *subject)
-            for version in (material.digest, material.digest_with_comments)
-        )
-        stored = self._records.raised(key)
-        return key, self._records.raised(earlier_key) if stored is None else stored
+        shown = material.of(self._options.supplied(scope, asks)) if asks else material
+        fetched = [moved for past in earlier if (moved := relocate(past, shown))]
+        findings = to_findings(fetched, shown)
+        verified = self._verify(shown, fetched, findings) if rolls.raised and self._options.verifies else {}
+        wider = material.of(scope.widened(items))
+        rest = [moved for past in earlier if not relocate(past, shown) and (moved := relocate(past, wider))]
+        stale = (replace(found, is_stale=True) for found in (*findings, *to_findings(rest, wider)))
+        return [
+            (msgspec.structs.replace(raised, is_asked_for=index < len(fetched)), verified.get(index, found))
+            for index, (raised, found) in enumerate(zip((*fetched, *rest), stale, strict=True))
+        ]
 
     def _verify(
         self, material: Material, all_raised: Sequence[Raised], findings: Sequence[Finding]
@@ -238,17 +246,15 @@ def _may_outrank(old: Raised, new: Raised, finding: Finding) -> bool:
     return old.claim != new.claim and (is_graver or finding.reliability is Reliability.UNSUPPORTED)
 
 
-def _beyond_the_budget(earlier: Sequence[Raised], material: Material) -> list[tuple[Raised, Finding]]:
-    """Earlier findings in code that the target still uses, but that the scope no longer has room for."""
-    paths = {past.location.path for past in earlier}
-    items = [item for item in material.scope.unseen if any(piece.path in paths for piece in item.withheld)]
-    if not items:
-        return []
-    wider = material.of(material.scope.widened(items))
-    moved = [found for past in earlier if (found := relocate(past, wider))]
-    return list(
-        zip(moved, (replace(found, is_stale=True) for found in to_findings(moved, wider)), strict=True)
-    )
+def _marked(raised: Raised, unasked: Material | None) -> Raised:
+    """For the history. Without a material, its code was not found at all."""
+    is_asked_for = relocate(raised, unasked) is None if unasked else bool(raised.is_asked_for)
+    return msgspec.structs.replace(raised, is_asked_for=is_asked_for)
+
+
+def _may_lead_to(material: Material, past: Raised) -> bool:
+    entry = past.claim.entry
+    return entry is None or bool(material.find(material.scope.target.path, entry.code))
 
 
 def _distinct(findings: Sequence[Finding]) -> tuple[Finding, ...]:

@@ -8,9 +8,10 @@ from crossguard.review.model.options import ReviewOptions
 from crossguard.review.model.prompts import prompt
 from crossguard.review.model.question import BYTES_PER_TOKEN, output_limit, review_questions
 from crossguard.review.model.settings import ModelSettings
+from crossguard.review.model.splitting import split_target
 from crossguard.review.report import Outcome
-from crossguard.review.scope.parts import split_target
-from crossguard.review.scope.scope import Scope, Slice, Unseen, UnseenReason
+from crossguard.review.scope.parts import size_of
+from crossguard.review.scope.scope import Scope
 
 _LARGEST_PART = 96_000
 _SMALLEST_PART = 2_000
@@ -20,6 +21,10 @@ _NO_ROOM = "Raise context_tokens if the model has more, or lower scope_budget."
 
 def fit(scope: Scope, settings: ModelSettings, options: ReviewOptions) -> list[Material]:
     """One material for each request. Together they show the whole target."""
+    return [material for part in scope.parts or (scope,) for material in _fit(part, settings, options)]
+
+
+def _fit(scope: Scope, settings: ModelSettings, options: ReviewOptions) -> list[Material]:
     context = (settings.context_tokens - output_limit(settings)) * BYTES_PER_TOKEN
     free = context - len(prompt("review")) - len(options.notes.encode())
     # What margins, headings and the unseen list take is known only once the text is made.
@@ -38,7 +43,7 @@ def with_gaps(outcome: Outcome, scope: Scope, parts: Sequence[Material]) -> Outc
 
 def _gaps(scope: Scope, parts: Sequence[Material]) -> Iterator[str]:
     """Names what no request could hold, since the scope in the report does not."""
-    known = set(scope.unseen)
+    known = {item for part in scope.parts or (scope,) for item in part.unseen}
     lost = dict.fromkeys(item for part in parts for item in part.scope.unseen if item not in known)
     for symbol in dict.fromkeys(item.symbol for item in lost if item.path == scope.target.path):
         yield f"The model did not see {symbol}: it is too large for one request."
@@ -48,30 +53,5 @@ def _gaps(scope: Scope, parts: Sequence[Material]) -> Iterator[str]:
 
 def _split(scope: Scope, room: int) -> Sequence[Scope]:
     """The target may take half of the room from the slices."""
-    scope = _narrowed(scope, room - min(len(scope.target.source.data), room // 2))
+    scope = scope.narrowed(room - min(size_of(scope.target, scope.target_lines), room // 2))
     return split_target(scope, min(max(room - scope.size, _SMALLEST_PART), _LARGEST_PART))
-
-
-def _narrowed(scope: Scope, room: int) -> Scope:
-    kept, dropped = [], []
-    for piece in scope.slices:
-        if piece.size <= room:
-            kept.append(piece)
-            room -= piece.size
-        else:
-            dropped.append(_withheld(piece, scope))
-    return replace(scope, slices=tuple(kept), unseen=(*dropped, *scope.unseen))
-
-
-def _withheld(piece: Slice, scope: Scope) -> Unseen:
-    is_direct = not piece.is_upward and any(use.file.path == scope.target.path for use in piece.uses)
-    return Unseen(
-        piece.symbol,
-        piece.path,
-        UnseenReason.OVER_BUDGET,
-        is_direct,
-        _NO_ROOM,
-        withheld=(piece,),
-        is_upstream=piece.is_upward,
-        uses=piece.uses,
-    )

@@ -54,9 +54,10 @@ class Material:
 
     @property
     def paths(self) -> frozenset[str]:
-        """The files whose code is shown, under their earlier names too."""
+        """The files whose code is shown, under their earlier names too, and those that the map tells of."""
         earlier = (source.path for path in self._listings if (source := self._before.get(path)))
-        return frozenset((*self._listings, *earlier))
+        mapped = (path for note in self.scope.overview for path in note.paths)
+        return frozenset((*self._listings, *earlier, *mapped))
 
     @property
     def is_change(self) -> bool:
@@ -66,7 +67,7 @@ class Material:
     def reviewer_text(self) -> str:
         notes = [f"> {line}" for line in mask(self._notes, self._key).strip().splitlines()]
         heading = ["", "# The project's notes on its conventions"] if notes else []
-        return "\n".join((*self._lines, *heading, *notes, ""))
+        return "\n".join((*self._lines, *self._answer_lines(), *heading, *notes, ""))
 
     @cached_property
     def verifier_text(self) -> str:
@@ -83,21 +84,14 @@ class Material:
         names = sorted(
             (piece.path, piece.symbol, also) for piece in self.scope.slices if (also := aliases(piece))
         )
-        return digest(code, changes, names, sorted(self._imports.items()), self._unseen_lines())
+        return digest(
+            code, changes, names, sorted(self._imports.items()), self._map_lines(), self._unseen_lines()
+        )
 
     @cached_property
     def digest(self) -> str:
         """Of what the reviewer sees, but for line numbers and layout."""
-        return digest(self.code_digest, [[] for _ in self._sides()], self._notes.split())
-
-    @cached_property
-    def digest_with_comments(self) -> str:
-        """Under which release 0.1 stored the review of this code, which was paid for."""
-        comments = [
-            [(index, token.text) for index, token in enumerate(listing.tokens) if token.is_comment]
-            for _, _, listing in self._sides()
-        ]
-        return digest(self.code_digest, comments, self._notes.split())
+        return digest(self.code_digest, self._answer_lines(), self._notes.split())
 
     def find(self, path: str | None, quote: str, least: int = 1) -> list[TokenRun]:
         """Where the quote stands in the shown lines of `path`, or of any file. Removed lines come last."""
@@ -201,8 +195,17 @@ class Material:
                     if number <= last and (text := listing.line(number)):
                         yield f"{number}{'+' if number in change.added else '|'} {text}"
             yield ""
+        if routes := self._map_lines():
+            yield from ("# The map", *routes, "")
         yield "# Unseen"
         yield from self._unseen_lines() or ["Nothing."]
+
+    def _map_lines(self) -> list[str]:
+        return [f"* {self._plain(note.text)}" for note in self.scope.overview]
+
+    def _answer_lines(self) -> list[str]:
+        lines = [self._plain(f"* {ask.kind} {ask.name}: {answer}") for ask, answer in self.scope.answers]
+        return ["", "# Asked for", *lines] if lines else []
 
     def _unseen_lines(self) -> list[str]:
         groups: dict[tuple[str, str], set[str]] = {}

@@ -72,9 +72,12 @@ class Question:
         return digest(self.system, self.schema, settings.base_url, settings.model, settings.effort, subject)
 
 
-def review_questions(material: Material, settings: ModelSettings, is_deep: bool) -> list[Question]:
+def review_questions(
+    material: Material, settings: ModelSettings, is_deep: bool, *, may_ask: bool = True
+) -> list[Question]:
     """One for each roll."""
     tasks = [prompt(lens) for lens in LENSES] if is_deep else [prompt("task")] * settings.rolls
+    tasks = tasks if may_ask else [f"{task}\n{prompt('last-round')}" for task in tasks]
     system, limit = _system("review", material), output_limit(settings)
     return [
         Question(

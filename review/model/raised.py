@@ -22,6 +22,8 @@ class Raised(Struct, frozen=True, kw_only=True):
     guard: TokenRun | None = None
     rolls: int = 1
     of: int = 1
+    is_asked_for: bool | None = None
+    """In a file's history: it lies in code that was not shown unasked. None if an earlier release kept it."""
 
 
 def locate(claim: Claim, material: Material) -> Raised:
@@ -47,7 +49,18 @@ def relocate(earlier: Raised, material: Material) -> Raised | None:
     if (found := find(earlier.claim.code) or find(earlier.statement)) is None:
         return None
     moved = _raised(earlier.claim, found, earlier.is_found, material)
-    return msgspec.structs.replace(moved, rolls=earlier.rolls, of=earlier.of)
+    return msgspec.structs.replace(
+        moved, rolls=earlier.rolls, of=earlier.of, is_asked_for=earlier.is_asked_for
+    )
+
+
+def carried(raised: Raised, seen: Material, wider: Material) -> Raised:
+    """The same claim once more code is shown. Its line may date from another layout of the same code."""
+    if wider is seen:
+        return raised
+    claim = raised.claim
+    found = wider.nearest(wider.find(raised.location.path, claim.code), seen.place(raised.location).line)
+    return _raised(claim, found, True, wider) if found else locate(claim, wider)
 
 
 def to_findings(all_raised: Sequence[Raised], material: Material) -> list[Finding]:

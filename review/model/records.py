@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Sequence
 
 import msgspec
 from msgspec import Struct
@@ -9,6 +10,7 @@ from msgspec import Struct
 from crossguard.cache.store import Store
 from crossguard.review.model.raised import Raised
 from crossguard.review.model.replies import Verdict
+from crossguard.review.scope.scope import Ask
 
 _VERSION = 1
 _MOST_UNSAVED = 1_000
@@ -22,6 +24,7 @@ class _Record(Struct, omit_defaults=True):
     version: int
     raised: list[Raised] | None = None
     verdict: Verdict | None = None
+    asks: list[Ask] = []
 
 
 class Records:
@@ -43,11 +46,14 @@ class Records:
     def raised(self, key: str) -> list[Raised] | None:
         return self._read(key).raised
 
+    def asks(self, key: str) -> list[Ask]:
+        return self._read(key).asks
+
     def verdict(self, key: str) -> Verdict | None:
         return self._read(key).verdict
 
-    def keep_raised(self, key: str, raised: list[Raised]) -> None:
-        self._write(key, _Record(_VERSION, raised=raised))
+    def keep_raised(self, key: str, raised: list[Raised], asks: Sequence[Ask] = ()) -> None:
+        self._write(key, _Record(_VERSION, raised=raised, asks=list(asks)))
 
     def keep_verdict(self, key: str, verdict: Verdict) -> None:
         self._write(key, _Record(_VERSION, verdict=verdict))

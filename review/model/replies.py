@@ -9,11 +9,13 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from crossguard.review.findings import CHECKS_ONLY, DefectClass, Severity
+from crossguard.review.findings import DefectClass, Severity
 from crossguard.review.model.faults import NoAnswer
+from crossguard.review.scope.scope import Ask, AskKind
 
 MOST_FINDINGS = 100
 """Of one reply. Each costs time to merge and money to verify."""
+MOST_ASKS = 8
 
 _T = TypeVar("_T")
 _THOUGHTS = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
@@ -100,7 +102,7 @@ REVIEW_SCHEMA = _object(
             line=_NUMBER,
             code=_TEXT,
             symbol=_TEXT,
-            **{"class": _one_of(name for name in DefectClass if name not in CHECKS_ONLY)},
+            **{"class": _one_of(DefectClass)},
             cwe=_optional(_NUMBER),
             title=_TEXT,
             explanation=_TEXT,
@@ -109,7 +111,8 @@ REVIEW_SCHEMA = _object(
             entry=_optional(_CITATION),
             guard=_optional(_CITATION),
         )
-    )
+    ),
+    asks=_list(_object(kind=_one_of(AskKind), name=_TEXT, path=_TEXT)),
 )
 VERIFY_SCHEMA = _object(
     verdicts=_list(
@@ -140,6 +143,15 @@ def read_claims(text: str) -> tuple[list[Claim], str | None]:
     if unreadable := len(items) - len(claims):
         return distinct, f"{unreadable} of the findings in the model's reply could not be read."
     return distinct, None
+
+
+def read_asks(text: str) -> list[Ask]:
+    """Those that can be read. A reply without any is a whole reply."""
+    try:
+        asks = (_convert(_tidy(item), Ask) for item in _items(text, "asks"))
+        return [Ask(ask.kind, ask.name[:200], ask.path[:400]) for ask in asks if ask][:MOST_ASKS]
+    except NoAnswer:
+        return []
 
 
 def read_verdicts(text: str) -> dict[int, Verdict]:
@@ -177,7 +189,7 @@ def _items(text: str, name: str) -> list[Any]:
 
 def _tidy(item: object) -> dict[str, Any]:
     fields = {name: value for name, value in item.items() if value is not None} if type(item) is dict else {}
-    for name in ("class", "severity", "basis", "verdict"):
+    for name in ("class", "severity", "basis", "verdict", "kind"):
         if isinstance(fields.get(name), str):
             fields[name] = fields[name].strip().lower()
     return fields

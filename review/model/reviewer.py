@@ -29,6 +29,7 @@ from crossguard.review.scope.scope import Scope
 _LIKELY_OUTPUT_TOKENS = 2_000
 _REQUESTS_WAITED_FOR = 3
 _CANCELLED = Outcome(problems=("The model review was cancelled.",), has_failed=True)
+_OF_EARLIER_RELEASE = "An earlier release made this review, from another scope. Review the file again."
 
 _log = logging.getLogger(__name__)
 
@@ -76,13 +77,18 @@ class ModelReviewer:
         return _CANCELLED
 
     def recall(self, scope: Scope, options: ReviewOptions) -> Outcome | None:
-        """The stored review of exactly this code, if any; a deep one serves too. Never makes a request."""
+        """The stored review of exactly this code, if any; a deep one serves too. Never makes a request.
+
+        Of a review by an earlier release, the findings whose code still stands are given as stale.
+        """
         parts = fit(scope, self._settings, options)
         for is_deep in dict.fromkeys((options.is_deep, True)):
             examination = Examination(self._settings, replace(options, is_deep=is_deep), self._records, None)
             outcome = examination.run(parts)
             if not outcome.has_failed:
                 return with_gaps(outcome, scope, parts)
+        if outcome.findings and examination.is_of_earlier_release(parts):
+            return Outcome(findings=outcome.findings, problems=(_OF_EARLIER_RELEASE,))
         return None
 
     def probe(self) -> Halt | None:
@@ -123,7 +129,7 @@ class ModelReviewer:
 
 
 def estimate(scope: Scope, settings: ModelSettings, options: ReviewOptions) -> Spending:
-    """What a review would likely cost, if it has findings to verify. No dollars for a free model."""
+    """What a review would likely cost, if it has findings to verify and asks for nothing."""
     price, total = price_of(settings), Spending()
     for part in fit(scope, settings, options):
         questions = review_questions(part, settings, options.is_deep)

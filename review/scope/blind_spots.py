@@ -1,15 +1,16 @@
 """What is unseen whatever the budget: the target's broken code, imports and configuration."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from crossguard.resolver.body import Declare, Imported, Name, Node, Type
 from crossguard.resolver.imports import Import, ImportStatus, Lookup
 from crossguard.resolver.linking.values import Code
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.workspace import Workspace
+from crossguard.review.access.rows import Row
 from crossguard.review.findings import Place
 from crossguard.review.scope.references import import_behind
-from crossguard.review.scope.scope import Unseen, UnseenReason
+from crossguard.review.scope.scope import Rank, Scope, Unseen, UnseenReason
 
 UNPARSED_REMEDY = "Part of it could not be parsed. If the code is valid, write that part another way."
 
@@ -31,6 +32,27 @@ def blind_spots(workspace: Workspace, target: ParsedFile) -> Iterator[Unseen]:
             False,
             remedy,
             is_upstream=True,
+        )
+
+
+def cut_short(target: ParsedFile, rows: Iterable[Row]) -> Iterator[Unseen]:
+    """Where the map lost a route's data at a bound, what decides that route is not known."""
+    for row in (row for row in rows if row.bounds):
+        start = next(ref.start for ref in (row.location, row.handler) if ref.path == target.path)
+        symbol = f"the rest of the way through {target.symbol(target.node_at(start))}"
+        remedy = f"The map did not follow it to its end: {row.bounds[0]}."
+        place = Place.of(target.source, start, start)
+        yield Unseen(symbol, target.path, UnseenReason.OVER_BUDGET, False, remedy, place, is_deciding=True)
+
+
+def unranked(scope: Scope) -> Iterator[Unseen]:
+    """Without a route, any code that is handed the target's data may be of the first rank."""
+    cut = (item for item in scope.unseen if any(piece.rank is Rank.FED for piece in item.withheld))
+    if not any(row.path for row in scope.rows) and (first := next(cut, None)):
+        remedy = "No known route reaches the file, so what decides it is not known. Raise scope_budget."
+        symbol = f"the way of its data from {first.symbol} on"
+        yield Unseen(
+            symbol, first.path, UnseenReason.OVER_BUDGET, False, remedy, first.place, is_deciding=True
         )
 
 

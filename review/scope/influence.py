@@ -1,4 +1,4 @@
-"""Tells, within one file, whether a reference has a bearing on an operation."""
+"""Tells whether a reference bears on an operation in its own function, for code that no flow passes."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -29,16 +29,16 @@ from crossguard.resolver.body import (
 )
 from crossguard.resolver.linking.values import Code
 from crossguard.resolver.parsed import ParsedFile
-from crossguard.review.scope.frameworks import (
-    ORDERED_HOOKS,
-    REQUEST_PAYLOAD,
-    RESPONSE_METHODS,
-    UNORDERED_HOOKS,
-)
 from crossguard.review.scope.references import import_behind, is_message, links_of
-from crossguard.review.scope.routes import method_of, path_of, paths_can_meet
 
-_HOOKS = (ORDERED_HOOKS | UNORDERED_HOOKS) - {"all", "resolve", "param"}
+_PAYLOAD = frozenset(
+    {
+        *("body", "query", "params", "param", "input", "searchParams", "nextUrl", "url"),
+        *("originalUrl", "path", "method", "ip", "json", "text", "formData", "valid"),
+        *("file", "files"),
+    }
+)
+"""The members of a request that say what is asked, rather than who asks."""
 
 _Access = tuple[Binding, tuple[str, ...]]
 """A variable and the members read from it: `request.query.id`."""
@@ -88,7 +88,7 @@ def influences(reference: Node, operation: Operation) -> bool:
     file = operation.file
     if any(isinstance(node, Name) and node in operation.sources for node in links_of(reference)):
         return True
-    if _wraps(reference, operation) or _is_mounted_before(reference, operation):
+    if _wraps(reference, operation):
         return True
     if not operation.shares_function_with(reference) and not _is_in_callback(reference, operation):
         return False
@@ -133,22 +133,6 @@ def _is_table(node: Node) -> bool:
     """Sibling entries that are routes of their own do not wrap each other, unlike a route's options."""
     handlers = [child for child in children(node) if any(isinstance(each, Function) for each in walk(child))]
     return len(handlers) > 1
-
-
-def _is_mounted_before(reference: Node, operation: Operation) -> bool:
-    file = operation.file
-    hook = next((outer for outer in file.ancestors(reference) if _is_hook(outer, reference)), None)
-    if not isinstance(hook, Call) or hook.start <= operation.start < hook.end:
-        return False
-    around = file.ancestors(file.node_at(operation.start))
-    paths = [path_of(outer) for outer in around if isinstance(outer, Call)]
-    own = next((path for path in reversed(paths) if path and path.startswith("/")), None)
-    is_earlier = hook.start < operation.start or method_of(hook) in UNORDERED_HOOKS
-    return is_earlier and paths_can_meet(path_of(hook), own)
-
-
-def _is_hook(node: Node, reference: Node) -> bool:
-    return isinstance(node, Call) and reference.start >= node.callee.end and method_of(node) in _HOOKS
 
 
 def _is_in_callback(reference: Node, operation: Operation) -> bool:
@@ -230,7 +214,7 @@ def _is_identity(file: ParsedFile, name: Name) -> bool:
     declare = file.parent(binding) if binding else None
     if binding and isinstance(declare, Parameter):
         path = (*binding.path, *_members_read(file, name), *_decorator_names(declare))
-        return not _is_response(file, binding) and REQUEST_PAYLOAD.isdisjoint(path)
+        return not _is_response(file, binding) and _PAYLOAD.isdisjoint(path)
     value = declare.value if isinstance(declare, Declare) else None
     call = bare(value) if isinstance(value, Unary) else None
     return isinstance(call, Call) and not call.arguments and isinstance(call.callee, Name)
@@ -247,7 +231,7 @@ def _is_response(file: ParsedFile, binding: Binding) -> bool:
     if not isinstance(function, Function) or function.parameters[0] is parameter:
         return False
     read = {member for use in file.uses(binding) for member in _members_read(file, use)[:1]}
-    return not read.isdisjoint(RESPONSE_METHODS) and "locals" not in read
+    return not read.isdisjoint(("send", "sendStatus", "end", "status", "render")) and "locals" not in read
 
 
 def _call_of(file: ParsedFile, reference: Node) -> Call | None:

@@ -1,61 +1,56 @@
-"""A lead: a reason to show a piece of code, and how strong it is."""
+"""A lead: a reason to show a piece of code, and how it ranks."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 from crossguard.resolver.body import Call, Member
 from crossguard.resolver.linking.values import Code, Gap
 from crossguard.review.findings import Place
+from crossguard.review.scope.references import Manner
+from crossguard.review.scope.scope import Rank
 from crossguard.review.scope.units import Unit
 
 
 @dataclass(frozen=True)
-class Unread:
-    """A file of callers that was not read, because there are so many."""
+class Link:
+    """From a reference to the code behind it. It is the same for every target."""
 
-    symbol: str
-    path: str
-
-
-def too_deep(site: Code, *, is_use: bool = False, is_upward: bool = False) -> "Lead":
-    """In place of the leads from code that nests too deeply to be followed."""
-    file, node = site
-    gap = Gap.too_deep(file, node)
-    return Lead(gap, 1.0, site, "", is_use=is_use, is_upward=is_upward)
-
-
-Onward = Callable[[], Sequence["Lead"]]
-"""The leads that open up once a piece of code is shown. Each is followed once for a scope."""
-
-
-@dataclass(eq=False)
-class Lead:
-    to: Unit | Gap | Unread
-    weight: float
-    """The share of its relevance, from 0 to 1, that the code at `site` passes on."""
+    to: Unit | Gap
     site: Code
+    manner: Manner
     why: str
-    onward: Onward | None = None
-    is_wanted: bool = True
-    """Leaving it out is worth a mention. A plain type is not."""
-    is_use: bool = False
-    """The code at `site` runs or reads it. If that code is the target's, it is a direct item."""
-    is_upward: bool = False
-    """It leads to a caller, a mount or what runs before them, and not to something that these use."""
-    is_header: bool = False
-    """The class header of a member that is shown, which needs no merit of its own."""
-    rivals: int = 1
-    """How many implementations the call may run, this one among them."""
+    is_sure: bool = True
+    """The code at `site` runs or reads it. A guess, a receiver or one of many implementations is not sure."""
 
-    @cached_property
-    def place(self) -> Place:
-        file, node = self.site
-        shown = node.callee if isinstance(node, Call) else node
-        start, end = shown.start, shown.end
-        if file.source.line_of(start) != file.source.line_of(end):
-            line_end = file.source.data.index(b"\n", start)
-            start, end = (
-                (end - len(shown.name.encode()), end) if isinstance(shown, Member) else (start, line_end)
-            )
-        return Place.of(file.source, start, end, self.why)
+
+@dataclass(frozen=True)
+class Lead:
+    """A link, as one scope comes to it."""
+
+    link: Link
+    rank: Rank
+    distance: int
+    via: tuple[Link, ...] = ()
+    """The links before it."""
+    is_upward: bool = False
+    """It is, or is used by, something that runs before the target."""
+    is_upstream: bool = False
+    """It is itself a caller, a middleware or the place where one is applied."""
+
+    def then(self, link: Link, rank: Rank, step: int) -> "Lead":
+        via = (*self.via, self.link)
+        return replace(self, link=link, rank=rank, distance=self.distance + step, via=via, is_upstream=False)
+
+    @property
+    def places(self) -> tuple[Place, ...]:
+        return tuple(dict.fromkeys(map(place_of, (*self.via, self.link))))
+
+
+def place_of(link: Link) -> Place:
+    """Within one line."""
+    file, node = link.site
+    shown = node.callee if isinstance(node, Call) else node
+    start, end = shown.start, shown.end
+    if file.source.line_of(start) != file.source.line_of(end):
+        line_end = file.source.data.index(b"\n", start)
+        start, end = (end - len(shown.name.encode()), end) if isinstance(shown, Member) else (start, line_end)
+    return Place.of(file.source, start, end, link.why)

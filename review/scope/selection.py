@@ -2,15 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from crossguard.resolver.linking.values import Code, Gap
 from crossguard.resolver.parsed import ParsedFile
-from crossguard.review.findings import Place
 from crossguard.review.scope.blind_spots import UNPARSED_REMEDY, import_place
-from crossguard.review.scope.leads import Lead, Unread
-from crossguard.review.scope.lines import Lines, size_of_lines, without
-from crossguard.review.scope.scope import Scope, Slice, Unseen, UnseenReason
+from crossguard.review.scope.leads import Lead, Link, place_of
+from crossguard.review.scope.lines import Lines, merged, size_of_lines, without
+from crossguard.review.scope.scope import Rank, Scope, Slice, Unseen, UnseenReason, distinct
 from crossguard.review.scope.units import Unit
 
 _REMEDIES = {
@@ -20,124 +19,138 @@ _REMEDIES = {
 }
 
 
-@dataclass(slots=True)
-class Candidate:
-    """A lead, as one scope comes to it."""
-
-    lead: Lead
-    relevance: float
-    via: tuple[Place, ...]
-    """Up to the lead's own site, which is not included."""
-    is_upward: bool
-
-
-@dataclass
 class Selection:
-    target: ParsedFile
-    budget: int
-    spent: int = 0
-    direct: dict[Unit | Gap | Unread, Lead] = field(default_factory=dict)
-    """What the target itself uses."""
-    uses: dict[Unit | Gap | Unread, list[Code]] = field(default_factory=lambda: defaultdict(list))
-    _reserved: dict[Unit, int] = field(default_factory=dict)
-    _shown: dict[Unit, Candidate] = field(default_factory=dict)
-    _ranges: dict[str, dict[Lines, Unit]] = field(default_factory=lambda: defaultdict(dict))
-    _left_out: dict[Unit | Gap | Unread, tuple[Candidate, UnseenReason]] = field(default_factory=dict)
+    """Adds to `base` at most `room` bytes."""
 
-    def shows(self, unit: Unit) -> bool:
-        return unit in self._shown or unit.file.path == self.target.path
+    def __init__(self, base: Scope, room: int) -> None:
+        self.has_routes = bool(base.rows)
+        self.direct: dict[Unit | Gap, Link] = {}
+        """What the target itself uses."""
+        self._base, self._room = base, room
+        self._spent = self._weight = 0
+        self._uses: defaultdict[Unit | Gap, dict[Code, None]] = defaultdict(dict)
+        self._shown: dict[Unit, Lead] = {}
+        self._ranges: defaultdict[str, dict[Lines, Unit]] = defaultdict(dict)
+        self._left_out: dict[Unit | Gap, tuple[Lead, UnseenReason]] = {}
+        self._given: defaultdict[str, list[Lines]] = defaultdict(list)
+        self._given[base.target.path] += base.target_lines
+        for piece in base.slices:
+            self._given[piece.path].append((piece.start, piece.end))
 
-    def reserve(self, units: Iterable[Unit]) -> None:
-        self._reserved = {unit: unit.size for unit in units}
-        self.spent += sum(self._reserved.values())
+    def is_in_target(self, code: Code) -> bool:
+        return self._base.shows_code(code)
 
-    def show(self, unit: Unit, candidate: Candidate) -> bool:
-        """False if it does not fit. A unit absorbs those that lie inside it."""
-        taken = self._ranges[unit.file.path]
-        self.spent -= self._reserved.pop(unit, 0)
-        cost = self._cost(unit)
-        if self.spent + cost > self.budget:
+    def is_own(self, item: Unit | Gap) -> bool:
+        """It stands in the lines of the target that are shown anyway."""
+        is_of_target = isinstance(item, Unit) and item.file.path == self._base.target.path
+        return is_of_target and not self._cost(item)  # type: ignore[arg-type]
+
+    def is_outdated(self, unit: Unit) -> bool:
+        """Its file was edited since `base` was built, so its lines would not fit those that are shown."""
+        return self._base.files.get(unit.file.path, unit.file).source.digest != unit.file.source.digest
+
+    def note_use(self, link: Link) -> None:
+        self._uses[link.to][link.site] = None
+
+    def show(self, unit: Unit, lead: Lead, share: float) -> bool:
+        """False if it does not fit that share of the room. A unit absorbs those that lie inside it."""
+        if not (cost := self._cost(unit)):
+            return True
+        is_past_share = share < 1 and self._weight + unit.weight > share * self._room
+        if is_past_share or self._spent + cost > self._room:
             return False
-        self.spent += cost
-        self._shown[unit] = candidate
+        self._spent += cost
+        self._weight += unit.weight
+        self._shown[unit] = lead
+        taken, given = self._ranges[unit.file.path], self._given[unit.file.path]
         for first, last in unit.ranges:
             for inner in [lines for lines in taken if first <= lines[0] and lines[1] <= last]:
                 if inner != (first, last):
-                    del taken[inner]
-            taken.update(dict.fromkeys(without((first, last), taken), unit))
+                    # It takes the place of the better of the two.
+                    self._shown[unit] = min(self._shown[unit], self._shown[taken.pop(inner)], key=_order)
+                    self._shown[unit] = replace(self._shown[unit], link=lead.link, via=lead.via)
+            taken.update(dict.fromkeys(without((first, last), [*taken, *given]), unit))
         return True
 
-    def leave_out(self, candidate: Candidate, reason: UnseenReason) -> None:
-        lead = candidate.lead
-        if lead.is_wanted or lead.to in self.direct:
-            self._left_out.setdefault(lead.to, (candidate, reason))
+    def leave_out(self, lead: Lead, reason: UnseenReason) -> None:
+        if lead.rank is not Rank.ASIDE or lead.link.to in self.direct:
+            self._left_out.setdefault(lead.link.to, (lead, reason))
 
-    def scope(self, blind_spots: Iterable[Unseen]) -> Scope:
+    def scope(self) -> Scope:
+        base, files = self._base, dict(self._base.files)
         ranges: dict[Unit, list[Lines]] = {unit: [] for unit in self._shown}
         for taken in self._ranges.values():
             for lines in sorted(taken):
                 ranges[taken[lines]].append(lines)
         slices = [
-            each for unit, lines in ranges.items() for each in self._slices(unit, lines, self._shown[unit])
+            piece for unit, lines in ranges.items() for piece in self._slices(unit, lines, self._shown[unit])
         ]
-        files = {unit.file.path: unit.file for unit in self._shown}
-        unseen: dict[tuple[str, str, UnseenReason, str], Unseen] = {}
-        for item in (*blind_spots, *self._unseen(files)):
-            key = item.symbol, item.path, item.reason, item.remedy if item.path == self.target.path else ""
-            unseen[key] = _joined(unseen[key], item) if key in unseen else item
-        ordered = sorted(unseen.values(), key=lambda item: not item.direct)
-        return Scope(self.target, tuple(slices), tuple(ordered), {**files, self.target.path: self.target})
+        files |= {unit.file.path: unit.file for unit in self._shown if unit.file.path not in files}
+        # A part may need code of the target that another part reviews.
+        own = [(piece.start, piece.end) for piece in slices if piece.path == base.target.path]
+        part = base.part and tuple(merged([*base.part, *own]))
+        slices = sorted((piece for piece in slices if piece.path != base.target.path), key=Slice.order)
+        scope = replace(base, slices=(*base.slices, *slices), part=part)
+        unseen = [item for item in base.unseen if not scope.holds_all(item.withheld)]
+        return replace(scope, unseen=distinct([*unseen, *self._unseen(files)], base.target), files=files)
 
     def _cost(self, unit: Unit) -> int:
-        taken = self._ranges.get(unit.file.path)
-        if not taken:
-            return unit.size
+        path = unit.file.path
+        taken = [*self._ranges.get(path, ()), *self._given.get(path, ())]
         fresh = (part for lines in unit.ranges for part in without(lines, taken))
         return sum(size_of_lines(unit.file.source, *lines) for lines in fresh)
 
-    def _slices(self, unit: Unit, ranges: Iterable[Lines], candidate: Candidate) -> Iterator[Slice]:
-        lead, path, uses = candidate.lead, unit.file.path, tuple(self.uses[unit])
-        via = (*candidate.via, lead.place)
+    def _slices(self, unit: Unit, ranges: Iterable[Lines], lead: Lead) -> Iterator[Slice]:
         for first, last in ranges:
-            size = size_of_lines(unit.file.source, first, last)
-            yield Slice(path, first, last, unit.symbol, lead.why, size, via, candidate.is_upward, uses)
+            yield Slice(
+                unit.file.path,
+                first,
+                last,
+                unit.symbol,
+                lead.link.why,
+                size_of_lines(unit.file.source, first, last),
+                lead.places,
+                lead.is_upward,
+                tuple(self._uses[unit]),
+                lead.rank,
+                lead.distance,
+            )
 
     def _unseen(self, files: dict[str, ParsedFile]) -> Iterator[Unseen]:
         """Adds the files of withheld code to `files`."""
-        for missing, (candidate, reason) in self._left_out.items():
+        target = self._base.target
+        for missing, (lead, reason) in self._left_out.items():
             withheld: tuple[Slice, ...] = ()
-            if isinstance(missing, Unit):
-                path, remedy = missing.file.path, _REMEDIES[reason]
-                if reason is UnseenReason.OVER_BUDGET:
-                    if not self._cost(missing):
-                        continue
-                    withheld, files[path] = (
-                        tuple(self._slices(missing, missing.ranges, candidate)),
-                        missing.file,
-                    )
-            elif isinstance(missing, Gap):
+            if isinstance(missing, Gap):
                 is_import = reason is UnseenReason.UNRESOLVED and missing.specifier
                 path = missing.specifier or "" if is_import else missing.path
                 remedy = missing.remedy or missing.detail
             else:
-                path, remedy = (
-                    missing.path,
-                    "There are too many callers to show. Review that file to see its own.",
-                )
+                path, remedy = missing.file.path, _REMEDIES[reason]
+                if reason is UnseenReason.OVER_BUDGET:
+                    if not self._cost(missing):
+                        continue
+                    withheld = tuple(self._slices(missing, missing.ranges, lead))
+                    files.setdefault(path, missing.file)
             use, symbol = self.direct.get(missing), missing.symbol
-            if reason is UnseenReason.EXCLUDED and candidate.lead.is_upward:
-                # The target does not spell this name, so it would give away a piece of the excluded file.
-                symbol = "code that runs before the target"
-            place = (import_place(self.target, use.site.node) or use.place) if use else None
-            is_upstream, uses = candidate.lead.is_upward, tuple(self.uses[missing])
-            yield Unseen(symbol, path, reason, use is not None, remedy, place, withheld, is_upstream, uses)
+            if reason is UnseenReason.EXCLUDED and not (use or (lead.link.is_sure and not lead.is_upstream)):
+                # No shown code spells this name, so it would give away a piece of the excluded file.
+                symbol = "code that runs before the target" if lead.is_upward else "code that the target runs"
+            first = use or (*lead.via, lead.link)[0]
+            is_placed = first.site.file.path == target.path
+            yield Unseen(
+                symbol,
+                path,
+                reason,
+                use is not None,
+                remedy,
+                (import_place(target, first.site.node) or place_of(first)) if is_placed else None,
+                withheld,
+                lead.is_upstream and lead.is_upward,
+                tuple(self._uses[missing]),
+                is_deciding=lead.rank is Rank.DECIDING,
+            )
 
 
-def _joined(item: Unseen, namesake: Unseen) -> Unseen:
-    return replace(
-        item,
-        direct=item.direct or namesake.direct,
-        place=item.place or namesake.place,
-        withheld=item.withheld + namesake.withheld,
-        uses=tuple(dict.fromkeys(item.uses + namesake.uses)),
-    )
+def _order(lead: Lead) -> tuple[Rank, int]:
+    return lead.rank, lead.distance

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
-from weakref import WeakKeyDictionary
 
 from crossguard.resolver.body import (
+    Array,
     Assign,
     Block,
     Call,
@@ -27,14 +27,14 @@ from crossguard.resolver.body import (
 )
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.scope.lines import Lines, size_of_lines, without
-from crossguard.review.scope.reading import read
-from crossguard.review.scope.references import Reading
 
 _LARGE_TABLE = 600
 """In nodes. Of a larger table or data class only the entries that are used are shown."""
 
-_READINGS: WeakKeyDictionary[ParsedFile, dict[tuple[Node, bool], Reading]] = WeakKeyDictionary()
-"""A reading depends on its file alone, so it outlives an edit to any other."""
+_LARGE_UNIT = 3_000
+"""In bytes. Of a larger function or call, an inner function or an entry of a list is shown alone."""
+_SHORT_FUNCTION = 400
+_SHORT_METHOD = 200
 
 _WORD = re.compile(r"\w")
 _COMMENT_OR_BLANK = ("", "//", "/*", "*", "* ", "*/")
@@ -67,8 +67,49 @@ class Unit:
         if isinstance(self.node, Assign) and isinstance(self.node.target, Member):
             return dotted(self.node.target)
         symbol = self.file.symbol(self.node)
-        name = _own_name(self.node)
+        name = self.own_name
         return symbol if not name or f".{symbol}".endswith(f".{name}") else f"{symbol}.{name}"
+
+    @property
+    def own_name(self) -> str:
+        node = self.node
+        if isinstance(node, Declare):
+            return node.bindings[0].name if node.bindings else node.exported_as or ""
+        return getattr(node.target if isinstance(node, Assign) else node, "name", None) or ""
+
+    @property
+    def is_type(self) -> bool:
+        return isinstance(self.node, Declare) and self.node.kind is DeclareKind.TYPE
+
+    @cached_property
+    def is_code(self) -> bool:
+        """It is or makes a function, unlike a constant, a schema or a class of fields."""
+        value = self.value
+        handed = map(bare, value.arguments) if isinstance(value, Call) else ()
+        has_handler = any(
+            isinstance(node, Function) and self.file.size(node) > _SHORT_FUNCTION for node in handed
+        )
+        is_statement = value is self.node and not isinstance(value, Parameter)
+        return isinstance(value, Function) or bool(self.members) or has_handler or is_statement
+
+    @cached_property
+    def weight(self) -> int:
+        """About its size. Comments and layout do not change it, and so do not change which code is chosen."""
+        return self.file.size(self.node) - sum(map(self.file.size, self.left_out))
+
+    @property
+    def is_large(self) -> bool:
+        return self.weight > _LARGE_UNIT
+
+    @property
+    def left_out(self) -> Sequence[Node]:
+        """What lies in its node and is no part of it."""
+        callee = self.node.callee if self._is_link and isinstance(self.node, Call) else None
+        return [callee.owner] if isinstance(callee, Member) else self.members
+
+    def holds(self, offset: int) -> bool:
+        inside = self.node.start <= offset < self.node.end
+        return inside and not any(node.start <= offset < node.end for node in self.left_out)
 
     @cached_property
     def members(self) -> Sequence[Node]:
@@ -97,13 +138,6 @@ class Unit:
     @cached_property
     def size(self) -> int:
         return sum(size_of_lines(self.file.source, *lines) for lines in self.ranges)
-
-    @cached_property
-    def reading(self) -> Reading:
-        known, key = _READINGS.setdefault(self.file, {}), (self.node, self._is_link)
-        if key not in known:
-            known[key] = read(self.file, self.node, self.members, is_link=self._is_link)
-        return known[key]
 
     @property
     def is_broken(self) -> bool:
@@ -138,10 +172,31 @@ class Units:
             unit = self._units[node] = Unit(file, node)
         return unit
 
-    def link(self, file: ParsedFile, call: Call) -> Unit:
-        if (unit := self._links.get(call)) is None:
-            unit = self._links[call] = Unit(file, call, is_link=True)
+    def around(self, file: ParsedFile, node: Node) -> Unit:
+        """The function, method or statement that holds the node."""
+        chain = [node, *file.ancestors(node)][-2::-1]
+        unit = self.at(file, chain[0])
+        for inner in chain[1:]:
+            if inner in unit.members:
+                unit = self.at(file, inner)
+            elif inner is not unit.value and unit.is_large:
+                is_entry = isinstance(file.parent(inner), Array) and not file.enclosing(inner, Function)
+                unit = (
+                    self.at(file, _holder(file, inner)) if is_entry or isinstance(inner, Function) else unit
+                )
         return unit
+
+    def applying(self, file: ParsedFile, node: Node) -> Unit:
+        """What applies a middleware: its `.use(...)`, or all of a short declaration around that."""
+        whole = self.around(file, node)
+        if isinstance(node, Function) or (
+            isinstance(whole.node, Property | Declare) and whole.weight <= _SHORT_METHOD
+        ):
+            return whole
+        call = file.enclosing(node, Call)
+        if call is None or call.end - getattr(call.callee, "end", 0) > _LARGE_UNIT:
+            return self.at(file, _holder(file, node))
+        return self._links.setdefault(call, Unit(file, call, is_link=True))
 
     def declaring(self, file: ParsedFile, node: Node) -> Unit | None:
         """What to show for a declaration or a function. None for a plain parameter."""
@@ -151,9 +206,12 @@ class Units:
         return self._declaring[node]
 
     def header_of(self, unit: Unit) -> Unit | None:
-        """The class that a method or field belongs to."""
-        owner = unit.file.enclosing(unit.node, Class)
-        return None if owner is None else self.declaring(unit.file, owner)
+        """The class that a member belongs to, if it has a base or a decorator that is given something."""
+        if not isinstance(owner := unit.file.parent(unit.node), Class):
+            return None
+        is_telling = owner.extends or any(getattr(mark, "arguments", ()) for mark in owner.decorators)
+        header = self.declaring(unit.file, owner) if is_telling else None
+        return header if header and header.weight <= _SHORT_FUNCTION else None
 
 
 def value_of(node: Node) -> Node:
@@ -190,10 +248,10 @@ def _is_data_class(owner: Class) -> bool:
     return not has_methods and not _is_large(owner)
 
 
-def _own_name(node: Node) -> str | None:
-    if isinstance(node, Declare) and node.bindings:
-        return node.bindings[0].name
-    return node.name if isinstance(node, Property) else None
+def _holder(file: ParsedFile, node: Node) -> Node:
+    """The statement, member or element around the node."""
+    outward = (node, *file.ancestors(node))
+    return next(outer for outer in outward if isinstance(file.parent(outer), Block | Object | Class | Array))
 
 
 def _declaration(file: ParsedFile, node: Node) -> Node | None:

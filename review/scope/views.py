@@ -13,7 +13,21 @@ from crossguard.resolver.body import (
     walk,
 )
 from crossguard.resolver.parsed import ParsedFile
-from crossguard.review.scope.frameworks import RAW_HTML, SERVER_EXPORTS, SERVER_MODULES
+
+_SERVER_MODULES = (
+    *("node:", "server-only", "express", "fastify", "koa", "@koa/", "hono", "@hono/", "elysia", "h3"),
+    *("next/server", "next/headers", "@trpc/server", "@orpc/server", "@nestjs/", "@remix-run/node"),
+    *("@sveltejs/kit", "@tanstack/react-start"),
+)
+_SERVER_EXPORTS = frozenset(
+    {
+        *("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"),
+        *("loader", "action", "actions", "load", "getServerSideProps", "middleware"),
+    }
+)
+_RAW_HTML = frozenset(
+    {"dangerouslySetInnerHTML", "innerHTML", "outerHTML", "insertAdjacentHTML", "srcDoc", "srcdoc"}
+)
 
 
 def is_pure_view(file: ParsedFile) -> bool:
@@ -28,19 +42,19 @@ def is_pure_view(file: ParsedFile) -> bool:
 
 def _acts(file: ParsedFile, node: Node) -> bool:
     if type(node) is Imported:
-        return node.specifier.startswith(SERVER_MODULES) or node.specifier.endswith(".server")
+        return node.specifier.startswith(_SERVER_MODULES) or node.specifier.endswith(".server")
     if type(node) is Literal:
         return node.text == "use server" and isinstance(file.parent(node), Block)
     if type(node) is Declare and node.exported_as is not None:
         names = {node.exported_as, *(binding.name for binding in node.bindings)}
-        return node.kind is not DeclareKind.TYPE and not names.isdisjoint(SERVER_EXPORTS)
+        return node.kind is not DeclareKind.TYPE and not names.isdisjoint(_SERVER_EXPORTS)
     if type(node) is Function:
         # Only a server component may be asynchronous, and only server code is so outside a component.
         is_outermost = node.is_async and file.enclosing(node, Function) is None
         return is_outermost and (_draws(node) or not _is_client(file))
     if type(node) is Name:
         return node.name == "eval"
-    return getattr(node, "name", None) in RAW_HTML
+    return getattr(node, "name", None) in _RAW_HTML
 
 
 def _draws(function: Function) -> bool:

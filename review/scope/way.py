@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from crossguard.resolver.body import Class, Declare, Function, Imported, Member, Name, Node, Property
 from crossguard.resolver.linking.values import Code
 from crossguard.resolver.parsed import ParsedFile
+from crossguard.review.access.rows import Ref, Row
 from crossguard.review.findings import DefectClass, Finding, Place
 from crossguard.review.scope.influence import Operation, influences, is_report
 from crossguard.review.scope.references import import_behind, links_of
@@ -37,16 +38,20 @@ def identify(scope: Scope, name: str, path: str | None = None) -> Named | None:
         return _of_unseen(items, path)
     if items := [item for item in scope.unseen if text == item.path != scope.target.path]:
         return _of_unseen(items, path)
-    spelled = _DOTTED_NAME.fullmatch(text.partition("(")[0].removeprefix("@").removeprefix("this."))
-    if spelled is None or "/" in text.partition("(")[0]:
+    if not (words := words_of(text)):
         return _of_import(scope, text)
-    words = spelled[0].split(".")
-    if items := [item for item in scope.unseen if _ends_alike(item.symbol, words)]:
+    if items := [item for item in scope.unseen if ends_alike(item.symbol, words)]:
         return _of_unseen(items, path)
-    if pieces := [piece for piece in scope.slices if _ends_alike(piece.symbol, words)]:
+    if pieces := [piece for piece in scope.slices if ends_alike(piece.symbol, words)]:
         uses = tuple(use for piece in pieces for use in piece.uses)
         return Named(pieces[0].symbol, (), True, uses, tuple(pieces))
     return _of_reference(scope, words, path) or _of_import(scope, text)
+
+
+def words_of(name: str) -> list[str]:
+    """`orders` and `find` for `this.orders.find(id)`. None for what is no name."""
+    text = name.strip().strip("`'\"").partition("(")[0].removeprefix("@").removeprefix("this.")
+    return text.split(".") if _DOTTED_NAME.fullmatch(text) else []
 
 
 def lies_on_way(scope: Scope, named: Named, finding: Finding) -> bool:
@@ -59,6 +64,8 @@ def lies_on_way(scope: Scope, named: Named, finding: Finding) -> bool:
     if any(_is_broken_at(scope, item, finding.location) for item in named.unseen):
         return True
     operations = list(_operations(scope, finding))
+    if any(_is_on_mapped_way(row, use, operations) for row in scope.rows for use in named.uses):
+        return True
     return any(_leads_to_way(scope, use, operations, set()) for use in named.uses)
 
 
@@ -73,6 +80,25 @@ def _operations(scope: Scope, finding: Finding) -> Iterator[Operation]:
     for place in dict.fromkeys([defect, finding.anchor, *leading, *finding.trace]):
         if file := scope.files.get(place.path):
             yield Operation(file, *_span(file, place), spans_statements, is_exposure)
+
+
+def _is_on_mapped_way(row: Row, use: Code, operations: list[Operation]) -> bool:
+    """In a route that runs the operation it is middleware or a test, or it carries data to that operation."""
+
+    def is_flagged(ref: Ref) -> bool:
+        return any(
+            ref.path == own.file.path and ref.start < own.end and own.start < ref.end for own in operations
+        )
+
+    if not any(map(is_flagged, (row.location, *row.functions))):
+        return False
+    places = [*row.steps, *(guard.location for guard in row.guards)]
+    for flow in row.flows:
+        places += flow.calls if is_flagged(flow.sink) else ()
+    for data in row.data:
+        places += data.calls if is_flagged(data.location) else ()
+    # A call's span holds its arguments, and so any handler among them.
+    return any(ref.path == use.file.path and ref.start == use.node.start for ref in places)
 
 
 def _leads_to_way(scope: Scope, use: Code, operations: list[Operation], visited: set[Node]) -> bool:
@@ -116,7 +142,7 @@ def _of_unseen(items: list[Unseen], path: str | None) -> Named:
 
 def _of_reference(scope: Scope, words: list[str], path: str | None) -> Named | None:
     """A name as the seen code spells it: an alias or member of something imported, or a declaration."""
-    uses = [use for use in _seen_references(scope, words[-1]) if _ends_alike(_spelling(use.node), words)]
+    uses = [use for use in _seen_references(scope, words[-1]) if ends_alike(_spelling(use.node), words)]
     roots = {use: _root_of(use) for use in uses}
     chain = {link for use in uses for link in links_of(use.node)}
     if items := [item for item in scope.unseen if any(use.node in chain for use in item.uses)]:
@@ -173,7 +199,7 @@ def _is_own_member(use: Code) -> bool:
     return _spelling(use.node).startswith("this.")
 
 
-def _ends_alike(symbol: str, words: list[str]) -> bool:
+def ends_alike(symbol: str, words: list[str]) -> bool:
     """`find` and `orders.find` both name `Orders.find`."""
     own = symbol.split(".")[-len(words) :]
     return own[-1] == words[-1] and [word.lower() for word in own] == [word.lower() for word in words]

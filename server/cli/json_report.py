@@ -37,6 +37,7 @@ def json_unseen(item: Unseen) -> dict[str, object]:
         "path": item.path,
         "reason": item.reason,
         "direct": item.direct,
+        "first_rank": item.is_deciding,
         "remedy": item.remedy,
     }
 

@@ -69,7 +69,7 @@ class Plan:
 
     def sendable(self, inspection: Inspection) -> Inspection | Skipped:
         """With a scope that holds nothing private. Skipped if the target itself is."""
-        scope = self.privacy.sendable(inspection.scope, self.inspector.workspace, self.budget)
+        scope = self.privacy.sendable(inspection.scope)
         if isinstance(scope, Skipped):
             return scope
         return replace(inspection, scope=scope, files={**inspection.files, **scope.files})

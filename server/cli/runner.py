@@ -1,7 +1,9 @@
 """Takes many files through the pipeline: the checks alone, or with the model's reviews."""
 
+import threading
 from collections import deque
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 
 from crossguard.resolver.parsed import ParsedFile
@@ -10,6 +12,7 @@ from crossguard.review.dismissals import still_unused
 from crossguard.review.libraries.declared import quieting
 from crossguard.review.pipeline import Inspection, Skipped
 from crossguard.review.report import Outcome
+from crossguard.review.scope.scope import Scope
 from crossguard.server.cli.callers import with_callers
 from crossguard.server.cli.plan import Plan
 from crossguard.server.cli.run import Run
@@ -38,21 +41,32 @@ def run_with_model(plan: Plan, service: Service) -> tuple[Reviewed, ...]:
     root, concurrency = plan.inspector.workspace.root, service.settings.concurrency
     files: list[Reviewed] = []
     waiting: deque[tuple[Inspection, Future[Outcome]]] = deque()
+    # This thread has the workspace, except while it waits. Then a reviewer can be given what it asks for.
+    turn = threading.Lock()
+
+    def at_workspace(work: Callable[[], Scope]) -> Scope:
+        with turn:
+            return work()
+
+    options = replace(plan.options, at_workspace=at_workspace)
 
     def collect(down_to: int) -> None:
         advance(len(files), len(plan.targets))
         while len(waiting) > down_to:
             inspection, review = waiting.popleft()
+            turn.release()
+            try:
+                wait([review])
+            finally:
+                turn.acquire()
             files.append(reviewed_in(plan, inspection, review.result()))
             advance(len(files), len(plan.targets))
 
-    with progress("Reviewing") as advance, ThreadPoolExecutor(concurrency) as pool:
+    with progress("Reviewing") as advance, ThreadPoolExecutor(concurrency) as pool, turn:
         try:
             for inspection in plan.inspections(plan.targets):
                 if isinstance(sent := for_model(plan, inspection), Inspection):
-                    waiting.append(
-                        (sent, pool.submit(service.review, root, sent.scope, plan.options, plan.base))
-                    )
+                    waiting.append((sent, pool.submit(service.review, root, sent.scope, options, plan.base)))
                 else:
                     files.append(sent)
                 collect(2 * concurrency)

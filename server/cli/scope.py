@@ -6,7 +6,7 @@ from crossguard.review.model.options import ReviewOptions
 from crossguard.review.model.reviewer import estimate, request_text
 from crossguard.review.pipeline import Skipped
 from crossguard.review.report import Spending, Status
-from crossguard.review.scope.scope import Scope
+from crossguard.review.scope.scope import Scope, Slice
 from crossguard.server.cli.failure import Failure
 from crossguard.server.cli.json_report import json_unseen
 from crossguard.server.cli.opening import inspecting, user_settings
@@ -39,7 +39,7 @@ def command(file: str, form: str, budget: int | None, shows_request: bool) -> No
         scope = inspector.scope(path, budget)
         options = ReviewOptions(notes=inspector.project.notes)
         if shows_request and isinstance(scope, Scope):
-            scope = Privacy(root).sendable(scope, inspector.workspace, budget)
+            scope = Privacy(root).sendable(scope)
     if isinstance(scope, Skipped):
         _print_skipped(scope, form, shows_request)
         return
@@ -74,20 +74,26 @@ def _as_json(scope: Scope, cost: Spending) -> dict[str, object]:
         "version": _VERSION,
         "target": scope.target.path,
         "status": Status.DEGRADED if scope.is_degraded else Status.COMPLETE,
-        "slices": [
-            {
-                "path": piece.path,
-                "start": piece.start,
-                "end": piece.end,
-                "symbol": piece.symbol,
-                "why": piece.why,
-                "size": piece.size,
-                "upward": piece.is_upward,
-            }
-            for piece in scope.slices
+        "slices": list(map(_slice, scope.narrowed(scope.budget).slices)),
+        "parts": [
+            {"lines": part.target_lines, "slices": list(map(_slice, part.slices))} for part in scope.parts
         ],
+        "map": [note.text for note in scope.overview],
         "unseen": [json_unseen(item) for item in scope.unseen],
         "estimate": {"requests": cost.requests, "tokens": cost.tokens, "dollars": cost.dollars},
+    }
+
+
+def _slice(piece: Slice) -> dict[str, object]:
+    return {
+        "path": piece.path,
+        "start": piece.start,
+        "end": piece.end,
+        "symbol": piece.symbol,
+        "why": piece.why,
+        "size": piece.size,
+        "upward": piece.is_upward,
+        "rank": piece.rank.value,
     }
 
 

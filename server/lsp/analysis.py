@@ -24,6 +24,7 @@ from crossguard.server.lsp.audit import Audit, audit_dismissals
 from crossguard.server.lsp.base import NO_BASE, Base
 from crossguard.server.lsp.callers import Callers, CallerSearch
 from crossguard.server.lsp.chores import Chores, Means
+from crossguard.server.lsp.errands import Errands
 from crossguard.server.lsp.events import (
     Audited,
     CallersChecked,
@@ -72,6 +73,7 @@ class Analysis:
         self._problems: dict[str, tuple[str, ...]] = {}
         """By the part that has them."""
         self._thread = threading.Thread(target=self._run, name="analysis", daemon=True)
+        self.errands = Errands(self._thread, self._inbox.put)
         self._thread.start()
 
     def edit(self, source: Source) -> None:

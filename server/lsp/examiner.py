@@ -84,11 +84,7 @@ class Examiner:
             scope = self._scopes.scope(draft.path, budget)
             if isinstance(scope, Skipped):
                 return self._skipped(scope)
-            sent = (
-                Privacy(self.workspace.root, git=self._git).sendable(scope, self.workspace, budget)
-                if recall
-                else scope
-            )
+            sent = Privacy(self.workspace.root, git=self._git).sendable(scope) if recall else scope
             scope, withheld = (scope, sent.reason) if isinstance(sent, Skipped) else (sent, None)
             fingerprint = replace(Fingerprint.of(scope), model=recall.model if recall else "")
             snapshot = self._snapshot(

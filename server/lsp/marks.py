@@ -55,7 +55,7 @@ def gaps_in(folder: Folder, target: Target) -> list[Gap]:
     groups: dict[tuple[Place, UnseenReason], list[Unseen]] = {}
     for item in target.report.unseen if target.report else ():
         is_half_typed = is_typing and item.reason is UnseenReason.UNPARSED and item.path == target.path
-        if item.direct and not is_half_typed:
+        if (item.degrades if target.review else item.direct) and not is_half_typed:
             groups.setdefault((item.place or Place.start_of(target.path), item.reason), []).append(item)
     return [
         Gap(folder.locate(place, target.sources).range, tuple(items)) for (place, _), items in groups.items()

@@ -251,7 +251,10 @@ class Reviews:
             scope = scope.widened_within(max(self.settings.scope_budget, DEFAULT_BUDGET))
         base = order.folder.base if order.depth is Depth.CHANGE else NO_BASE
         options = replace(
-            base.options(snapshot.notes), is_deep=order.depth is Depth.DEEP, cancelled=job.cancelled
+            base.options(snapshot.notes),
+            is_deep=order.depth is Depth.DEEP,
+            cancelled=job.cancelled,
+            at_workspace=order.folder.analysis.errands.run,
         )
         stop = partial(self.cancel, lambda other: other is order)
         if progress := None if order.result else self._client.start_progress("Reviewing", stop):

@@ -41,7 +41,10 @@ class Fingerprint:
         code = {path: _without_dismissals(scope.files[path]) for path in {each.path for each in scope.slices}}
         slices = [f"{each.path}\n{code[each.path].lines(each.start, each.end)}" for each in scope.slices]
         unseen = [f"{item.path} {item.symbol} {item.reason}" for item in scope.unseen]
-        return cls(_digest(_without_dismissals(scope.target).text()), _digest(*slices, *unseen))
+        return cls(
+            _digest(_without_dismissals(scope.target).text()),
+            _digest(*slices, *unseen, *(note.text for note in scope.overview)),
+        )
 
 
 @dataclass(frozen=True)

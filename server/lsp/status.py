@@ -128,7 +128,7 @@ def file_summary(folder: Folder, target: Target, reviews: Reviews) -> str:
         return one_line(" ".join(report.problems).removesuffix("."))
     progress = _progress(folder, target, reviews)
     parts = [progress or _result(folder, target, snapshot, report.scope, reviews)]
-    names_gaps = not progress and any(item.direct for item in report.unseen)
+    names_gaps = not progress and any(item.degrades for item in report.unseen)
     if report.status is Status.DEGRADED and (report.problems or not names_gaps):
         parts.append("incomplete")
     if not target.are_callers_checked.is_set():
@@ -190,7 +190,7 @@ def _progress(folder: Folder, target: Target, reviews: Reviews) -> str | None:
 
 
 def _result(folder: Folder, target: Target, snapshot: Snapshot, scope: Scope, reviews: Reviews) -> str:
-    direct = sum(item.direct for item in scope.unseen)
+    direct = sum(item.degrades if target.review else item.direct for item in scope.unseen)
     gaps = f" · {direct} unseen" if direct else ""
     if target.failure:
         return f"Error: the model review failed{gaps}"
@@ -200,6 +200,8 @@ def _result(folder: Folder, target: Target, snapshot: Snapshot, scope: Scope, re
         return f"Stale: the model has changed since this review{gaps}"
     if not target.is_review_current:
         return f"Stale: the code has changed since the model reviewed it{gaps}"
+    if not target.review.outcome.stages:
+        return f"Stale: an earlier release made this review{gaps}"
     done = "Deeply reviewed" if target.review.depth is Depth.DEEP else "Reviewed"
     counts = [counted(len({(piece.path, piece.symbol) for piece in scope.slices}), "definition")]
     counts += [f"{direct} unseen"] if direct else []

@@ -75,12 +75,12 @@ class Tools:
             raise Failure(obstacle)
         inspector = self._inspector(load_project(self._root)[0])
         if not isinstance(scope := inspector.scope(path, budget), Skipped):
-            scope = privacy.sendable(scope, inspector.workspace, budget)
+            scope = privacy.sendable(scope)
         if isinstance(scope, Skipped):
             raise Failure(f"Nothing of {path} is handed over: {scope.reason}.")
         material = Material(scope, inspector.project.notes, {}, load_settings()[0].model.api_key)
         return DecidingCode(
-            material.reviewer_text, answers.unseen_of(item for item in scope.unseen if item.direct)
+            material.reviewer_text, answers.unseen_of(item for item in scope.unseen if item.degrades)
         )
 
     def _review(

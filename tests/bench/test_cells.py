@@ -9,7 +9,7 @@ from crossguard.review.bench.records import Arm, Slot
 from crossguard.review.bench.runner import subjects
 from crossguard.review.bench.scorer import title_names
 from crossguard.review.bench.synthetic import shipped_cells
-from crossguard.review.findings import CHECKS_ONLY, DefectClass
+from crossguard.review.findings import DefectClass
 from crossguard.review.scope.scope import DEFAULT_BUDGET
 
 CELLS = shipped_cells()
@@ -36,7 +36,8 @@ def scope_of(cell, side, arm=Arm.STANDARD):
 def test_the_cells_span_the_classes_domains_and_shapes():
     labels = [cell.label for cell in WITH_DEFECTS]
     assert len(labels) >= 17
-    assert {label.defect_class for label in labels} == set(DefectClass) - CHECKS_ONLY - {DefectClass.OTHER}
+    without_cell = {"nosqli", "pollution", "template", "deserialization", "redos", "other"}
+    assert {label.defect_class for label in labels} == set(DefectClass) - without_cell
     assert len({label.domain for label in labels}) >= 3
     assert 2 * sum(label.defect.file != label.entry for label in labels) >= len(labels)
     assert [cell.label.expects for cell in CELLS if cell.label.expects] == [

@@ -12,6 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 from crossguard.resolver.workspace import Workspace
+from crossguard.review.checker import Checker
 from crossguard.review.pipeline import Inspector, Skipped
 from crossguard.review.project import Project
 from crossguard.review.roles import is_auxiliary
@@ -35,7 +36,7 @@ def measure_coverage(workspace, paths):
             continue
         sizes[path] = scope.size
         degraded += scope.is_degraded
-        causes.update({(item.reason, item.path) for item in scope.unseen if item.direct})
+        causes.update({(item.reason, item.path) for item in scope.unseen if item.degrades})
     report("degraded", f"{degraded} of {len(sizes)} files, {degraded / len(sizes):.1%}", "10%")
     for (reason, path), files in sorted(causes.items(), key=lambda pair: (-pair[1], pair[0]))[:CAUSES_SHOWN]:
         print(f"{files:>8}  {reason:<12} {path}")
@@ -45,10 +46,10 @@ def measure_coverage(workspace, paths):
     return list(sizes)
 
 
-def time_scope(workspace, path, clock):
-    """A new inspector knows nothing, as after an edit."""
+def time_scope(checker, workspace, path, clock):
+    """A new inspector knows nothing but the map, as after an edit."""
     start = clock()
-    Inspector(workspace, Project()).scope(path)
+    Inspector(workspace, Project(), checker=checker).scope(path)
     return clock() - start
 
 
@@ -61,7 +62,8 @@ def measure_time(root, paths, clock):
     sample = random.Random(0).sample(paths, min(TIMED_FILES, len(paths)))
     with Workspace(root) as workspace:
         workspace.index()
-        pairs = [(time_scope(workspace, path, clock), time_scope(workspace, path, clock)) for path in sample]
+        (checker := Checker(workspace)).prepare(lambda: None)
+        pairs = [[time_scope(checker, workspace, path, clock) for _ in range(2)] for path in sample]
     first, again = zip(*pairs, strict=True)
     report("first scope of a file, with parsing", spread(first), "p95 150 ms")
     report("its scope again, as after an edit", spread(again), "p95 150 ms")

@@ -187,3 +187,10 @@ def test_a_damaged_record_stops_the_run_rather_than_pay_again(api, home):
     assert "books" not in record.read_text()
     record.write_text("{")
     assert str(record) in refusal("review", *BATCH) and api.sizes == [2]
+
+
+def test_each_round_of_asking_is_a_batch(api, model, checkout):
+    checkout.write("//- lib/stamp.ts\nexport const stamp = () => 'a stamp';\n")
+    model.on_review(reports(LEAK, asks=[("definition", "stamp")]))
+    assert statuses(review(*BATCH, "src")) == ["complete"] * 2
+    assert api.sizes == [2, 2, 2]

@@ -120,3 +120,13 @@ def test_the_command_line_waits_out_a_rate_limit_and_says_so(checkout, model, mo
     result = crossguard("review", "--trust", "--strict")
     assert (result.exit_code, waits) == (0, [35] * 4)
     assert "Waiting 35 seconds" in result.stderr
+
+
+def test_a_reviewer_gets_the_code_that_it_asks_for_but_none_that_is_private(checkout, model):
+    checkout.write(SAFE + '//- ../.crossguard.toml\nexclude = ["vault.ts"]\n')
+    checkout.write("//- lib/stamp.ts\nexport const stamp = () => 'a public stamp';\n")
+    checkout.write("//- lib/vault.ts\nexport const unlock = () => 'a private vault';\n")
+    model.on_review(reports(asks=[("definition", "stamp"), ("definition", "unlock")]))
+    assert [file["status"] for file in review("--trust", "src")["files"]] == ["complete"] * 2
+    assert sum("a public stamp" in request.text for request in model.requests) == 2
+    assert not any("vault" in request.text for request in model.requests)

@@ -8,7 +8,7 @@ from lsprotocol import types as lsp
 
 from crossguard.server.consent import has_consent, revoke_consent
 from tests.lsp.shop import INJECTION, LOOKUP, ROUTE, TENANCY, UNSCOPED, unscoped_lookup
-from tests.scripted_model import Gate, Reply, ScriptedModel, error, reports
+from tests.scripted_model import Gate, Reply, ScriptedModel, error, finding, reports
 
 SCOPED = "store.first({ id, tenant: current() })"
 
@@ -355,3 +355,23 @@ async def test_two_editors_share_the_reviews_and_the_ledger(start_with_model, mo
     assert len(model.reviews) == 1
     spent = await first.until(lambda: first.statuses[-1]["spent"])
     await second.until(lambda: second.statuses[-1]["spent"] == spent)
+
+
+async def test_a_finding_in_code_that_the_reviewer_asked_for_shows_also_after_a_restart(
+    start_with_model, model
+):
+    code = "store.remove({ id })"
+    fixture = f"{TENANCY}    //- src/purge.ts\n    export const purge = (id) => {code};\n"
+    model.on_review(reports(finding("src/purge.ts", code), asks=[("definition", "purge")]))
+    editor = await start_with_model(fixture)
+    editor.open(ROUTE)
+    editor.save(ROUTE)
+    await editor.lens_says(ROUTE, "Reviewed with")
+    messages = [shown.message for shown in editor.shown(ROUTE)]
+    assert messages == ["Another tenant's row can be read (src/purge.ts:1)"]
+    await editor.quit()
+
+    editor = await start_with_model()
+    editor.open(ROUTE)
+    await editor.lens_says(ROUTE, "Reviewed with")
+    assert ([shown.message for shown in editor.shown(ROUTE)], len(model.requests)) == (messages, 3)

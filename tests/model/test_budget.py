@@ -182,7 +182,9 @@ def test_a_spent_budget_is_one_state_until_the_next_day(desk, model):
 
 def test_one_file_that_is_too_dear_does_not_halt_the_rest(desk):
     desk.restart(daily_budget=0.1)
-    report = desk.review("//- big.ts\n" + "export const a = compute(1, 2, 3);\n" * 1_000)
+    report = desk.review(
+        "//- big.ts\nfunction all() {\n" + "  total += compute(1, 2, 3, total);\n" * 1_000 + "}\n"
+    )
     assert "$0.10 left of the budget is too small for this file" in report.problems[0]
     assert desk.review().status is Status.COMPLETE
 

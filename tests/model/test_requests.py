@@ -18,10 +18,11 @@ from tests.scripted_model import finding, reports, verdict
 
 @pytest.mark.parametrize(("name", "schema"), [("review", REVIEW_SCHEMA), ("verify", VERIFY_SCHEMA)])
 def test_a_prompt_spells_out_its_schema_for_servers_that_ignore_it(name, schema):
-    ((list_name, listed),) = schema["properties"].items()
-    fields = listed["items"]["properties"]
-    words = [f'"{field}"' for field in (list_name, *fields)]
-    words += [choice for field in fields.values() for choice in field.get("enum", ())]
+    words = []
+    for list_name, listed in schema["properties"].items():
+        fields = listed["items"]["properties"]
+        words += [f'"{field}"' for field in (list_name, *fields)]
+        words += [choice for field in fields.values() for choice in field.get("enum", ())]
     assert [word for word in words if word not in prompt(name).partition("# The reply")[2]] == []
 
 

@@ -8,7 +8,7 @@ from tests.fixture import split_files
 _PACKAGES = """
     express fastify fastify-plugin hono koa @koa/router @trpc/server next next-auth @sveltejs/kit
     @nestjs/common @nestjs/core @nestjs/passport class-validator zod drizzle-orm @prisma/client pg react
-    helmet tsyringe binder typeorm passport passport-jwt passport-local
+    helmet tsyringe binder typeorm passport passport-jwt passport-local jsonwebtoken bullmq
 """
 PACKAGE = json.dumps({"dependencies": dict.fromkeys(_PACKAGES.split(), "*")})
 

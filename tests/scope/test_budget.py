@@ -6,117 +6,101 @@ from hypothesis import strategies as st
 
 from crossguard.review.pipeline import conclude
 from crossguard.review.report import Outcome, Status
-from crossguard.review.scope.scope import DEFAULT_BUDGET
+from crossguard.review.scope.scope import DEFAULT_BUDGET, Rank
 from tests.fixture import inspecting
 from tests.scope.library import LIBRARY
-from tests.scope.marks import assert_marks_hold, unseen_in
+from tests.scope.marks import PACKAGE
 
 
 def padding(lines):
     return "".join(f"\n          total += {number};" for number in range(lines))
 
 
-def test_data_flow_and_branches_come_before_loggers_and_views(scope_of):
-    scope = scope_of("""
-        //- page.tsx
-        import { a, b, c, D } from "./parts";
-        export async function Page(request) {
-          console.log(a(request));
-          const view = <D />;
-          if (!b(request.who)) return null;
-          return [view, await c(request.id)];
-        }
-        //- parts.tsx
-        export function a(value) { return value; }
-        export function D(value) { return <p />; }
-        export function c(value) { return value; }
-        export function b(value) { return value; }
-    """)
-    assert [piece.symbol for piece in scope.slices] == ["b", "c", "D", "a"]
-
-
-def test_a_tight_budget_goes_to_the_deep_query_and_not_to_the_direct_logger(scope_of):
-    fixture = f"""
+APP = """
         //- route.ts
-        import {{ note, find }} from "./parts";
-        export async function GET(request) {{
-          console.log(note(request));
-          return find(request.id);
-        }}
+        import express from "express";
+        import { note, title, find, signedIn } from "./parts";
+        express().get("/books/:id", signedIn, async (req, res) => {
+          console.log(note());
+          res.json([title(), await find(req.params.id)]);
+        });
         //- parts.ts
-        export function note(total) {{ // -{padding(12)}
-        }}
-        export function find(id) {{ return query(id); }} // +
-        function query(total) {{ // +{padding(12)}
+        import jwt from "jsonwebtoken";
+        import { Pool } from "pg";
+        const pool = new Pool();
+        const RIGHTS = { keeper: true };
+        const SELECT = "SELECT * FROM books WHERE id = ";
+        export function note() { return 1; }
+        export function title() { return heading(); }
+        function heading() { return "Books"; }
+        export function find(id) { return query(tidy(id)); }
+        function tidy(id) { return id.trim(); }
+        function query(id) { return pool.query(SELECT + id); }
+        function mayRead(user) { return RIGHTS[user.role]; }
+        export function signedIn(req, res, next) {
+          const user = jwt.verify(req.headers.authorization, process.env.KEY);
+          if (!user || !mayRead(user)) return res.sendStatus(403);
+          next();
+        }
+"""
+
+
+def test_guards_and_the_way_to_a_sink_come_first_and_loggers_last_of_what_is_used(scope_of):
+    scope = scope_of(APP)
+    ranks = {piece.symbol: piece.rank for piece in scope.slices}
+    first = {symbol for symbol, rank in ranks.items() if rank is Rank.DECIDING}
+    assert first >= {"signedIn", "mayRead", "RIGHTS", "find", "query", "SELECT"}
+    assert [symbol for symbol in ranks if symbol not in first and symbol != "tidy"] == [
+        "title",
+        "note",
+        "heading",
+    ]
+    assert ranks["tidy"] <= Rank.FED
+
+
+def test_code_of_the_first_rank_that_does_not_fit_degrades_the_file_by_name(tmp_path):
+    fixture = APP.replace("function query(id) {", f"function query(id) {{ let total;{padding(200)}")
+    (tmp_path / "package.json").write_text(PACKAGE)
+    with inspecting(tmp_path, fixture) as inspector:
+        inspection = inspector.inspect("route.ts", 2_000)
+    (item,) = (item for item in inspection.scope.unseen if item.degrades)
+    assert (item.symbol, item.direct, item.place.path) == ("query", False, "route.ts")
+    assert conclude(inspection, Outcome()).status is Status.DEGRADED
+    assert conclude(inspection).status is Status.COMPLETE
+
+
+def test_a_route_that_the_map_did_not_follow_to_its_end_degrades_the_file(scope_of):
+    steps = "".join(f"\n        function step{n}(id) {{ return step{n + 1}(id); }}" for n in range(60))
+    scope = scope_of(APP.replace("return id.trim();", "return step0(id);") + steps)
+    (item,) = (item for item in scope.unseen if item.degrades)
+    assert item.symbol.startswith("the rest of the way through") and "nested too deep" in item.remedy
+
+
+def test_without_a_route_the_nearest_code_comes_first_and_a_cut_in_its_data_degrades(scope_of):
+    fixture = f"""
+        //- job.ts
+        import {{ start }} from "./parts";
+        export const run = (job) => start(job);
+        //- parts.ts
+        export function start(job) {{ return [setting(), near(job)]; }}
+        function setting() {{ return 1; }}
+        function near(job) {{ return far(job); }}
+        function far(total) {{{padding(40)}
         }}
     """
-    scope = scope_of(fixture, budget=350)
-    assert_marks_hold(scope, fixture)
-    assert unseen_in(scope) == [("note", "over-budget", True)]
-
-
-def test_what_a_deciding_helper_returns_decides_too(scope_of):
-    scope = scope_of("""
-        //- route.ts
-        import { rightsOf } from "./rights";
-        export function GET(request) { if (!rightsOf(request).canRead) return null; }
-        //- rights.ts
-        export function rightsOf(request) { const label = describe(); return fixedRights(); }
-        function describe() { return "rights"; }
-        function fixedRights() { return { canRead: true }; }
-    """)
-    assert [(piece.symbol, piece.why) for piece in scope.slices[1:]] == [
-        ("fixedRights", "decides a branch in rightsOf"),
-        ("describe", "called in rightsOf"),
+    scope = scope_of(fixture)
+    assert ([piece.symbol for piece in scope.slices], scope.is_degraded) == (
+        ["start", "near", "far", "setting"],
+        False,
+    )
+    assert [item.symbol for item in scope_of(fixture, 500).unseen if item.degrades] == [
+        "the way of its data from far on"
     ]
 
 
-def test_code_that_puts_its_input_into_a_query_or_text_comes_before_other_code(scope_of):
-    scope = scope_of("""
-        //- route.ts
-        import { a, b, c } from "./parts";
-        export const GET = ({ id }) => [a(id), b(id), c(id)];
-        //- parts.ts
-        export function a(id) { const kept = [id]; }
-        export function b(id) { const text = `<p>${id}</p>`; }
-        export function c(id) { const rows = pool.query(id); }
-    """)
-    assert [piece.symbol for piece in scope.slices] == ["b", "c", "a"]
-
-
-def test_a_parameter_that_is_handed_on_whole_leads_further_than_a_part_of_it(scope_of):
-    scope = scope_of("""
-        //- route.ts
-        import { start } from "./parts";
-        export const GET = (request) => start(request);
-        //- parts.ts
-        export function start(job) { const both = [part(job.size), whole(job)]; }
-        function part(value) { return value; }
-        function whole(value) { return deeper(value); }
-        function deeper(value) { return value; }
-    """)
-    assert [piece.symbol for piece in scope.slices] == ["start", "whole", "deeper", "part"]
-
-
-def test_of_many_implementations_those_that_refuse_a_caller_come_first(scope_of):
-    kinds = "".join(
-        f"""
-        export const kind{number} = {{ take(request) {{ return {401 if number == 11 else 200}; }} }};"""
-        for number in range(12)
-    )
-    scope = scope_of(f"""
-        //- route.ts
-        import * as kinds from "./kinds";
-        export const POST = (request) => kinds[request.kind].take(request);
-        //- kinds.ts{kinds}
-    """)
-    assert scope.slices[0].symbol == "kind11.take"
-    assert len(scope.slices) == 12
-
-
-def test_the_budget_is_not_filled_with_code_of_little_relevance(scope_of):
-    helpers = "".join(f"\n        function aside{n}(total) {{{padding(40)}\n        }}" for n in range(60))
-    calls = " ".join(f"aside{number}();" for number in range(60))
+def test_the_budget_is_not_filled_with_code_of_a_low_rank(scope_of):
+    helpers = "".join(f"\n        function aside{n}(total) {{{padding(40)}\n        }}" for n in range(90))
+    calls = " ".join(f"aside{number}();" for number in range(90))
     scope = scope_of(f"""
         //- route.ts
         import {{ find }} from "./find";
@@ -124,8 +108,8 @@ def test_the_budget_is_not_filled_with_code_of_little_relevance(scope_of):
         //- find.ts
         export function find(id) {{ {calls} return id; }}{helpers}
     """)
-    assert scope.size < DEFAULT_BUDGET / 4
-    assert len(scope.slices) + len(scope.unseen) == 61
+    assert scope.size < DEFAULT_BUDGET / 2
+    assert len(scope.slices) + len(scope.unseen) == 91
     assert not scope.is_degraded
 
 

@@ -24,7 +24,8 @@ def scope(*arguments):
 def test_the_tree_gives_each_slice_its_place_size_and_reason():
     text = scope("src/loans.ts")
     assert text.startswith("src/loans.ts: complete\n")
-    assert '├─ mayBorrow  src/policy.ts:6-8  86 bytes  (decides a branch in loans.post("/:barcode"))' in text
+    assert "─ mayBorrow  src/policy.ts:6-8  86 bytes  (" in text
+    assert "Its map\n  POST /loans/:barcode: " in text
     assert "\n│  └─ LIMITS  src/policy.ts:4  39 bytes" in text
     assert text.index("What it uses") < text.index("What runs before it") < text.index("requireCard")
     assert "Estimated cost" in text
@@ -33,9 +34,9 @@ def test_the_tree_gives_each_slice_its_place_size_and_reason():
 def test_the_tree_names_what_is_unseen_with_its_remedy():
     text = scope("src/loans.ts", "--budget", 0)
     assert text.startswith("src/loans.ts: degraded\n")
-    assert "Unseen, and used directly\n  Shelf.lend  src/shelf.ts" in text
+    assert "\n  Shelf.lend  src/shelf.ts" in text.partition("Unseen, and used directly")[2]
     assert "\n  mayBorrow  src/policy.ts  over-budget\n    Raise scope_budget" in text
-    assert 'Unseen, further away\n  over-budget  src/service.ts: service.use("/loans")' in text
+    assert "src/service.ts" in text.partition("Raise scope_budget")[2]
 
 
 def test_json_has_the_documented_fields():

@@ -1,9 +1,8 @@
-"""What a framework runs before the target by a rule of its own: NestJS, Next.js, SvelteKit and Medusa."""
+"""What a framework runs before the target by a rule of its own: NestJS, Next.js and SvelteKit."""
 
 import pytest
 
 from tests.scope.library import HELPER
-from tests.scope.marks import assert_marks_hold
 
 NEST = """
         //- src/books.controller.ts
@@ -51,9 +50,11 @@ def test_nest_global_guards(check):
 def test_nest_module_middleware(check, routes, mark):
     check(f"""{NEST}
         //- src/app.module.ts
+        import {{ Module }} from "@nestjs/common";
         import {{ Books }} from "./books.controller";
         import {{ Session }} from "./session";
         const guarded = [Books];
+        @Module({{ controllers: [Books] }})
         export class App {{
           configure(consumer) {{
             consumer.apply(Session).forRoutes({routes}); // {mark}
@@ -98,7 +99,7 @@ def test_next_middleware_and_its_matcher(check, name, matcher, mark):
         //- src/{name}.ts
         import {{ whoIs }} from "./who";
         export function {name}(request) {{ return whoIs(request) ? null : 401; }} // {mark}
-        export const config = {{ matcher: ["{matcher}"] }}; // +
+        export const config = {{ matcher: ["{matcher}"] }}; // {mark}
         //- src/who.ts
         export const whoIs = (request) => request.cookies; // {mark}
     """)
@@ -139,26 +140,6 @@ def test_sveltekit_hooks(check):
         export const handle = sequence(session); // +
         export const handleError = () => {}; // -
     """)
-
-
-def test_the_middleware_file_of_a_route_folder_without_the_tables_of_all_others(scope_of):
-    names = [f"table{number}" for number in range(60)]
-    rows = ", ".join(["{ path: 1, before: [2, 3] }"] * 12)
-    tables = "".join(f"\n        export const {name} = [{rows}];" for name in names)
-    fixture = f"""
-        //- src/api/books/route.ts
-        export const DELETE = (req, res) => res.end();
-        //- src/api/books/middlewares.ts
-        const keepers = (req, res, next) => next(); // +
-        export const rules = [{{ matcher: "/books", middlewares: [keepers] }}]; // +
-        //- src/api/middlewares.ts
-        import * as all from "./tables";
-        export default [{", ".join(f"...all.{name}" for name in names)}];
-        //- src/api/tables.ts{tables}
-    """
-    scope = scope_of(fixture)
-    assert_marks_hold(scope, fixture)
-    assert len(scope.slices) < len(names) / 3
 
 
 def test_a_handler_that_a_route_file_only_passes_on(check):

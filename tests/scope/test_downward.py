@@ -62,7 +62,7 @@ def test_decorators_and_the_guards_they_name(check):
         export class StaffGuard { // +
           canActivate(context) { return this.decide(context); } // +
           decide(context) { return context.isStaff; } // +
-          describe() { return "staff"; } // -
+          describe() { return "staff"; }
         }
     """)
 
@@ -350,4 +350,74 @@ def test_singletons_prototypes_and_models_with_added_methods(check):
         const schema = new mongoose.Schema({});
         schema.statics.overdueFor = function (id) { return id; }; // +
         module.exports = { Books, Shelf, Loan: mongoose.model("Loan", schema) };
+    """)
+
+
+def test_members_that_commonjs_adds_to_an_alias_of_its_exports(check):
+    others = "".join(
+        f"\n        export class Store{n} {{ search(id) {{ return id; }} }} // -" for n in range(4)
+    )
+    check(f"""
+        //- controller.js
+        const api = require("./api");
+        exports.show = (id) => [api.books.search(id), api.books.drop(id)];
+        //- api/index.js
+        module.exports = {{ books: require("./books") }};
+        //- api/books.js
+        const Books = module.exports;
+        Books.search = (id) => id; // +
+        require("./drop")(Books);
+        //- api/drop.js
+        module.exports = function (Books) {{
+          Books.drop = (id) => id; // +
+        }};
+        //- stores.js{others}
+    """)
+
+
+def test_a_command_or_an_event_that_is_registered_under_a_key(check):
+    check("""
+        //- route.ts
+        export const PUT = makeRoute({ command: "books.update", after: () => bus.emit("books:changed") });
+        //- commands.ts
+        register({
+          id: "books.update",
+          execute(input) { return input; }, // +
+        });
+        register({
+          id: "books.drop",
+          execute(input) { return input; }, // -
+        });
+        bus.on("books:changed", (book) => book); // +
+    """)
+
+
+def test_the_worker_of_a_queue_that_a_route_sends_to(check):
+    check("""
+        //- route.ts
+        import express from "express";
+        import { Queue } from "bullmq";
+        const covers = new Queue("covers");
+        express().post("/covers", (req, res) => covers.add("fetch", { url: req.body.url }));
+        //- worker.ts
+        import { Worker } from "bullmq";
+        new Worker("covers", (job) => fetch(job.data.url)); // +
+        new Worker("loans", (job) => fetch(job.data.url)); // -
+    """)
+
+
+def test_dispatch_as_the_run_of_the_route_resolved_it(check):
+    check("""
+        //- route.ts
+        import express from "express";
+        import { call } from "./registry";
+        express().get("/books/:id", (req, res) => res.json(call("find", req.params.id)));
+        //- registry.ts
+        const known = {};
+        const offer = (name, handler) => { known[name] = handler; };
+        export const call = (name, value) => known[name](value); // +
+        function find(id) { return id; } // +
+        function drop(id) { return id; } // -
+        offer("find", find);
+        offer("drop", drop);
     """)

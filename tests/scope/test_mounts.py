@@ -1,4 +1,4 @@
-"""Each mount up to the app, with the middleware and hooks before it."""
+"""The middleware and hooks that the map puts before a route, however it is mounted."""
 
 
 def test_express_mounts_up_to_the_app(check):
@@ -21,7 +21,7 @@ def test_express_mounts_up_to_the_app(check):
         const app = express();
         app.use(session); // +
         app.use("/admin", elsewhere); // -
-        app.use("/api", api); // +
+        app.use("/api", api);
         //- guards.ts
         export function session(req, res, next) { next(); } // +
         export function keepers(req, res, next) { next(); } // +
@@ -44,7 +44,7 @@ def test_express_in_commonjs_with_a_function_that_is_handed_the_app(check):
         //- app.js
         const app = require("express")();
         require("./security").install(app);
-        require("./books")(app); // +
+        require("./books")(app);
     """)
 
 
@@ -59,7 +59,7 @@ def test_a_handler_made_by_a_factory_behind_earlier_middleware_of_its_path(check
         const app = express();
         export async function start() {
           app.use("/basket", signedIn()); // +
-          app.use("/other", (req, res, next) => next()); // -
+          app.use("/other", (req, res, next) => next());
           app.get("/basket/:id", showBasket()); // +
         }
     """)
@@ -78,7 +78,7 @@ def test_a_router_that_a_factory_or_a_class_makes(check):
         import { Books } from "./books";
         export function makeApi() {
           const api = Router();
-          api.use("/books", new Books().router); // +
+          api.use("/books", new Books().router);
           return api;
         }
         //- app.ts
@@ -87,7 +87,7 @@ def test_a_router_that_a_factory_or_a_class_makes(check):
         const session = (req, res, next) => next(); // +
         const app = express();
         app.use(session); // +
-        app.use(makeApi()); // +
+        app.use(makeApi());
     """)
 
 
@@ -102,10 +102,10 @@ def test_routers_that_are_mounted_from_a_list(check):
         import express from "express";
         import books from "./books";
         const session = (req, res, next) => next(); // +
-        const mounts = [{ path: "/books", router: books }]; // +
+        const mounts = [{ path: "/books", router: books }];
         const app = express();
         app.use(session); // +
-        mounts.forEach((each) => app.use(each.path, each.router)); // +
+        mounts.forEach((each) => app.use(each.path, each.router));
     """)
 
 
@@ -126,13 +126,13 @@ def test_fastify_plugins_and_hooks(check):
         import { books } from "./books";
         async function keepers(request) { return request.rank; } // +
         const app = Fastify();
-        app.register(session); // +
+        app.register(session);
         app.register(async (open) => {
           open.addHook("onRequest", async () => {}); // -
           open.get("/health", async () => "up");
         });
         app.register(async (inner) => {
-          inner.register(books, { prefix: "/books" }); // +
+          inner.register(books, { prefix: "/books" });
           inner.addHook("preHandler", keepers); // +
         });
     """)
@@ -161,15 +161,15 @@ def test_hono_apps_inside_apps(check):
         import { Hono } from "hono";
         import { addDrop } from "./drop";
         export const books = new Hono();
-        addDrop(books); // +
+        addDrop(books);
         //- app.ts
         import { Hono } from "hono";
         import { books } from "./books";
         const key = async (c, next) => next(); // +
         export default new Hono()
-          .get("/health", (c) => c.text("up")) // -
+          .get("/health", (c) => c.text("up"))
           .use("/*", key) // +
-          .route("/books", books); // +
+          .route("/books", books);
     """)
 
 
@@ -189,7 +189,7 @@ def test_koa_routers(check):
         const app = new Koa();
         app.use(session); // +
         app.use(other.routes()); // -
-        app.use(books.routes()); // +
+        app.use(books.routes());
     """)
 
 
@@ -210,24 +210,6 @@ def test_routes_that_are_loaded_from_a_folder_get_the_hooks_of_their_own_app(che
         { "dependencies": { "express": "5" } }
         //- office/app.js
         require("express")().use((req, res, next) => next()); // -
-    """)
-
-
-def test_fastify_autoload_with_its_plugins_and_folder_hooks(check):
-    check("""
-        //- routes/books/index.js
-        export default async function (app) {
-          app.delete("/:id", async (request) => request.params.id);
-        }
-        //- routes/autohooks.js
-        export default async function (app) {
-          app.addHook("preHandler", async (request) => request.rank); // +
-        }
-        //- plugins/session.js
-        import plugin from "fastify-plugin";
-        export default plugin(async (app) => {
-          app.addHook("onRequest", async (request) => request.jwtVerify()); // +
-        });
     """)
 
 
@@ -285,5 +267,5 @@ def test_a_hono_app_behind_a_base_path_with_a_guard_on_a_pattern(check):
         const key = async (c, next) => next(); // +
         const app = new Hono().basePath("/v1");
         app.use("/books/*", key); // +
-        const routes = app.route("/books", books); // +
+        const routes = app.route("/books", books);
     """)

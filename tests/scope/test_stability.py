@@ -110,3 +110,16 @@ def test_an_edit_to_a_guard_reaches_the_next_scope(tmp_path):
         after = content(inspector.scope(TARGET))
     symbols_before, symbols_after = ({piece[1] for piece in slices} for slices, _ in (before, after))
     assert symbols_before - symbols_after == {"readCard"}
+
+
+def test_comments_and_layout_do_not_move_the_cut_of_a_low_rank(scope_of):
+    def chosen(body):
+        helpers = "".join(f"function aside{number}() {{{body}}}\n" for number in range(40))
+        calls = " ".join(f"aside{number}();" for number in range(40))
+        route = 'import { find } from "./find";\nexport const GET = (request) => find(request.id);\n'
+        fixture = f"//- route.ts\n{route}//- find.ts\nexport function find(id) {{ {calls} }}\n{helpers}"
+        return [piece.symbol for piece in scope_of(fixture, 4_000).slices]
+
+    plain = chosen(" return compute(first, second, third); ")
+    assert 1 < len(plain) < 40
+    assert chosen("\n  // The usual.\n  return compute(first,\n    second, third);\n") == plain

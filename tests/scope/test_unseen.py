@@ -6,8 +6,6 @@ from crossguard.resolver.linking.linker import Linker
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.pipeline import Inspector, Skipped
 from crossguard.review.project import Project
-from crossguard.review.scope import reading
-from crossguard.review.scope.users import Users
 from tests.fixture import write_files
 from tests.scope.library import LIBRARY
 from tests.scope.marks import assert_marks_hold, unseen_in
@@ -179,17 +177,13 @@ def test_code_nested_past_any_limit_is_unseen(scope_of, nest):
     assert unseen_in(scope) == [("find", "unparsed", True)]
 
 
-@pytest.mark.parametrize(
-    ("owner", "name", "is_direct"),
-    [(reading._Reader, "read", True), (Linker, "declarations", True), (Users, "_find", False)],
-)
-def test_running_out_of_stack_leaves_the_code_unseen(scope_of, monkeypatch, owner, name, is_direct):
+def test_running_out_of_stack_leaves_the_code_unseen(scope_of, monkeypatch):
     def overflow(*arguments):
         raise RecursionError
 
-    monkeypatch.setattr(owner, name, overflow)
+    monkeypatch.setattr(Linker, "declarations", overflow)
     scope = scope_of(with_route("//- books.ts\nexport const find = (id) => id;"))
-    assert {(reason, direct) for _, reason, direct in unseen_in(scope)} == {("unparsed", is_direct)}
+    assert {(reason, direct) for _, reason, direct in unseen_in(scope)} == {("unparsed", True)}
 
 
 def test_a_type_that_narrows_that_of_a_package_needs_no_body(scope_of):

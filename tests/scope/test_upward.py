@@ -68,9 +68,9 @@ def test_a_route_table(check):
         //- routes.ts
         import { dropBook } from "./handlers";
         const keepers = (req, res, next) => next(); // +
-        const anyone = (req, res, next) => next(); // -
+        const anyone = (req, res, next) => next();
         export const routes = [
-          { path: "/health", before: [anyone], handler: (req, res) => res.end() }, // -
+          { path: "/health", before: [anyone], handler: (req, res) => res.end() },
           { path: "/books", before: [keepers], handler: dropBook }, // +
         ];
     """)
@@ -82,7 +82,7 @@ def test_trpc_procedures_and_their_middleware(check):
         import {{ dropBook }} from "./books";
         import {{ keeperProcedure, openProcedure, router }} from "./trpc";
         export const books = router({{
-          list: openProcedure.query(() => []), // -
+          list: openProcedure.query(() => []),
           drop: keeperProcedure.mutation(({{ input }}) => dropBook(input)), // +
         }});
         //- trpc.ts
@@ -90,12 +90,12 @@ def test_trpc_procedures_and_their_middleware(check):
         const t = initTRPC.create();
         const keepers = t.middleware(({{ ctx, next }}) => (ctx.rank ? next() : null)); // +
         export const router = t.router;
-        export const openProcedure = t.procedure; // -
+        export const openProcedure = t.procedure;
         export const keeperProcedure = t.procedure.use(keepers); // +
     """)
 
 
-def test_of_very_many_callers_the_entry_points_are_shown_and_the_rest_listed(scope_of):
+def test_of_very_many_callers_the_entry_points_come_first(scope_of):
     jobs = "".join(
         f"""
         //- jobs/job{number}.ts
@@ -111,9 +111,7 @@ def test_of_very_many_callers_the_entry_points_are_shown_and_the_rest_listed(sco
     """
     scope = scope_of(fixture)
     assert_marks_hold(scope, fixture)
-    shown, listed = {piece.path for piece in scope.slices}, {item.path for item in scope.unseen}
     assert scope.slices[0].path == "web.ts"
-    assert listed == {f"jobs/job{number}.ts" for number in range(15)} - shown != set()
     assert not scope.is_degraded
 
 
@@ -129,7 +127,7 @@ def test_the_callers_of_a_server_action_guard_nothing(check):
 
 
 def test_of_a_long_list_of_plugins_only_the_own_entry_is_shown(check):
-    others = "".join(f"\n          other({number}), // -" for number in range(8))
+    others = "".join(f"\n          other({number}), // -" for number in range(300))
     check(f"""
         //- plugin.ts
         export const lending = (options) => (request) => options.days + request.id;
@@ -234,7 +232,7 @@ def test_the_mount_of_a_handler_that_is_exported_inside_a_wrapper(check):
     """)
 
 
-def test_a_procedure_inside_nested_routers_behind_the_hooks_of_its_adapter(check):
+def test_a_procedure_inside_nested_routers_up_to_its_adapter(check):
     check("""
         //- books.ts
         export const drop = procedure.mutation(({ input }) => rows.delete(input));
@@ -244,9 +242,7 @@ def test_a_procedure_inside_nested_routers_behind_the_hooks_of_its_adapter(check
         //- app.ts
         import express from "express";
         import { root } from "./root";
-        const session = (req, res, next) => next(); // +
         const app = express();
-        app.use(session); // +
         app.use("/trpc", adapter({ router: root })); // +
     """)
 

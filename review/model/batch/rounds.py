@@ -1,7 +1,7 @@
 """Reviews many scopes in rounds: each goes as far as the answers allow, and asks again in the next batch.
 
-The rolls make the first round, the verifier the second, and any second look a third. The examination is the
-one that the editor runs, so it fills the same store.
+The rolls come first, again whenever they ask for code, then the verifier and any second look. The
+examination is the one that the editor runs, so it fills the same store.
 """
 
 from collections import Counter

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crossguard.review.scope.parts import split_target
+from crossguard.review.model.splitting import split_target
 from tests.scope.marks import unseen_in
 
 COUNT = 8
@@ -63,5 +63,5 @@ def test_a_line_larger_than_a_request_is_unseen_and_never_cut(scope_of):
 
 def test_every_part_keeps_what_runs_before_the_target(scope_of):
     middleware = "//- middleware.ts\nexport default (request) => request.cookies;\n"
-    scope = scope_of(f"//- pages/api/books.ts\n{CLEAN}{FUNCTIONS}{middleware}")
+    scope = scope_of(f"//- pages/api/books.ts\n{CLEAN}{FUNCTIONS}export default show0;\n{middleware}")
     assert all(part.shows("middleware.ts", 1) for part in split_target(scope, LIMIT))
