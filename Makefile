@@ -16,8 +16,9 @@ demo: $(INSTALLED)
 	$(BIN)/crossguard review --no-model docs/example; test $$? -eq 1
 
 # Installs real packages outside the checkout, and holds the library rows against what they export.
+# Then runs mended queries with them, against databases that micromamba installs.
 test-libraries: $(INSTALLED)
-	$(BIN)/pytest -q tests/map/real_packages.py
+	$(BIN)/pytest -q tests/map/real_packages.py tests/fixes/real_databases.py
 
 test-editors: $(INSTALLED)
 	$(MAKE) -C editors test

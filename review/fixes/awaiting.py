@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 
 from crossguard.resolver.body import (
     Binding,
+    Block,
     Call,
     Declare,
     DeclareKind,
@@ -13,12 +14,13 @@ from crossguard.resolver.body import (
     Member,
     Node,
     Property,
+    Return,
     Unary,
     called_name,
 )
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.access.rows import Lapse, Ref, Row
-from crossguard.review.fixes.layout import inserting
+from crossguard.review.fixes.layout import inserting, semicolon_of
 from crossguard.review.fixes.patch import Edit, NoFix, Proposal
 from crossguard.review.rules.code import Code
 
@@ -31,11 +33,7 @@ _UNCAUGHT = "Some frameworks, such as Express 4, do not catch what an async hand
 def await_check(code: Code, lapse: Lapse, rows: Collection[Row]) -> Proposal:
     file, call = code.node(lapse.location)
     assert isinstance(call, Call)
-    handlers = {row.handler for row in rows}
-    # The framework calls the outermost function on the way, be it a handler or middleware.
-    outer_file, outer = code.node(lapse.calls[1]) if lapse.calls[1:] else (file, call)
-    if step := outer_file.enclosing(outer, Function):
-        handlers.add(Ref(outer_file.path, step.start, step.end))
+    handlers = set(_handlers(code, lapse, rows))
     edits: list[Edit] = []
     changed: list[tuple[ParsedFile, Function]] = []
     pending = [(file, call)]
@@ -58,6 +56,25 @@ def await_check(code: Code, lapse: Lapse, rows: Collection[Row]) -> Proposal:
     return Proposal(f"Await {called_name(call)}", tuple(edits), tuple(notes))
 
 
+def _handlers(code: Code, lapse: Lapse, rows: Collection[Row]) -> Iterator[Ref]:
+    """The functions on the way whose promise is taken: by the framework, or by a wrapper that waits."""
+    way, known = [*lapse.calls[1:], lapse.location], {row.handler for row in rows}
+    for caller, inner in zip([None, *way], way, strict=False):
+        file, node = code.node(inner)
+        if function := file.enclosing(node, Function):
+            ref = Ref(file.path, function.start, function.end)
+            if caller is None or (ref in known and _takes_promise(*code.node(caller))):
+                yield ref
+
+
+def _takes_promise(file: ParsedFile, call: Node) -> bool:
+    user = file.parent(call)
+    name = (
+        called_name(user) if isinstance(user, Call) else getattr(user, "name", getattr(user, "operator", ""))
+    )
+    return isinstance(user, Return) or name in ("await", "resolve", *_OF_PROMISES)
+
+
 def _awaiting(file: ParsedFile, call: Call) -> list[Edit]:
     user = file.parent(call)
     if isinstance(user, Unary) and user.operator == "await":
@@ -69,7 +86,12 @@ def _awaiting(file: ParsedFile, call: Call) -> list[Edit]:
     if is_typed or any(getattr(file.parent(use), "name", "") in _OF_PROMISES for use in (call, *kept)):
         raise NoFix("the code also uses the promise itself")
     if isinstance(user, Member | Index | Call) and user.start == call.start:
-        return [inserting(file, call.start, "(await "), inserting(file, call.end, ")")]
+        # After a line with no semicolon, the parenthesis would call what that line ends with.
+        statement = next(outer for outer in file.ancestors(call) if isinstance(file.parent(outer), Block))
+        is_joined = (
+            statement.start == call.start and not semicolon_of(file) and not isinstance(statement, Return)
+        )
+        return [inserting(file, call.start, ";" * is_joined + "(await "), inserting(file, call.end, ")")]
     return [inserting(file, call.start, "await ")]
 
 

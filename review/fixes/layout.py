@@ -65,6 +65,10 @@ def before_statement(file: ParsedFile, statement: Node, text: str) -> Edit:
     return inserting(file, statement.start, f"{text.removesuffix(';')}; ")
 
 
+def is_typescript(file: ParsedFile) -> bool:
+    return file.path.lower().endswith((".ts", ".tsx", ".mts", ".cts"))
+
+
 def quote_of(file: ParsedFile) -> str:
     data = file.source.data
     openings = [data[start : start + 1] for start, _ in file.body.strings]

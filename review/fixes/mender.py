@@ -12,7 +12,7 @@ from crossguard.review.dismissals import apply_dismissals
 from crossguard.review.findings import Finding, Place
 from crossguard.review.fixes.patch import NoFix, Patch
 from crossguard.review.fixes.proposals import is_decision, may_have_fix, propose
-from crossguard.review.fixes.second_review import laid_over, moved, review_again
+from crossguard.review.fixes.second_review import SecondReview, laid_over, moved
 from crossguard.review.pipeline import Inspector
 from crossguard.review.rules.code import Code
 
@@ -38,19 +38,7 @@ class Declined:
 
 def fix_for(inspector: Inspector, finding: Finding) -> Fix | Declined:
     """The finding must be of the workspace as it is now, and the workspace is left so."""
-    workspace = inspector.workspace
-    try:
-        proposal = propose(Code(workspace), inspector.checker.map.rows, finding)
-        sources = map(workspace.source, sorted({edit.path for edit in proposal.edits}))
-        patches = tuple(Patch.of(source, proposal.edits) for source in sources if isinstance(source, Source))
-        review_again(inspector, finding, patches)
-    except NoFix as reason:
-        return Declined(finding, str(reason))
-    except (AssertionError, LookupError, RecursionError, ValueError):
-        # One finding must not end a whole run.
-        _log.exception("Could not mend %s:%d", finding.location.path, finding.location.line)
-        return Declined(finding, "Crossguard failed on it")
-    return Fix(finding, proposal.title, patches, proposal.notes, proposal.is_decision)
+    return _fix(inspector, SecondReview(inspector), finding)
 
 
 def open_findings(inspector: Inspector, places: Sequence[str]) -> list[Finding]:
@@ -79,16 +67,33 @@ def mend(
     """
     wanted = sorted(filter(may_have_fix, findings), key=is_decision)
     places = [finding.location for finding in wanted]
+    review = SecondReview(inspector)
     with ExitStack() as applied:
         for number, finding in enumerate(wanted):
             advance(number, len(wanted))
             if (current := _now(inspector, finding, places[number])) is None:
                 continue
-            outcome = replace(fix_for(inspector, current), finding=finding)
+            outcome = replace(_fix(inspector, review, current), finding=finding)
             if isinstance(outcome, Fix) and not outcome.is_decision:
                 applied.enter_context(laid_over(inspector.workspace, [p.after for p in outcome.patches]))
                 places = [moved(place, {patch.path: patch for patch in outcome.patches}) for place in places]
             yield outcome
+
+
+def _fix(inspector: Inspector, review: SecondReview, finding: Finding) -> Fix | Declined:
+    workspace = inspector.workspace
+    try:
+        proposal = propose(Code(workspace), inspector.checker.map.rows, finding)
+        sources = map(workspace.source, sorted({edit.path for edit in proposal.edits}))
+        patches = tuple(Patch.of(source, proposal.edits) for source in sources if isinstance(source, Source))
+        review.require_sound(finding, patches)
+    except NoFix as reason:
+        return Declined(finding, str(reason))
+    except (AssertionError, LookupError, RecursionError, ValueError):
+        # One finding must not end a whole run.
+        _log.exception("Could not mend %s:%d", finding.location.path, finding.location.line)
+        return Declined(finding, "Crossguard failed on it")
+    return Fix(finding, proposal.title, patches, proposal.notes, proposal.is_decision)
 
 
 def _now(inspector: Inspector, finding: Finding, place: Place) -> Finding | None:

@@ -93,7 +93,7 @@ def parts_of(file: ParsedFile, text: Node, flow: Flow) -> list[Part]:
 
 
 def untrusted(file: ParsedFile, pieces: Sequence[Piece], flows: Sequence[Flow]) -> set[Hole]:
-    """The holes through which these flows enter. The first flow must be among them."""
+    """The holes through which these flows enter, of which there must be one."""
     found: set[Hole] = set()
     for hole in (piece for piece in pieces if isinstance(piece, Hole)):
         spans = {(node.start, node.end) for node in ingredients(file, hole.node)}

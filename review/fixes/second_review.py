@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 
 from crossguard.resolver.body import Call
 from crossguard.resolver.imports import ImportStatus
@@ -34,20 +35,32 @@ class _State:
     files: Mapping[str, _FileState]
 
 
-def review_again(inspector: Inspector, finding: Finding, patches: Sequence[Patch]) -> None:
-    """Raises `NoFix` unless the patches mend the finding and do no harm. The workspace is left as it was."""
-    by_path = {patch.path: patch for patch in patches}
-    before = _state(inspector, list(by_path))
-    with laid_over(inspector.workspace, [patch.after for patch in patches]):
-        after = _state(inspector, list(by_path))
-        faults = [
-            *_file_faults(before, after),
-            *_route_faults(before.rows, after.rows),
-            *_finding_faults(finding, before, after, by_path),
-            *_deletions(inspector.workspace, finding, by_path),
-        ]
-    if faults:
-        raise NoFix(f"a mend was tried and failed the second review: {faults[0]}")
+class SecondReview:
+    def __init__(self, inspector: Inspector) -> None:
+        self._inspector = inspector
+        # Judging the map is most of the work, and what comes after one fix comes before the next.
+        self._findings = lru_cache(maxsize=2)(lambda _digests: inspector.flows())
+
+    def require_sound(self, finding: Finding, patches: Sequence[Patch]) -> None:
+        """Raises `NoFix` unless they mend the finding and do no harm. The workspace is left as it was."""
+        workspace, by_path = self._inspector.workspace, {patch.path: patch for patch in patches}
+        before = self._state(list(by_path))
+        with laid_over(workspace, [patch.after for patch in patches]):
+            after = self._state(list(by_path))
+            faults = [
+                *_file_faults(before, after),
+                *_route_faults(before.rows, after.rows),
+                *_finding_faults(finding, before, after, by_path),
+                *_deletions(workspace, finding, by_path),
+            ]
+        if faults:
+            raise NoFix(f"a mend was tried and failed the second review: {faults[0]}")
+
+    def _state(self, paths: Sequence[str]) -> _State:
+        inspector, workspace = self._inspector, self._inspector.workspace
+        files = {path: _file_state(inspector, path) for path in paths}
+        digests = tuple(map(workspace.digest, workspace.paths()))
+        return _State(inspector.checker.map.rows, self._findings(digests), files)
 
 
 @contextmanager
@@ -74,11 +87,6 @@ def moved(place: Place, patches: Mapping[str, Patch]) -> Place:
         return place
     offset = patch.moved(patch.before.offset(place.line, place.column))
     return Place.of(patch.after, offset, offset)
-
-
-def _state(inspector: Inspector, paths: Sequence[str]) -> _State:
-    files = {path: _file_state(inspector, path) for path in paths}
-    return _State(inspector.checker.map.rows, inspector.flows(), files)
 
 
 def _file_state(inspector: Inspector, path: str) -> _FileState:

@@ -1,13 +1,13 @@
 """Turns a command line for a shell into a program and its arguments."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from crossguard.resolver.body import Array, Call, Function, Literal, LiteralKind, Node, Object, called_name
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.access.rows import Flow
 from crossguard.review.fixes.imports import renaming
-from crossguard.review.fixes.layout import adding, outer_span, removing, replacing
+from crossguard.review.fixes.layout import adding, is_typescript, outer_span, removing, replacing
 from crossguard.review.fixes.origins import (
     ELSEWHERE,
     Part,
@@ -37,6 +37,7 @@ from crossguard.review.fixes.variables import (
     shown,
     uncast,
 )
+from crossguard.review.flow import safety
 from crossguard.review.libraries.mends import mends
 from crossguard.review.rules.code import Code
 
@@ -56,22 +57,24 @@ def split_command(code: Code, flows: Sequence[Flow]) -> Proposal:
     if not launcher.instead and call.arguments[1:] and isinstance(listed := uncast(call.arguments[1]), Array):
         return _already_split(file, call, listed)
     part, *added = parts_of(file, call.arguments[0], flows[0])
-    if added or any(isinstance(fixed_value(file, other), Array) for other in call.arguments[1:]):
+    if any(isinstance(fixed_value(file, other), Array) for other in call.arguments[1:]):
         raise NoFix(ELSEWHERE)
-    holes = untrusted(file, part.pieces, flows)
+    pieces = [piece for own in (part, *added) for piece in own.pieces]
+    holes = untrusted(file, pieces, flows)
     program, *words = _words(file, part.pieces)
-    _require_plain_program(program, words)
-    for piece in part.pieces:
-        if isinstance(piece, Hole):
-            require_movable(file, piece.node, call)
+    more: dict[Node, list[_Word]] = {
+        addition.statement: _added_words(file, addition) for addition in added if addition.statement
+    }
+    all_words = [*words, *(word for own in more.values() for word in own)]
+    _require_plain_program(program, all_words)
+    _require_plain_values(file, pieces, all_words, flows)
     if launcher.instead:
         _require_default_shell(file, call)
         edits = renaming(file, call.callee, api_of(flows[0]).rpartition(".")[2], launcher.instead)
     else:
         edits = _without_shell_option(file, call)
-    arguments = f"[{', '.join(written(file, word) for word in words)}]"
-    edits = [*_passing(file, call, part, written(file, program), arguments), *edits]
-    return Proposal(_TITLE, tuple(edits), tuple(_notes(file, words, holes)))
+    edits += _passing(file, call, part, program, words, more)
+    return Proposal(_TITLE, tuple(edits), (*_notes(file, all_words, holes), *_unquoted(file, pieces)))
 
 
 def _already_split(file: ParsedFile, call: Call, listed: Array) -> Proposal:
@@ -109,6 +112,12 @@ def _words(file: ParsedFile, pieces: Sequence[Piece]) -> list[_Word]:
     return words
 
 
+def _added_words(file: ParsedFile, addition: Part) -> list[_Word]:
+    if not text_of(addition.pieces, _HOLE).startswith(" "):
+        raise NoFix(ELSEWHERE)
+    return _words(file, addition.pieces)
+
+
 def _one_word(file: ParsedFile, hole: Hole) -> Hole:
     """Without quotes, a shell makes no argument of an empty value, and several of one with spaces."""
     for value in alternatives(file, hole.node):
@@ -131,6 +140,18 @@ def _require_plain_program(program: _Word, words: Sequence[_Word]) -> None:
             raise NoFix(f"{name} may run its arguments as code, with or without a shell")
 
 
+def _require_plain_values(
+    file: ParsedFile, pieces: Sequence[Piece], words: Sequence[_Word], flows: Sequence[Flow]
+) -> None:
+    """The flows show what other functions have done to a value."""
+    is_unescaped = any(isinstance(piece, Hole) and piece not in pieces for word in words for piece in word)
+    for flow in flows:
+        untrusted(file, pieces, [flow])
+        is_escaped = flow.safe & safety.lacking("'\"") and not flow.safe & safety.lacking("$")
+        if is_escaped and not is_unescaped:
+            raise NoFix("a value seems to be escaped by hand on its way here, which must go first")
+
+
 def _require_default_shell(file: ParsedFile, call: Call) -> None:
     for argument in call.arguments[1:]:
         options = fixed_value(file, argument)
@@ -149,17 +170,40 @@ def _without_shell_option(file: ParsedFile, call: Call) -> list[Edit]:
     return [removing(file, call, call.arguments[-1])]
 
 
-def _passing(file: ParsedFile, call: Call, part: Part, program: str, listed: str) -> list[Edit]:
-    """A variable that held the command holds the arguments, unless it is logged too."""
-    first = call.arguments[0]
+def _passing(
+    file: ParsedFile,
+    call: Call,
+    part: Part,
+    program: _Word,
+    words: Sequence[_Word],
+    more: Mapping[Node, list[_Word]],
+) -> list[Edit]:
+    """A variable that held the command holds the arguments, unless it is logged too. `more` are its `+=`."""
+    first, listed = call.arguments[0], f"[{_listed(file, words)}]"
     found = declaration_of(file, uncast(first))
-    if found is None or len(file.uses(found[0])) > 1:
-        return [replacing(file, first, program), _after_program(file, call, listed)]
-    is_taken = any(getattr(node, "name", "") == "args" for node in _around(file, call))
+    edits = [replacing(file, first, written(file, program))]
+    if found is None or len(file.uses(found[0])) > 1 + len(more):
+        if more:
+            raise NoFix("the command is logged as well, and would no longer be a text")
+        for hole in (piece for piece in part.pieces if isinstance(piece, Hole)):
+            require_movable(file, hole.node, call)
+        return [*edits, _after_program(file, call, listed)]
+    is_taken = any(getattr(node, "name", "") == "args" for node in _around(file, part.node))
     name = found[0].name if is_taken else "args"
+    annotation = ": string[]" if not words and is_typescript(file) else ""
     end = outer_span(file, part.node, found[1].end)[1]
-    declared = Edit(file.path, found[0].start, end, f"{name} = {listed}")
-    return [declared, replacing(file, first, program), _after_program(file, call, name)]
+    edits += [
+        Edit(file.path, found[0].start, end, f"{name}{annotation} = {listed}"),
+        _after_program(file, call, name),
+    ]
+    return [
+        *edits,
+        *(replacing(file, added, f"{name}.push({_listed(file, own)})") for added, own in more.items()),
+    ]
+
+
+def _listed(file: ParsedFile, words: Sequence[_Word]) -> str:
+    return ", ".join(written(file, word) for word in words)
 
 
 def _after_program(file: ParsedFile, call: Call, listed: str) -> Edit:
@@ -182,3 +226,14 @@ def _notes(file: ParsedFile, words: Sequence[_Word], holes: Collection[Hole]) ->
                 f"If `{shown(file, word[0].node)}` starts with a dash, the program may still take it for an "
                 "option. Refuse such a value, or put -- before it if the program allows that."
             )
+
+
+def _unquoted(file: ParsedFile, pieces: Sequence[Piece]) -> Iterator[str]:
+    outside = re.sub(r"""'[^']*'|"[^"]*\"""", lambda match: " " * len(match[0]), text_of(pieces, _HOLE))
+    holes = [
+        piece
+        for piece, text in zip(pieces, outside, strict=True)
+        if isinstance(piece, Hole) and text == _HOLE
+    ]
+    if names := ", ".join(dict.fromkeys(f"`{shown(file, hole.node)}`" for hole in holes)):
+        yield f"Spaces in {names} no longer part arguments."

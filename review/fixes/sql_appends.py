@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from crossguard.resolver.body import Array, Assign, Block, Call, Declare, Function, Member, Node
 from crossguard.resolver.parsed import ParsedFile
-from crossguard.review.fixes.layout import before_statement, inserting, semicolon_of
+from crossguard.review.fixes.layout import before_statement, inserting, is_typescript, semicolon_of
 from crossguard.review.fixes.origins import Part, is_spread
 from crossguard.review.fixes.patch import Edit, NoFix
 from crossguard.review.fixes.sql_text import Slot
@@ -31,7 +31,7 @@ def collected(
         if present or not file.source.data.startswith((b"let", b"var", b"const"), declare.start):
             raise NoFix(_OUT_OF_STEP)
         array, pushes = fresh_name(file, "values"), []
-        annotation = ": Array<string | number>" if file.path.endswith((".ts", ".tsx", ".mts", ".cts")) else ""
+        annotation = ": Array<string | number>" if is_typescript(file) else ""
         declaration = f"const {array}{annotation} = []{semicolon_of(file)}"
         edits = [before_statement(file, declare, declaration), values.passing(array)]
     elif style == "?":
@@ -44,7 +44,9 @@ def collected(
         if not own:
             continue
         assert part.statement
-        if pieces[own[0].first] not in part.pieces or not _is_in_step(part.statement, own, present, pushes):
+        # A placeholder takes the place of `+ value` inside the string before it.
+        first = own[0].first - (pieces[own[0].first].string is None)
+        if pieces[first] not in part.pieces or not _is_in_step(part.statement, own, present, pushes):
             raise NoFix(_OUT_OF_STEP)
         if style == "?":
             edits += [substituting(file, pieces, slot.first, slot.last, "?") for slot in own]

@@ -23,7 +23,8 @@ from crossguard.review.libraries.mends import Binding
 
 _HOLE = "\ue000"
 _COMPARISONS = frozenset({"=", "==", "<>", "!=", "<", "<=", ">", ">=", "BETWEEN"})
-_BEFORE_NUMBERS = _COMPARISONS | {"LIMIT", "OFFSET", "+", "-", "*", "/"}
+_ARITHMETIC = frozenset("+-*/%")
+_BEFORE_NUMBERS = _COMPARISONS | _ARITHMETIC | {"LIMIT", "OFFSET"}
 _BEFORE_STRINGS = _COMPARISONS | {"LIKE", "ILIKE", "GLOB", "REGEXP", "~", "~*", "||", "THEN", "ELSE"}
 _CLAUSES = ("SELECT", "FROM", "WHERE", "SET", "VALUES", "GROUP BY", "HAVING", "ORDER BY", "LIMIT", "OFFSET")
 _DEFINITION = re.compile(
@@ -108,7 +109,7 @@ class SqlText:
         is_value = (
             before in _BEFORE_STRINGS or self._ends_range(position) or (is_listed and token.word == "'")
         )
-        if not is_value or self._word(position + 1) in (".", "'"):
+        if not is_value or self._word(position + 1) in (".", "'") or self._clause(position) == "GROUP BY":
             raise self._no_value(position, holes[0])
         if "\\" in self._text[token.first : token.last]:
             raise NoFix("the quoted text holds a backslash, whose meaning depends on the database")
@@ -124,6 +125,10 @@ class SqlText:
         is_value = (
             before in _BEFORE_NUMBERS or self._ends_range(position) or (before, clause) == (",", "LIMIT")
         )
+        # `SELECT * ${rest}` is no product, and PostgreSQL cannot tell the type of `-$1` or `$1 * $2`.
+        operand = self._word(position - 2)
+        if before in _ARITHMETIC and (_HOLE in operand or operand in (*_BEFORE_NUMBERS, *_CLAUSES, *".,(")):
+            raise self._no_value(position, hole)
         is_alone = token.first == token.last and self._word(position + 1) not in (".", "(", "'")
         if not (is_alone and (is_inserted or is_value)) or clause in ("ORDER BY", "GROUP BY"):
             raise self._no_value(position, hole)
@@ -139,7 +144,7 @@ class SqlText:
     def _is_plain_comparison(self, position: int) -> bool:
         """`id = 7`, unlike `length(name) = 7` and `id % 2 = 1`."""
         column, before = self._word(position - 2), self._word(position - 3)
-        return (column.isidentifier() or column in '"`') and before not in ("+", "-", "*", "/", "%")
+        return (column.isidentifier() or column in '"`') and before not in _ARITHMETIC
 
     def _no_value(self, position: int, hole: Hole) -> NoFix:
         name, clause = shown(self._file, hole.node), self._clause(position)

@@ -43,7 +43,14 @@ def command(paths: tuple[str, ...], is_applied: bool, no_model: bool) -> None:
                 write_all(root, changes)
         except Refused as refusal:
             raise Failure(f"{refusal} No file was changed.") from None
+        # The values of one text are a finding each, and have one reason.
+        told: set[tuple[str, int, str]] = set()
         for outcome, own in zip(outcomes, steps, strict=True):
+            place = outcome.finding.location
+            if isinstance(outcome, Declined):
+                if (key := (place.path, place.line, outcome.reason)) in told:
+                    continue
+                told.add(key)
             _print(outcome, own, printer)
     summary = _summary(outcomes, findings, len(changes), is_applied=is_applied)
     _comment(" ".join([*summary, *printer.cautions()]))

@@ -158,7 +158,7 @@ class Analysis:
             return self._complete(subject, self._is_overtaken) if subject.is_checked else self._check(subject)
         if self._agenda.subjects or self.chores.is_watching:
             self._watch()
-        if self.fixes.is_due and (self._checker.is_ready or not self._wants_index):
+        if self.fixes.is_due and not subject and (self._checker.is_ready or not self._wants_index):
             return self.fixes.answer_next(self._workspace, self._project, self._checker)
         if search := self._agenda.next_search(self._last_edited):
             self._next_due = math.inf if wait is None else time.monotonic() + wait

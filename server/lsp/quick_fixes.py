@@ -19,8 +19,8 @@ from crossguard.server.lsp.marks import marks_in
 from crossguard.server.lsp.prose import one_line
 from crossguard.server.saved_files import Refused, SavedFile
 
-_PATIENCE = 10
-"""Seconds after which the other actions are given alone. The search goes on, for the next request."""
+_PATIENCE, _PATIENCE_WHILE_INDEXING = 10, 1
+"""Seconds after which the other actions are given alone. A search that has begun goes on."""
 _REMEMBERED = 64
 _ANNOTATION = "crossguard.fix"
 
@@ -41,11 +41,14 @@ class QuickFixes:
         ]
         diagnostics = [finding_diagnostic(folder, mark) for mark in marks]
         answers = [asyncio.wrap_future(folder.analysis.fixes.ask(mark.finding)) for mark in marks]
-        if answers:
-            await asyncio.wait(answers, timeout=_PATIENCE)
+        # If the editor cancels the request, as it does at each keystroke, this cancels the searches too.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(
+                asyncio.gather(*answers), _PATIENCE if folder.is_indexed else _PATIENCE_WHILE_INDEXING
+            )
         found: dict[object, lsp.CodeAction] = {}
         for diagnostic, answer in zip(diagnostics, answers, strict=True):
-            outcome = answer.result() if answer.done() else None
+            outcome = None if answer.cancelled() else answer.result()
             if outcome and (action := self._action(folder, outcome)):
                 action.diagnostics = [diagnostic]
                 found.setdefault(outcome.patches if isinstance(outcome, Fix) else outcome.reason, action)

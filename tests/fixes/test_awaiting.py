@@ -21,6 +21,8 @@ const app = express();
 REFUSE = "return res.sendStatus(403); res.json(1);"
 
 MENDS = [
+    """const caught = (handle) => (req, res, next) => Promise.resolve(handle(req, res)).catch(next);
+app.post("/", caught(«async »(req, res) => { «await »requireAdmin(req); res.json(1); }));""",
     'app.post("/", async (req, res) => { «await »requireAdmin(req); res.json(1); });',
     'app.post("/", «async »function (req, res) { «await »requireAdmin(req); res.json(1); });',
     f'app.post("/", «async »(req, res) => {{ if (!«await »isAdmin(req)) {REFUSE} }});',
@@ -38,6 +40,8 @@ export async function nightly() { «await »jobs.wipe({}); }""",
 ]
 
 DECLINED = [
+    ("""const json = (handle) => (req, res) => { res.json(handle(req)); };
+app.post("/", json((req) => { requireAdmin(req); return 1; }));""", "not all that calls it can be found"),
     ('app.post("/", (req, res) => { res.json([1].filter(() => isAdmin(req))); });', "`filter` does not wait"),
     ("""function wipe(req) { requireAdmin(req); return 1; }
 setInterval(wipe, 1000);

@@ -4,7 +4,7 @@ import pytest
 
 from crossguard.review.fixes.mender import open_findings
 from crossguard.review.fixes.patch import Edit, NoFix, Patch
-from crossguard.review.fixes.second_review import review_again
+from crossguard.review.fixes.second_review import SecondReview
 
 QUERY = "db.query(`SELECT * FROM notes WHERE x = '${req.query.x}'`)"
 BOUND = "db.query(`SELECT * FROM notes WHERE x = $1`, [req.query.x])"
@@ -52,7 +52,7 @@ def review(application, replacements, fixture=FIXTURE):
     starts = {old: source.data.index(old.encode()) for old in replacements}
     edits = [Edit(source.path, start, start + len(old), replacements[old]) for old, start in starts.items()]
     try:
-        review_again(application.inspector, finding, [Patch.of(source, edits)])
+        SecondReview(application.inspector).require_sound(finding, [Patch.of(source, edits)])
     except NoFix as reason:
         return str(reason)
     finally:

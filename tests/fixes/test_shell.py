@@ -23,6 +23,8 @@ MENDS = [
     (WHOLE, "cp.exec(`git tag \"${a.replace(/\"/g, '\\\\\"')}\"`);", WHOLE, 'cp.execFile("git", ["tag", String(a)]);'),
     (WHOLE, "const command = `ls ${a}`;\ncp.exec(command);", WHOLE, 'const args = [String(a)];\ncp.execFile("ls", args);'),
     (WHOLE, "cp.spawn(`ls ${a}`, { shell: true, cwd: '/' });", WHOLE, "cp.spawn(\"ls\", [String(a)], { cwd: '/' });"),
+    (WHOLE, "let command = 'ls';\nif (a) command += ` -I '${a}'`;\ncommand += ' -l ' + b;\ncp.exec(command);",
+     WHOLE, 'let args: string[] = [];\nif (a) args.push("-I", String(a));\nargs.push("-l", String(b));\ncp.execFile("ls", args);'),
     (WHOLE, "cp.spawn(`ls ${a}`, { shell: true });", WHOLE, 'cp.spawn("ls", [String(a)]);'),
     (WHOLE, "cp.spawn('ls', ['-l', a], { shell: true });", WHOLE, "cp.spawn('ls', ['-l', a]);"),
     (f"{PROMISIFY}{EXEC}\nconst execAsync = promisify(exec);", "await execAsync(`ls ${a}`);\nawait execAsync(`du ${b}`);",
@@ -41,7 +43,14 @@ DECLINED = [
     ("const flags = b ? '-l -a' : '';\nexec(`ls ${flags} ${a}`);", "several arguments or for none"),
     ("exec(`ls ${a.join(' ')}`);", "several arguments or for none"),
     ('const safe = a.replace(/"/g, \'\\\\"\');\nexec(`ls "${safe}"`);', "escaped by hand"),
+    (
+        'function tidy(text) { return text.replace(/"/g, \'\\\\"\'); }\nexec(`ls "${tidy(a)}"`);',
+        "escaped by hand",
+    ),
+    ("function flag(text) { return `-n ${text}`; }\nexec(`ls ${flag(a)} ${b}`);", "several places"),
     ("exec(`ls ${a}`, { shell: '/bin/zsh' });", "a shell of its own"),
+    ("let command = 'ls -';\ncommand += a;\nexec(command);", "several places"),
+    ("let command = 'ls';\ncommand += ` ${a}`;\nconsole.log(command);\nexec(command);", "logged as well"),
     ("exec(a);", "the whole text"),
 ]
 
@@ -69,6 +78,11 @@ def test_a_launcher_that_others_share_is_left_alone(application):
 def test_it_says_if_a_value_can_still_be_an_option(application, command, is_noted):
     (fix,) = outcomes(application, route(f"exec(`{command}`);", EXEC))
     assert any("starts with a dash" in note for note in fix.notes) is is_noted
+
+
+def test_it_names_the_values_that_the_shell_would_have_split(application):
+    (fix,) = outcomes(application, route("exec(`ls -- ${a} '${b}'`);", EXEC))
+    assert fix.notes == ("Spaces in `a` no longer part arguments.",)
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="It needs Node.")

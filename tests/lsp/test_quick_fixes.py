@@ -21,6 +21,7 @@ def previewing():
 async def offer(editor, file, code):
     """A search that takes long is left out of one answer, and is in a later one."""
     await editor.until(lambda: editor.shown(file))
+    await editor.lens_says(file, "Crossguard")
     for _ in range(10):
         if found := [action for action in await editor.actions(file, code) if action.title.startswith("Fix")]:
             (action,) = found
