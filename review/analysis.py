@@ -17,6 +17,7 @@ from crossguard.review.store.memory import Memory, Slot
 from crossguard.review.store.questions import OF_RESOLVER, PROJECT, Answers, Implied
 from crossguard.review.store.recorder import Recorder
 from crossguard.review.store.saving import SavedMaps
+from crossguard.review.values.reads import Asked
 from crossguard.review.values.trees import OwnTrees, Trees
 
 _MOST_GRAFTS = 500
@@ -139,7 +140,9 @@ class Analysis:
             if (is_reshaped if question[0] in OF_RESOLVER else question[1] in edited)
             and question[0] != Implied.EFFECTS
         ]
-        workspace.preload({path for kind, path, _ in asked if kind not in OF_RESOLVER})
+        workspace.preload(
+            {path for kind, path, _ in asked if kind not in OF_RESOLVER and kind != Asked.METHODS}
+        )
         stale = memory.take_in({question: answers.answer(question) for question in asked})
         if memory.surveyed is None or PROJECT not in memory.answers:
             memory.start_up = memory.surveyed = None

@@ -7,7 +7,8 @@ from functools import cached_property
 
 from crossguard.resolver.source import Source
 from crossguard.resolver.workspace import Workspace
-from crossguard.review.access.reading import lapse_row, ref, row_of
+from crossguard.review.access.reading import lapse_row, row_of
+from crossguard.review.access.refs import ref
 from crossguard.review.access.rows import Access, Lapse, Ref, Row
 from crossguard.review.flow.runner import Runner
 from crossguard.review.flow.tracker import Tracker

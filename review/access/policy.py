@@ -1,5 +1,6 @@
 """An application's own rules, as most of its routes show them."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -7,10 +8,10 @@ from typing import NamedTuple
 from crossguard.resolver.body import Declare, Name, Object
 from crossguard.resolver.prisma import parse_prisma
 from crossguard.resolver.source import Source
-from crossguard.review.access.rows import Access, Data, From, Row
+from crossguard.review.access.rows import Check, Data, From, Guard, Id, Row
 from crossguard.review.flow.conditions import is_id, is_right
 from crossguard.review.flow.facts import Requires
-from crossguard.review.flow.labels import is_secret_name
+from crossguard.review.flow.labels import is_credential_name, is_secret_name
 from crossguard.review.flow.safety import HARMLESS
 from crossguard.review.flow.tables import table_name
 
@@ -31,9 +32,14 @@ def column_name(column: str) -> str:
     return column.rpartition(".")[2].replace("_", "").lower()
 
 
+def role_tests(row: Row) -> list[Guard | Check]:
+    tests: list[Guard | Check] = [*row.guards, *(check for check in row.checks if not check.is_shared)]
+    return [test for test in tests if test.requires is Requires.ROLE]
+
+
 def rights_of(row: Row) -> frozenset[tuple[str, ...]]:
     """What each of its checks of a role tests."""
-    return frozenset(guard.detail for guard in row.guards if guard.requires is Requires.ROLE)
+    return frozenset(test.detail for test in role_tests(row))
 
 
 class Policy:
@@ -47,6 +53,10 @@ class Policy:
         self.columns: defaultdict[str, set[str]] = defaultdict(set)
         self.relations: dict[tuple[str, str], str] = {}
         self.secrets: defaultdict[str, set[str]] = defaultdict(set)
+        self.tokens: defaultdict[str, set[str]] = defaultdict(set)
+        """The columns that only their names give away as credentials."""
+        self.ids: defaultdict[str, list[tuple[Row, Id]]] = defaultdict(list)
+        """Where the routes of signed-in callers take each id."""
         self.identities: set[str] = set()
         """The tables that the identity is a row of."""
         self.subjects: set[str] = set()
@@ -57,7 +67,7 @@ class Policy:
         for schema in schemas:
             self._take_schema(schema)
         self.writers = [row for row in self.rows if any(data.is_write for data in row.data)]
-        guarded = [row for row in self.rows if row.access is Access.GUARDED]
+        guarded = [row for row in self.rows if row.is_signed_in]
         counts = Counter(right for row in guarded for right in rights_of(row))
         self._usual = {
             right for right, count in counts.items() if count >= max(_MANY_ROUTES, 0.4 * len(guarded))
@@ -69,13 +79,21 @@ class Policy:
         for table, names in self.columns.items():
             self.owner_columns[table] |= names & tenants
             self.secrets[table] |= {name for name in names if name in _PASSWORDS}
+            self.tokens[table] = set(filter(is_credential_name, names))
 
     def privileges(self, row: Row) -> frozenset[tuple[str, ...]]:
         """Its rights, less those that so many routes ask for that they are part of signing in."""
         return rights_of(row) - self._usual
 
+    def table_of(self, name: str) -> str:
+        """The table that `invoiceId` or `parent_invoice_id` points into. Empty if none is known."""
+        words = re.findall(r"[A-Z]?[a-z0-9]+", name)[:-1]
+        spellings = (table_name("".join(words[start:])) for start in range(len(words)))
+        return next((table for table in spellings if table in self.columns), "")
+
     def is_owned(self, table: str) -> bool:
-        return bool(self.owner_columns.get(table)) or any(use.data.is_tied for use in self.picks(table))
+        is_scoped = any(use.data.is_tied for use in self.picks(table))
+        return is_scoped or bool(self.owner_columns.get(table)) or table in self.identities
 
     def picks(self, table: str) -> list[Use]:
         """Where a route of a signed-in caller selects rows of the table."""
@@ -83,12 +101,14 @@ class Policy:
             use
             for use in self.uses.get(table, ())
             if use.data.operation != "create"
-            and use.row.access is Access.GUARDED
+            and (use.row.is_signed_in or use.data.is_tied)
             and not use.data.is_identity
         ]
 
     def _take(self, row: Row) -> None:
         self.groups[row.group].append(row)
+        for own in row.ids if row.is_signed_in else ():
+            self.ids[column_name(own.name)].append((row, own))
         for table, column in row.secrets:
             self.secrets[table].add(column_name(column))
         for data in row.data:

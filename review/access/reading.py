@@ -1,17 +1,15 @@
 """Turns what a run of a route saw into its row."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from crossguard.resolver.body import Call, Node, called_name
 from crossguard.resolver.parsed import ParsedFile
+from crossguard.review.access.data import data_of, exposures_of, ids_of
+from crossguard.review.access.refs import calls_to, lies_in_middleware, ref
 from crossguard.review.access.rows import (
     Access,
     Check,
-    Condition,
-    Data,
-    Exposure,
     Flow,
-    From,
     Guard,
     Handover,
     Lapse,
@@ -20,26 +18,19 @@ from crossguard.review.access.rows import (
 )
 from crossguard.review.access.ties import is_among, tied_to_caller
 from crossguard.review.flow import events as seen
-from crossguard.review.flow.calls import CLAIMED
-from crossguard.review.flow.conditions import deciding, ties
-from crossguard.review.flow.events import Column, Events, Fault, Query, Reach
+from crossguard.review.flow.events import Events, Fault, Reach
 from crossguard.review.flow.facts import Passed, Requires, Skipped, join, passed
 from crossguard.review.flow.labels import Key, Kind, Label, Spot
 from crossguard.review.flow.runner import step_name
-from crossguard.review.routes.route import Route, Step
-from crossguard.review.values.machine import Frame, Interest
+from crossguard.review.flow.unknown import CLAIMED
+from crossguard.review.libraries.rows import Hazard
+from crossguard.review.routes.route import ANY, Route, Step
+from crossguard.review.values.machine import Interest
 from crossguard.review.values.reads import Read
 from crossguard.review.values.things import NONE, Facts, Site, closures
 
 _ORDER = list(Requires)
-
-
-def ref(place: Site | Spot) -> Ref:
-    return Ref(place.file.path, place.node.start, place.node.end)
-
-
-def calls_to(frame: Frame) -> tuple[Ref, ...]:
-    return tuple(ref(inner.call) for inner in frame.stack() if inner.call)
+_DEFENCES = 4
 
 
 def row_of(route: Route, events: Events, read: Read) -> Row:
@@ -66,18 +57,19 @@ def row_of(route: Route, events: Events, read: Read) -> Row:
         tuple(dict.fromkeys(unseen)),
         guards,
         tuple(dict.fromkeys(_checks(route, events, tied))),
-        tuple(dict.fromkeys(_data(route, events, query, tied) for query in events.queries if query.table)),
-        tuple(dict.fromkeys(_exposures(events, tied))),
-        tuple(sorted({_flow(route, events, reach, own) for reach, own in events.reaches.items()}, key=repr)),
+        tuple(dict.fromkeys(data_of(route, events, query, tied) for query in events.queries if query.table)),
+        tuple(dict.fromkeys(exposures_of(events))),
+        tuple(sorted(set(_flows(route, events)), key=repr)),
         tuple(dict.fromkeys(_lapses(route, events, facts))),
         tuple(sorted(events.bounds)),
         verifies_secret=any(t.is_casual and t.identifies for t in known)
-        or any(_is_identity(q) for q in events.queries),
+        or any(q.is_lookup and not lies_in_middleware(route, events, q.spot.frame) for q in events.queries),
         screens_hosts=events.screens_hosts,
         secrets=tuple(sorted(events.secrets)),
         rights=tuple(
             sorted({word for guard in guards if guard.requires is Requires.ROLE for word in guard.detail})
         ),
+        ids=tuple(ids_of(events, tied)),
         functions=tuple(sorted(map(ref, read.functions))),
         handovers=tuple(
             sorted({Handover(ref(call), ref(to), Interest(n)) for (call, to), n in read.handed.items()})
@@ -179,11 +171,6 @@ def _callee(file: ParsedFile, node: Node) -> str:
     return (called_name(node) if type(node) is Call else "") or "inline"
 
 
-def _is_shared(route: Route, events: Events, frame: Frame) -> bool:
-    frames = frame.stack()
-    return len(frames) > 1 and frames[1] in events.middleware
-
-
 def _checks(route: Route, events: Events, tied: set[Key]) -> Iterator[Check]:
     for refusal in events.refusals:
         for test in sorted(refusal.tests, key=lambda t: (t.requires, t.detail)):
@@ -202,63 +189,6 @@ def _checks(route: Route, events: Events, tied: set[Key]) -> Iterator[Check]:
             )
 
 
-def _is_identity(query: Query) -> bool:
-    return query.is_lookup
-
-
-def _conditions(columns: Iterable[Column], tied: set[Key]) -> Iterator[Condition]:
-    for column in columns:
-        for label in column.labels:
-            (key,) = ties(frozenset({label})) or [label.key]
-            if label.kind is Kind.IDENTITY:
-                yield Condition(column.name, From.IDENTITY)
-            elif label.kind is Kind.ROW:
-                is_picked = not is_among(key, tied) and label.query.is_picked
-                yield Condition(
-                    column.name, From.CHECKED if is_among(key, tied) else From.ROW, "row" if is_picked else ""
-                )
-            else:
-                origin = From.CHECKED if is_among(key, tied) else From.CALLER
-                yield Condition(column.name, origin, ".".join(key), label.safe)
-        if not column.labels and column.constants:
-            yield Condition(column.name, From.CONSTANT)
-
-
-def _data(route: Route, events: Events, query: Query, at_last: set[Key]) -> Data:
-    tied = tied_to_caller(events, query)
-    written = [*query.data, *query.assigned]
-    return Data(
-        query.table,
-        query.operation,
-        ref(query.end if query.end and query.end.node.start == query.spot.node.start else query.spot),
-        calls_to(query.spot.frame),
-        tuple(sorted(set(_conditions(deciding(query), tied)), key=repr)),
-        tuple(sorted(set(_conditions(written, at_last)), key=repr)),
-        is_tied=query.key in tied,
-        is_shared=_is_shared(route, events, query.spot.frame),
-        is_identity=query.is_lookup,
-        is_count=query.is_count,
-        is_policed=query.is_policed,
-        has_holes=query.has_holes,
-        is_used_up=query not in events.told,
-    )
-
-
-def _exposures(events: Events, tied: set[Key]) -> Iterator[Exposure]:
-    for label, response, removed in sorted(events.sent, key=lambda sent: (sent[0].query.number, sent[0].key)):
-        query: Query = label.query
-        if label.field not in ("", "rows") or query.is_count:
-            continue
-        is_own = label.kind is Kind.IDENTITY
-        tables = [(query.table, False)] if query.selected is None else []
-        tables += [(name, True) for name in sorted(query.included) if name not in removed]
-        for table, is_relation in tables:
-            calls = calls_to(query.spot.frame)
-            yield Exposure(
-                table, ref(query.spot), calls, ref(response), is_relation, tuple(sorted(removed)), is_own
-            )
-
-
 def _way(label: Label, sink: Spot) -> Iterator[Ref]:
     """The calls down from where the source, the splice and the sink part."""
     spots = [spot for spot in (label.source, label.splice, sink) if spot]
@@ -270,6 +200,12 @@ def _way(label: Label, sink: Spot) -> Iterator[Ref]:
             if frame not in seen_frames and frame.call and frame.depth > 1:
                 yield ref(frame.call)
             seen_frames.add(frame)
+
+
+def _flows(route: Route, events: Events) -> Iterator[Flow]:
+    for reach, facts in events.reaches.items():
+        if reach.hazard is not Hazard.MEDIA_TYPE or (route.method in ("GET", ANY) and not events.is_download):
+            yield _flow(route, events, reach, facts)
 
 
 def _flow(route: Route, events: Events, reach: Reach, facts: Facts) -> Flow:
@@ -302,7 +238,8 @@ def _flow(route: Route, events: Events, reach: Reach, facts: Facts) -> Flow:
         table or ("identity" if label.kind is Kind.IDENTITY else ""),
         label.field,
         (Requires.ROLE if has_role else Requires.SIGN_IN) if is_known else None,
-        _is_shared(route, events, source.frame) and _is_shared(route, events, sink.frame),
+        lies_in_middleware(route, events, source.frame) and lies_in_middleware(route, events, sink.frame),
+        tuple(map(ref, list(events.defences.get(label.origin, ()))[-_DEFENCES:])),
         tuple(sorted(events.sinks.get(sink.node, ()))),
     )
 
@@ -316,7 +253,7 @@ def lapse_row(lapse: seen.Lapse, *, is_shared: bool) -> Lapse:
 
 def _lapses(route: Route, events: Events, facts: Facts) -> Iterator[Lapse]:
     for lapse in events.lapses:
-        yield lapse_row(lapse, is_shared=_is_shared(route, events, lapse.spot.frame))
+        yield lapse_row(lapse, is_shared=lies_in_middleware(route, events, lapse.spot.frame))
     skipped = sorted(
         (fact for fact in facts if type(fact) is Skipped),
         key=lambda fact: (ref(fact.absence.site), ref(fact.check.site)),
@@ -330,5 +267,5 @@ def _lapses(route: Route, events: Events, facts: Facts) -> Iterator[Lapse]:
     is_trusted = any(x.doubt == CLAIMED for q in events.queries for c in q.conditions for x in c.labels)
     for spot, origin in events.claims if is_trusted or events.trusts_claims else ():
         if origin not in events.verified:
-            is_shared = _is_shared(route, events, spot.frame)
+            is_shared = lies_in_middleware(route, events, spot.frame)
             yield Lapse(Fault.UNVERIFIED_TOKEN, ref(spot), calls_to(spot.frame), None, False, is_shared)

@@ -87,6 +87,8 @@ class Data(Struct, frozen=True, array_like=True):
     has_holes: bool
     is_used_up: bool
     """What it read is not sent to the caller."""
+    rights: tuple[tuple[str, ...], ...] = ()
+    """What each check of a role on the way to it tests."""
 
     @property
     def is_write(self) -> bool:
@@ -96,9 +98,10 @@ class Data(Struct, frozen=True, array_like=True):
 
 
 class Exposure(Struct, frozen=True, array_like=True):
-    """A whole row in a response."""
+    """A whole row in a response, one column of it, or a setting."""
 
     table: str
+    """Empty for a setting."""
     location: Ref
     calls: tuple[Ref, ...]
     response: Ref
@@ -106,6 +109,7 @@ class Exposure(Struct, frozen=True, array_like=True):
     removed: tuple[str, ...]
     is_own: bool
     """It is the caller's."""
+    column: str = ""
 
 
 class Flow(Struct, frozen=True, array_like=True):
@@ -127,8 +131,23 @@ class Flow(Struct, frozen=True, array_like=True):
     reach: Requires | None
     """The most that a caller needs to get there."""
     is_shared: bool
+    defences: tuple[Ref, ...] = ()
+    """The tests and replacements that the value met, which were not enough."""
     apis: tuple[str, ...] = ()
     """What the sink may be: each a library's type and the access path from it."""
+
+
+class Id(Struct, frozen=True, array_like=True):
+    """An id that the caller sent, and that the route acts on."""
+
+    name: str
+    """Of the column that it is compared with or stored in, else its own."""
+    key: str
+    is_tied: bool
+    is_written: bool
+    location: Ref
+    """Of its first use."""
+    calls: tuple[Ref, ...]
 
 
 class Lapse(Struct, frozen=True, array_like=True):
@@ -174,9 +193,16 @@ class Row(Struct, frozen=True, array_like=True):
     """The members of the identity that its guards read."""
     functions: tuple[Ref, ...] = ()
     """All that it ran."""
+    ids: tuple[Id, ...] = ()
     handovers: tuple[Handover, ...] = ()
     steps: tuple[Ref, ...] = ()
     """Where each middleware and schema before the handler is applied, in order."""
+
+    @property
+    def is_signed_in(self) -> bool:
+        """It is guarded, or looks at who calls though not all of its way was read."""
+        knows_caller = bool(self.guards) or any(data.is_tied for data in self.data)
+        return self.access is Access.GUARDED or (self.access is Access.UNKNOWN and knows_caller)
 
     @property
     def title(self) -> str:

@@ -12,6 +12,9 @@ def links_of(query: Query) -> frozenset[Key]:
     if query.links is not None:
         return query.links
     picks = [column for column in deciding(query) if column.labels]
+    if query.operation == "upsert" and len(picks) > 1:
+        # It makes the row that it does not find, so it proves nothing of the ids in it.
+        picks = []
     keys = [column for column in picks if is_id(column.name.rpartition(".")[2]) or ME in ties(column.labels)]
     chosen = picks if len(picks) - len(keys) == 1 and query.operation != "list" else keys or picks[:1]
     query.links = frozenset({query.key}).union(*[ties(column.labels) for column in chosen])
@@ -22,8 +25,12 @@ def tied_to_caller(events: Events, query: Query | None) -> set[Key]:
     """When `query` runs. What is read may still be tested afterwards, and what is written may not."""
     position = len(events.queries) if query is None else query.number
     is_open = query is None or query.operation in ("read", "list")
-    links = [keys for before, keys in events.relations if is_open or before <= position]
-    for other in events.queries:
+    writes = (
+        q.number for q in events.queries[position + 1 :] if q.operation in ("update", "delete", "upsert")
+    )
+    last = next(writes, len(events.queries)) if is_open else position
+    links = [keys for before, keys in events.relations if before <= last]
+    for other in events.queries[: last + 1]:
         own = links_of(other)
         if other.number <= position or (is_open and (ME not in own or other.operation in ("read", "list"))):
             links.append(own)

@@ -4,13 +4,14 @@ from msgspec.structs import replace
 
 from crossguard.review.flow import queries, safety, sinks, texts
 from crossguard.review.flow.adapters import ADAPTERS, Guarding, go_on
-from crossguard.review.flow.conditions import DIGEST, ties
+from crossguard.review.flow.conditions import DIGEST
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.described import described
-from crossguard.review.flow.facts import Caught, Passed, Proof, Refused, Requires
-from crossguard.review.flow.labels import BEARER, GAP, ME, TESTED, Kind, Label, thinned
+from crossguard.review.flow.facts import Proof, Requires
+from crossguard.review.flow.labels import BEARER, ME, Kind, Label
+from crossguard.review.flow.unknown import CLAIMED, INERT, NEXT, run_callbacks, unknown_call
 from crossguard.review.libraries.catalogue import ANY_OTHER, UNTYPED
-from crossguard.review.libraries.rows import Hazard, Row
+from crossguard.review.libraries.rows import Hazard, Row, SourceKind
 from crossguard.review.routes.places import at
 from crossguard.review.routes.registry import Registry
 from crossguard.review.routes.route import has_code
@@ -22,7 +23,6 @@ from crossguard.review.values.things import (
     UNDEFINED,
     UNKNOWN,
     Atom,
-    Gap,
     Labels,
     Opaque,
     Text,
@@ -32,7 +32,6 @@ from crossguard.review.values.things import (
     awaited,
     boolean,
     closures,
-    flattened,
     labels_in,
     objects,
     one,
@@ -40,16 +39,8 @@ from crossguard.review.values.things import (
     shape_of,
     slot,
     string,
-    strings,
     unknown,
 )
-
-NEXT = "Next()"
-CLAIMED = "a token that is decoded but not verified"
-_ERRORS = frozenset({"e", "err", "error", "_err", "_"})
-_INERT = Row(passes="nothing")
-_MAIL = Row(sink=Hazard.MAIL, at=("0.html",), needs="markup")
-"""Whatever is given `{ to, html }` sends a mail."""
 
 
 class Calls:
@@ -86,7 +77,7 @@ class Calls:
         if row and row.sink:
             self._context.events.sinks.setdefault(call.site.node, set()).add(".".join(api))
         result = self._by_row(row, name, call) if row else None
-        return result if result is not None else self._unknown(thing, name, call)
+        return result if result is not None else unknown_call(self._context, thing, name, call)
 
     def _fits(self, row: Row, thing: Opaque, call: Invocation) -> bool:
         """A name alone is weak evidence, so the arguments must look the part too."""
@@ -116,7 +107,7 @@ class Calls:
         """Middleware and the like, which an earlier call returned."""
         context, machine, state = self._context, self._machine, thing.state
         if thing.type == NEXT:
-            return go_on(context, _INERT, "next", call)
+            return go_on(context, INERT, "next", call)
         if thing.type == "Guard":
             guard = state if type(state) is Guarding else Guarding(Requires.SIGN_IN, call.site)
             rights = state if type(state) is tuple else ()
@@ -141,7 +132,7 @@ class Calls:
             context.events.asked |= state[1]
         elif thing.type not in ("Guard", "Middleware") or not machine.is_serving:
             return None
-        self._callbacks(call, UNDEFINED, ())
+        run_callbacks(self._context, call, UNDEFINED, ())
         return one(Opaque("Middleware"))
 
     def _by_row(self, row: Row, name: str, call: Invocation) -> Value | None:
@@ -185,10 +176,12 @@ class Calls:
             return self._identity(row, call)
         if row.guard:
             context.require(Requires(row.guard), call.site)
+        if row.source is SourceKind.FOREIGN and not _is_pointed(context, call):
+            return UNKNOWN
         if row.is_called and (value := described(context, row, name, node)):
             key = (
                 string(argument(call.arguments, int(row.at[0])))
-                if row.source and row.at and not row.calls
+                if row.source and row.at and not (row.calls or row.sink)
                 else None
             )
             return (
@@ -297,89 +290,14 @@ class Calls:
                 if side
             )
         own = {"this": call.this, "result": result, "-": UNKNOWN}
-        answer = self._callbacks(
-            call, result, [own.get(name) or one(Opaque(name)) for name in row.calls], error
+        answer = run_callbacks(
+            self._context, call, result, [own.get(name) or one(Opaque(name)) for name in row.calls], error
         )
-        return answer if row.calls and answer and not (row.returns or row.source) else result
+        # `tracer.startSpan(name, work)` gives what the work gives.
+        is_answered = row.returns == "Nothing" or (row.calls and not (row.returns or row.source))
+        return answer if answer and is_answered else result
 
-    def _callbacks(
-        self, call: Invocation, given: Value, fixed: "list[Value] | tuple[()]", error: Value = UNKNOWN
-    ) -> Value:
-        machine = self._machine
-        results = []
-        for atom in (atom for value in call.arguments for atom in value):
-            if type(atom.thing) is Opaque and atom.thing.type == NEXT:
-                go_on(self._context, _INERT, "next", Invocation(atom, UNDEFINED, [], call.site))
-            for function in closures((atom,)):
-                first = next((b.name for p in function.node.parameters[:1] for b in p.bindings), "")
-                arguments = list(fixed) or [error if first in _ERRORS else given, given, given]
-                before = machine.state.facts
-                results.append(machine.maybe(lambda: machine.call((atom,), UNKNOWN, arguments, call.site)))  # noqa: B023
-                # `stream.on("error", () => res.sendStatus(500))` has not refused the request.
-                machine.state.facts -= {
-                    f for f in machine.state.facts - before if isinstance(f, Refused | Caught)
-                }
-        return awaited(machine.state.union(results)) if results else ()
 
-    def _unknown(self, thing: Opaque, name: str, call: Invocation) -> Value:
-        """What goes in comes out again, less certain."""
-        context, machine = self._context, self._machine
-        symbol = (
-            GAP + thing.state.symbol if type(thing.state) is Gap else ".".join(thing.path[-2:]) or "a package"
-        )
-        state = thing.state if type(thing.state) is Gap else None
-        functions = tuple(atom for value in flattened(call.arguments) for atom in value if has_code((atom,)))
-        if not machine.is_serving:
-            if type(thing.state) is Wrapper:
-                # `wrap(handler).use(other)` is still the handler.
-                return one(Opaque("", (), thing.state, is_object=True))
-            for function in closures(functions) if machine.run.read.is_statements else ():
-                if not function.node.parameters:
-                    machine.maybe(lambda: machine.call(one(function), UNKNOWN, [], call.site))  # noqa: B023
-            if functions:
-                return one(Opaque("", (), Wrapper(functions, symbol.lstrip(GAP)), is_object=True))
-        if slot(message := argument(call.arguments, 0), "html") and slot(message, "to"):
-            sinks.sink(context, _MAIL, call.arguments, call.site.node)
-        for owner in objects(argument(call.arguments, 0)) if not thing.type and not call.this[1:] else ():
-            # `bindAll({ find, save }, context)` is taken to give those functions back.
-            if (
-                len(owner.slots) > 1
-                and not owner.is_array
-                and all(closures(held) for held in owner.slots.values())
-            ):
-                return one(machine.new_object(UNKNOWN, **owner.slots))
-        given = context.labels(call.this, *call.arguments)
-        if not own_labels(call.this):
-            context.screen(given)
-            context.events.handed_out += any(label.is_dangerous for label in given)
-        if any(type(a.thing) is Opaque and a.thing.type == NEXT for value in call.arguments for a in value):
-            context.events.unseen.append(symbol.lstrip(GAP))
-        result = one(
-            Opaque("", (*thing.path[-1:], "()") if not given else (), state),
-            self._through(given, symbol, name, call),
-        )
-        answer = self._callbacks(call, result, ()) if machine.is_serving else ()
-        if state and len(keys := ties(given)) > 1 and ME in keys:
-            context.relate(frozenset({Passed(Requires.RELATION, call.site, True, keys)}))
-        if state and machine.is_serving and any(label.kind is Kind.REQUEST for label in given):
-            context.events.unseen.append(state.symbol)
-        return machine.state.union([result, tuple(atom for atom in answer if atom.thing is not None)])
-
-    def _through(self, given: Labels, symbol: str, name: str, call: Invocation) -> Labels:
-        constants = ",".join(text for value in flattened(call.arguments) for text in strings(value)[:1])[:60]
-        step = f"{TESTED}{name}:{constants}" if constants else TESTED + name
-        labels = set()
-        for label in given:
-            doubt = label.doubt if label.doubt[:1] == GAP or label.doubt == CLAIMED else symbol
-            if label.kind is Kind.ROW and len(given) > 1:
-                labels.add(
-                    Label(
-                        Kind.ROW, (label.key[0], step), None, safety.HARMLESS, doubt=doubt, query=label.query
-                    )
-                )
-            elif label.kind <= Kind.MESSAGE:
-                key = label.key if label.key[-1][:2] != TESTED else label.key[:-1]
-                labels.add(replace(label, key=(*key, step), doubt=doubt, shape=None))
-        if any(label.is_credential for label in given) and not labels_in(call.this):
-            labels.add(Label(Kind.IDENTITY, ME, self._context.spot(call.site.node), doubt=symbol))
-        return thinned(frozenset(labels))
+def _is_pointed(context: Context, call: Invocation) -> bool:
+    """Whether the caller has a say in what is read."""
+    return any(x.kind is Kind.INPUT and x.is_dangerous for x in labels_in(argument(call.arguments, 0)))

@@ -8,8 +8,18 @@ from crossguard.resolver.body import Node
 from crossguard.review.flow import regexes, safety
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Column, Query
-from crossguard.review.flow.facts import Absent, Configured, Passed, Present, Proof, Requires, Tested
+from crossguard.review.flow.facts import (
+    Absent,
+    Configured,
+    Passed,
+    Present,
+    Proof,
+    Requires,
+    Tested,
+    passed,
+)
 from crossguard.review.flow.labels import BEARER, ME, TESTED, Key, Kind, Label, is_secret_name
+from crossguard.review.values import bounds
 from crossguard.review.values.things import (
     NONE,
     PRIMITIVES,
@@ -59,7 +69,7 @@ _ITSELF = frozenset(
 """Members whose presence says only that there is a caller, or a row."""
 _ID = re.compile(r"(^_?id|Id|ID|_id|[uU]uid)$")
 _RIGHT = re.compile(
-    r"(?i)role|admin|perm|scope|right|privil|owner|staff|super|manager|moderat|editor|access|^can|level"
+    r"(?i)role|admin|perm|scope|right|privil|owner|staff|super|manager|moderat|editor|access|^can|level|root|sudo"
 )
 _CONSTANTS = 8
 
@@ -76,7 +86,7 @@ def ties(labels: Labels) -> frozenset[Key]:
         if label.kind is Kind.IDENTITY
         else label.key[:1]
         if label.kind is Kind.ROW
-        else _plain(label.origin)
+        else plain(label.origin)
         for label in labels
         if label.kind <= Kind.ROW
     )
@@ -105,7 +115,7 @@ def query_ties(query: Query) -> frozenset[Key]:
 
 
 @lru_cache(maxsize=4096)
-def _plain(key: Key) -> Key:
+def plain(key: Key) -> Key:
     return tuple(step for step in key if step[:1].isalpha() or step[:1] in "_$")
 
 
@@ -116,13 +126,28 @@ def assume(context: Context, atom: Atom, truth: bool, node: Node) -> Facts:
         # `can(user, page)` and `cannot(user, page)` look alike, so the side that is not refused has passed.
         facts.add(Passed(Requires.RELATION, site, True, keys, (*_details(asked), str(truth))))
         facts.add(Passed(Requires.RELATION, site, False, keys, (*_details(asked), str(not truth))))
-    for label in atom.labels:
+    for label in _telling(atom.labels):
         facts.update(_of_label(label, truth, site))
         if truth and (label.is_credential or is_secret_name(label.field)):
             facts.add(Present(label.origin))
         elif Present(label.origin) in context.machine.state.facts:
             facts.discard(Absent(label.origin, site))
+    return _news(context, facts)
+
+
+def _news(context: Context, facts: set[object]) -> Facts:
+    """Once the caller is known, each `user.name` that is tested would say so again."""
+    if facts and not context.events.sign_ins.isdisjoint(context.machine.state.facts):
+        facts.difference_update([t for t in passed(facts) if t.requires is Requires.SIGN_IN and t.truth])
     return frozenset(facts)
+
+
+def _telling(labels: Labels) -> Labels:
+    """A test of a value that may be any of many stored ones says nothing of any of them."""
+    if len(labels) <= bounds.TESTED_LABELS:
+        return labels
+    stored = {label for label in labels if label.query}
+    return labels if len(stored) <= bounds.TESTED_LABELS else labels - stored
 
 
 def _of_label(label: Label, truth: bool, site: Site) -> Iterator[object]:
@@ -175,9 +200,10 @@ def _of_row(label: Label, truth: bool, site: Site) -> Iterator[object]:
 
 def _about(labels: "Labels | list[Label]", constants: tuple[str, ...] = ()) -> Requires:
     """A row of the caller's holds much besides their rights, and only its words tell which is which."""
-    words = (*_details(labels), *constants)
-    is_claim = any(label.kind is Kind.IDENTITY and label.query is None for label in labels)
-    is_theirs = any(x.kind is Kind.IDENTITY or (x.query and _is_membership(x.query)) for x in labels)
+    words = (*_details(labels), *constants, *(step for label in labels for step in plain(label.key[1:])))
+    is_asked = bool(constants) or any(label.key[-1].startswith(TESTED) for label in labels)
+    is_claim = is_asked and any(label.kind is Kind.IDENTITY and label.query is None for label in labels)
+    is_theirs = any(x.kind is Kind.IDENTITY or (x.query and is_personal(x.query, x.key)) for x in labels)
     return Requires.ROLE if is_claim or (is_theirs and any(map(is_right, words))) else Requires.STATE
 
 
@@ -185,9 +211,10 @@ def is_right(word: str) -> bool:
     return _RIGHT.search(word) is not None
 
 
-def _is_membership(query: Query) -> bool:
-    """The row names the caller itself, so what it holds is something of theirs."""
-    return any("." not in column.name and ME in ties(column.labels) for column in query.conditions)
+def is_personal(query: Query, key: Key = ()) -> bool:
+    """The row names the caller itself, or the relation on the way to `key` does."""
+    own = (column.name.split(".") for column in deciding(query) if ME in ties(column.labels))
+    return any(len(steps) == 1 or steps[-2] in key for steps in own)
 
 
 def _conditions(query: Query | None) -> tuple[str, ...]:
@@ -199,7 +226,10 @@ def _conditions(query: Query | None) -> tuple[str, ...]:
 
 def _details(labels: "Labels | list[Label]") -> tuple[str, ...]:
     asked = (label.key[-1][len(TESTED) :] for label in labels if label.key[-1].startswith(TESTED))
-    return tuple(sorted({*asked, *(label.field for label in labels if label.kind is not Kind.INPUT)} - {""}))
+    # `RIGHTS[user.role].invoices.update`
+    found = (step for x in labels if TESTED in x.key for step in x.key[x.key.index(TESTED) + 1 :][-2:])
+    fields = (label.field for label in labels if label.kind is not Kind.INPUT)
+    return tuple(sorted({*asked, *fields, *(step for step in found if step[:1].isalpha())} - {""}))
 
 
 def compare(context: Context, operator: str, left: Value, right: Value, node: Node) -> tuple[Facts, Facts]:
@@ -209,7 +239,7 @@ def compare(context: Context, operator: str, left: Value, right: Value, node: No
     if operator == "typeof":
         return _of_type(context, left, strings(right), node)
     site = context.machine.site(node)
-    other = context.labels(right) if other else other
+    own, other = _telling(own), _telling(context.labels(right)) if other else other
     if any(map(regexes.is_internal, strings(right))):
         context.screen(own)
     outcomes: dict[bool, set[object]] = {True: set(), False: set()}
@@ -229,7 +259,7 @@ def compare(context: Context, operator: str, left: Value, right: Value, node: No
         facts.update(
             _of_caller(own, other, constants, truth, site, is_equality=operator in ("===", "==", "in"))
         )
-    return frozenset(outcomes[True]), frozenset(outcomes[False])
+    return _news(context, outcomes[True]), frozenset(outcomes[False])
 
 
 def _is_count(value: Value) -> bool:

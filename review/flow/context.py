@@ -17,11 +17,12 @@ from crossguard.review.flow.facts import (
     passed,
     proved,
 )
-from crossguard.review.flow.labels import ME, Kind, Label, Shape, Spot, thinned
+from crossguard.review.flow.labels import FOREIGN, GUESSED, ME, Kind, Label, Shape, Spot, thinned
 from crossguard.review.libraries.catalogue import Catalogue
 from crossguard.review.libraries.rows import Hazard, SourceKind
 from crossguard.review.routes.paths import sample
-from crossguard.review.routes.route import Route
+from crossguard.review.routes.route import Route, Step
+from crossguard.review.values import bounds
 from crossguard.review.values.machine import Frame, Machine
 from crossguard.review.values.things import (
     ANYTHING,
@@ -37,6 +38,7 @@ from crossguard.review.values.things import (
     Text,
     Value,
     one,
+    unknown,
 )
 
 WHOLE_REQUEST = frozenset({Label(Kind.REQUEST, ("request",))})
@@ -56,6 +58,10 @@ class Context:
     @property
     def events(self) -> Events:
         return self.request if self.machine.state.clock >= SERVING else self.start_up
+
+    @property
+    def last_step(self) -> Step | None:
+        return self.route.steps[-1] if self.route and self.route.steps else None
 
     def spot(self, node: Node) -> Spot:
         frame = self.machine.frame
@@ -97,6 +103,8 @@ class Context:
     def source(self, kind: SourceKind, node: Node) -> Value:
         if not self.machine.is_serving or self.route is None:
             return UNKNOWN
+        if kind is SourceKind.FOREIGN:
+            return unknown(frozenset({Label(Kind.MESSAGE, FOREIGN, self.spot(node))}))
         label = Label(
             Kind.INPUT, (kind.value,), self.spot(node), safety.SCALAR if kind in _ALWAYS_TEXT else 0
         )
@@ -158,6 +166,10 @@ class Context:
             events.count += 1
         if own and is_refusal:
             events.refusals.append(Refusal(spot, own, events.step, is_thrown))
+            known = (test for test in own if test.requires is Requires.SIGN_IN and not is_thrown)
+            events.sign_ins.update(
+                test for test in known if test.truth and test.is_firm and not test.is_casual
+            )
 
     def relate(self, facts: Facts) -> Facts:
         """Notes the relations that a test looks at, whatever is made of its answer."""
@@ -169,6 +181,33 @@ class Context:
     def screen(self, labels: Labels, *, is_whole: bool = False) -> None:
         """These were held against internal addresses. Such code is too various to follow exactly."""
         self.events.screened.update(label.origin for label in labels if is_whole or label.is_host)
+
+    def changes(self, labels: Labels) -> dict[str, Value]:
+        """The members that were assigned, if the labels are those of one object of the request."""
+        if len(labels) != 1 or not (changed := self.events.changed):
+            return {}
+        (label,) = labels
+        return changed[label.key].slots if label.key in changed else {}
+
+    def change(self, owner: Atom, name: str, value: Value) -> None:
+        for label in owner.labels if len(owner.labels) == 1 and self.machine.is_serving else ():
+            if label.kind is Kind.INPUT and label.key == label.origin:
+                holder = self.events.changed.setdefault(
+                    label.key, Obj(SERVING, (Atom(owner.thing, owner.labels),))
+                )
+                self.events.leaves_trace = True
+                self.machine.state.write(holder, name, value)
+
+    def use(self, labels: Labels, node: Node) -> None:
+        for label in labels:
+            if label.kind is Kind.INPUT:
+                self.events.uses.setdefault(label.origin, self.spot(node))
+
+    def defend(self, labels: Labels, node: Node) -> None:
+        """If these still reach a sink, this is where a reader looks for the mistake."""
+        for label in labels if len(labels) <= bounds.TESTED_LABELS else ():
+            if label.is_dangerous:
+                self.events.defences.setdefault(label.origin, {})[self.machine.site(node)] = None
 
     def act(self, node: Node, *, is_weighty: bool) -> None:
         """The request does something, so a check that it has outlived does not guard it."""
@@ -225,6 +264,8 @@ class Context:
                 safe = hoped.safe | events.demanded.get(label.origin, 0)
                 if not label.doubt and (hoped.doubt or safety.is_safe(hazard, safe, label.lead)):
                     label = replace(label, doubt=hoped.doubt or "a test")
+                if not label.doubt and any(frame.call in events.guessed for frame in spot.frame.stack()):
+                    label = replace(label, doubt=GUESSED)
                 events.reaches.setdefault(Reach(hazard, label, spot), self.machine.state.facts)
             elif label.kind is Kind.INPUT:
                 events.defended.add((hazard, spot))

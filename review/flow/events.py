@@ -149,5 +149,17 @@ class Events:
     """Those of functions that start-up code handed to a wrapper."""
     middleware: set[Frame] = field(default_factory=set)
     verified: set[Key] = field(default_factory=set)
+    sign_ins: set[Passed] = field(default_factory=set)
+    """The tests without which an anonymous caller is refused."""
+    changed: dict[Key, Obj] = field(default_factory=dict)
+    """What has been assigned to the members of the caller's objects: `req.body.ownerId = user.id`."""
+    guessed: set[Site] = field(default_factory=set)
+    """The calls whose function was found by its name alone."""
+    uses: dict[Key, Spot] = field(default_factory=dict)
+    """Where each of the caller's values first went into code that is not known."""
+    defences: dict[Key, dict[Site, None]] = field(default_factory=dict)
+    """Where each source was searched or rewritten."""
+    is_download: bool = False
+    """A header keeps the browser from running the response."""
     validators: list[Value] = field(default_factory=list)
     count: int = 0

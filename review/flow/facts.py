@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from crossguard.resolver.body import Node
 from crossguard.review.flow.labels import DECODED, Key, Label, Shape, Spot
-from crossguard.review.values.things import Facts, Labels, Site, Value, contents
+from crossguard.review.values import bounds
+from crossguard.review.values.things import NONE, Facts, Labels, Site, Value, contents
 
 
 class Requires(StrEnum):
@@ -127,13 +128,25 @@ def passed(facts: Iterable[object]) -> list[Passed]:
     return [fact for fact in facts if type(fact) is Passed]
 
 
+@lru_cache(maxsize=512)
+def knows_caller(facts: Facts) -> bool:
+    return any(test.identifies and test.is_firm and not test.is_casual for test in passed(facts))
+
+
+@lru_cache(maxsize=512)
+def is_signed_in(facts: Facts) -> bool:
+    """A machine's secret says nothing of which user calls."""
+    tests = (test for test in passed(facts) if test.requires is Requires.SIGN_IN)
+    return any(test.truth and test.is_firm and not test.is_casual for test in tests)
+
+
 def join(ways: Sequence[Facts]) -> Facts:
     return _join(tuple(ways))
 
 
 def forget() -> None:
     """The caches hold one request's frames, and are of no use to the next."""
-    for function in (_join, _by_key, _walked):
+    for function in (_join, _by_key, _walked, _all_proved, knows_caller, is_signed_in):
         function.cache_clear()
 
 
@@ -212,7 +225,7 @@ def _tests(extras: list[Facts], common: Facts) -> Iterable[object]:
     outcomes = {(test.site, test.detail, test.truth) for own in tests for test in own}
     standing = [[t for t in own if (t.site, t.detail, not t.truth) not in outcomes] for own in tests]
     is_configured = [any(type(fact) is Configured for fact in extra) for extra in extras]
-    if not any(test.identifies and test.is_firm and not test.is_casual for test in passed(common)):
+    if not is_signed_in(common):
         yield from _identities(tests, is_configured)
     yield from _skips(standing, extras)
     grants = [
@@ -222,7 +235,10 @@ def _tests(extras: list[Facts], common: Facts) -> Iterable[object]:
     is_whole = all(
         any(not t.is_partial for t in own) or free for own, free in zip(grants, is_configured, strict=True)
     )
-    yield from (test if is_whole else replace(test, is_partial=True) for own in grants for test in own)
+    kept = {test for own in grants for test in own}
+    if len(kept) > bounds.PARTIAL_TESTS:
+        kept = {test for test in kept if is_whole and not test.is_partial}
+    yield from kept if is_whole else (replace(test, is_partial=True) for test in kept)
 
 
 def _identities(tests: list[list[Passed]], is_configured: list[bool]) -> Iterable[Passed]:
@@ -246,14 +262,13 @@ def _identities(tests: list[list[Passed]], is_configured: list[bool]) -> Iterabl
 
 
 def _skips(standing: list[list[Passed]], extras: list[Facts]) -> Iterable[Skipped]:
-    for check in (
-        test for own in standing for test in own if test.requires is Requires.SECRET and test.truth
-    ):
-        for own, extra in zip(standing, extras, strict=True):
-            if not any(test.identifies for test in own):
-                yield from (
-                    Skipped(check, fact) for fact in extra if type(fact) is Absent and fact.key in check.keys
-                )
+    checks = {test for own in standing for test in own if test.requires is Requires.SECRET and test.truth}
+    for own, extra in zip(standing, extras, strict=True):
+        if checks and not any(test.identifies for test in own):
+            absences = [fact for fact in extra if type(fact) is Absent]
+            yield from (
+                Skipped(check, fact) for fact in absences for check in checks if fact.key in check.keys
+            )
 
 
 @lru_cache(maxsize=512)
@@ -298,4 +313,10 @@ def _walked(label: Label, proof: Proof) -> Label:
 
 def known_labels(value: Value, facts: Facts) -> Labels:
     """All that a value holds, with what has been proved of it."""
-    return frozenset([proved(label, facts, atom.facts) for atom in contents(value) for label in atom.labels])
+    found = [_all_proved(_all_proved(atom.labels, facts), atom.facts) for atom in contents(value)]
+    return found[0] if len(found) == 1 else NONE.union(*found)
+
+
+@lru_cache(maxsize=4096)
+def _all_proved(labels: Labels, facts: Facts) -> Labels:
+    return frozenset([proved(label, facts) for label in labels]) if facts and _by_key(facts) else labels

@@ -24,6 +24,8 @@ ME: Key = ("me",)
 """The caller, as a session, cookie or header shows them."""
 BEARER: Key = ("bearer",)
 """Whoever a token in the address or the body stands for, as in a link to reset a password."""
+FOREIGN: Key = ("foreign",)
+"""What is read from where the caller points, or the name of a file."""
 DECODED = "#decoded"
 TESTED = "#?"
 """Starts the step of a call whose effect is not known."""
@@ -31,8 +33,14 @@ TESTED = "#?"
 _CREDENTIAL = re.compile(r"(?i)auth|cookie|token|key|secret|sign|session|hmac|jwt|password|hash|digest")
 _HOST_PARTS = frozenset({"hostname", "host", "origin"})
 _SECRET = re.compile(
-    r"(?i)token|secret|passw|api_?key|signature|hmac|otp|hash|^key$|^code$|session|private_?key|credential"
+    r"(?i)token|secret|passw|api_?key|signature|hmac|otp|hash|^key$|^code$|session|private_?key"
 )
+
+
+_CREDENTIAL_NAME = re.compile(
+    r"(?i)(secret|password|(?<!max_)(?<!max)token|(api|private|secret|access)_?key)$"
+)
+_PUBLIC_NAME = re.compile(r"(?i)public|publishable|^has|^is|page_?token|next_?token|push_?token|site_?key")
 
 
 class Kind(IntEnum):
@@ -128,15 +136,12 @@ class Label(Struct, frozen=True, cache_hash=True):
     @property
     def origin(self) -> Key:
         """The key, less what has been done to it."""
-        for position, step in enumerate(self.key):
-            if step[:1] == "#" and position:
-                return self.key[:position]
-        return self.key
+        return _origin(self.key)
 
     @property
     def field(self) -> str:
         """The last member on the way to it."""
-        return next((step for step in reversed(self.key[1:]) if step[:1].isalpha() or step[:1] == "_"), "")
+        return _field(self.key)
 
     @property
     def is_credential(self) -> bool:
@@ -153,7 +158,18 @@ class Label(Struct, frozen=True, cache_hash=True):
 
 GAP = "!"
 FALLBACK = "fallback"
+GUESSED = "a method that was found by its name alone"
 BLURRED = "code that was not followed exactly"
+
+
+@lru_cache(maxsize=4096)
+def _origin(key: Key) -> Key:
+    return next((key[:position] for position, step in enumerate(key) if position and step[:1] == "#"), key)
+
+
+@lru_cache(maxsize=4096)
+def _field(key: Key) -> str:
+    return next((step for step in reversed(key[1:]) if step[:1].isalpha() or step[:1] == "_"), "")
 
 
 @lru_cache(maxsize=4096)
@@ -161,8 +177,18 @@ def is_secret_name(name: str) -> bool:
     return _SECRET.search(name) is not None
 
 
+def is_credential_name(name: str) -> bool:
+    """Narrower than `is_secret_name`: here nothing but the name speaks for it."""
+    return _CREDENTIAL_NAME.search(name) is not None and _PUBLIC_NAME.search(name) is None
+
+
 def thinned(labels: frozenset[Label]) -> frozenset[Label]:
     """Too many pieces of data lose their splices, and then their keys to those of what holds them."""
+    return labels if len(labels) <= bounds.LABELS else _thinned(labels)
+
+
+@lru_cache(maxsize=64)
+def _thinned(labels: frozenset[Label]) -> frozenset[Label]:
     for depth in (bounds.KEY_DEPTH, 3, 2, 1):
         if len(labels) <= bounds.LABELS:
             break

@@ -103,6 +103,12 @@ def columns(context: Context, value: Value, name: str = "", way: tuple[Obj, ...]
         elif type(thing) is Opaque and type(thing.state) is Conditions:
             yield from thing.state
         elif labels := frozenset(label for label in context.labels((atom,)) if label.kind <= Kind.MESSAGE):
+            changes = context.changes(atom.labels) if not name and len(way) < bounds.CONTENT_DEPTH else {}
+            for key, held in changes.items():
+                is_taken = held == UNDEFINED
+                yield from (
+                    [Column(key, NONE, ("undefined",))] if is_taken else columns(context, held, key, way)
+                )
             in_sql = (
                 {label: found for label in labels if (found := column_before(label.lead)[0])}
                 if not name
@@ -110,7 +116,8 @@ def columns(context: Context, value: Value, name: str = "", way: tuple[Obj, ...]
             )
             yield from (Column(found, frozenset({label})) for label, found in in_sql.items())
             if rest := labels.difference(in_sql):
-                yield from _members(Column(name, rest)) if not name else [Column(name, rest)]
+                found_ = _members(Column(name, rest)) if not name else [Column(name, rest)]
+                yield from (column for column in found_ if column.name not in changes)
         elif name and thing is not None:
             yield Column(name, NONE, (shape_of(thing),) if type(thing) in PRIMITIVES and thing != "" else ())
 
@@ -175,7 +182,9 @@ def condition(context: Context, call: Invocation) -> Value:
         and type(first.state) is not Conditions
     )
     if is_column and not context.labels(call.arguments[0]):
-        found = columns(context, call.arguments[1], first.path[-1])  # type: ignore[union-attr]
+        assert type(first) is Opaque
+        table = f"{table_name(first.state)}." if type(first.state) is Table and first.state else ""
+        found = columns(context, call.arguments[1], table + first.path[-1])
     else:
         found = (column for value in call.arguments for column in columns(context, value))
     own = Conditions(found)
@@ -231,6 +240,7 @@ def run_query(context: Context, row: Row, call: Invocation) -> Value:
     _extend(context, query, row, call)
     for options in at(call.arguments, row.select) if row.select else ():
         _projection(query, options)
+        query.conditions += _members_loaded(context, options, "", bounds.CONTENT_DEPTH)
     return _result(context, query, row.returns, call.site.node, throws=row.throws)
 
 
@@ -264,6 +274,9 @@ def build(context: Context, row: Row, call: Invocation) -> Value:
     )
     query.is_policed |= row.kind == "policed"
     _extend(context, query, row, call)
+    if row.query in _WRITES or (row.select and query.operation in _WRITES):
+        # It gives a count, unless it is told to give rows back.
+        query.selected = set() if row.query or call.arguments else None
     if row.select and call.arguments:
         names = [
             word
@@ -281,7 +294,9 @@ def build(context: Context, row: Row, call: Invocation) -> Value:
 
 def _extend(context: Context, query: Query, row: Row, call: Invocation) -> None:
     query.conditions += [
-        column for column in _where(context, row, call) if column.labels or row.kind != "join"
+        column._replace(name=column.name.removeprefix(f"{query.table}."))
+        for column in _where(context, row, call)
+        if column.labels or row.kind != "join"
     ]
     for value in (value for place in row.data for value in at(call.arguments, place)):
         name = string(value) if len(call.arguments) > 1 else None
@@ -316,6 +331,16 @@ def _projection(query: Query, options: Value) -> None:
         query.selected = names | {text for value in flattened([chosen]) for text in strings(value)}
         query.selected = set() if slot(options, "omit") else query.selected
     query.included |= set(_included(options, "", bounds.CONTENT_DEPTH))
+
+
+def _members_loaded(context: Context, options: Value, way: str, depth: int) -> Iterator[Column]:
+    """`include: { members: { where: { userId } } }` asks whether the caller is one of them."""
+    for key in ("include", "with", "select") if depth else ():
+        for name, held in (pair for owner in objects(slot(options, key)) for pair in owner.slots.items()):
+            for column in columns(context, slot(held, "where"), way + name):
+                if any(label.kind is Kind.IDENTITY for label in column.labels):
+                    yield column
+            yield from _members_loaded(context, held, f"{way}{name}.", depth - 1)
 
 
 def _included(options: Value, way: str, depth: int) -> Iterator[str]:
@@ -375,6 +400,8 @@ def run_sql(context: Context, row: Row, call: Invocation, text: Value, parameter
         return one(Opaque(row.returns, (), text, is_object=True))
     query = _begin(context, statement.table, statement.operation, call.site.node)
     query.selected = set(statement.columns) if statement.columns and statement.operation == "list" else None
+    if statement.operation != "list" and not re.search(r"(?i)\breturning\s+\*", shape):
+        query.selected = set()
     query.has_holes = row.sink is not None and HOLE in shape
     for column, is_data in _bound(context, text, parameters):
         if is_data or statement.operation == "create":

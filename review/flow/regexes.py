@@ -12,6 +12,8 @@ _TOKEN = re.compile(
     r"\(\?<?[:=!]|\(\?<\w+>|\{[\d,]+\}|[()|*+?^$]|(\[(?:\\.|[^\]\\])*\]|\\[pPu]\{[^}]*\}|\\.|.)", re.DOTALL
 )
 _FOREIGN = ("https://other.test/", "https://other.test", "//other.test", "/\\other.test", "other.test")
+_OPTIONS = ("-a", "--a=b", "--a=b/c.git")
+_ACTIVE_TYPES = ("text/html", "image/svg+xml")
 _INTERNAL = ("127.0.0.1", "localhost", "169.254.169.254", "10.0.0.1", "192.168.0.1")
 
 
@@ -23,7 +25,8 @@ def when_matched(pattern: Regex) -> int | None:
     branches = _branches(pattern.source)
     if "m" in pattern.flags or not all(branch.lstrip("(?:").startswith("^") for branch in branches):
         return 0
-    safe = safety.SCALAR
+    safe = safety.SCALAR | (0 if any(matches(pattern, text) for text in _OPTIONS) else safety.NO_OPTION)
+    safe |= 0 if any(matches(pattern, text) for text in _ACTIVE_TYPES) else safety.INERT
     if pattern.source.startswith(("^\\/", "^/")):
         safe |= safety.ROOTED | (0 if matches(pattern, "//a") else safety.ONE_SLASH)
         safe |= 0 if matches(pattern, "/\\a") else safety.NO_SLASH_BACKSLASH
@@ -65,6 +68,7 @@ def when_not_found(pattern: Regex) -> int | None:
         return None
     if all(matches(pattern, text) for text in ("../a", "a/../a")):
         safe |= safety.NO_DOT_DOT
+    safe |= safety.NO_OPTION if all(matches(pattern, text) for text in _OPTIONS) else 0
     if matches(pattern, "//a") and not matches(pattern, "/a"):
         safe |= safety.ONE_SLASH | (safety.NO_SLASH_BACKSLASH if matches(pattern, "/\\a") else 0)
     return safe

@@ -5,7 +5,6 @@ from msgspec.structs import replace
 from crossguard.resolver.body import Array
 from crossguard.review.flow import safety, schemas, sinks
 from crossguard.review.flow.adapters import note_open_catch
-from crossguard.review.flow.calls import NEXT
 from crossguard.review.flow.conditions import is_response
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Events, Fault, Lapse
@@ -21,6 +20,7 @@ from crossguard.review.flow.facts import (
     passed,
 )
 from crossguard.review.flow.labels import Kind, Label, Shape
+from crossguard.review.flow.unknown import NEXT
 from crossguard.review.libraries.rows import Handlers, Hazard, Row, SourceKind
 from crossguard.review.routes.registry import recorded
 from crossguard.review.routes.route import ANY, Argument, Role, Route, Step

@@ -15,6 +15,8 @@ def lacking(characters: str) -> int:
     return sum({CHARACTERS[character] for character in characters if character in CHARACTERS})
 
 
+NO_OPTION, INERT = 1 << 18, 1 << 19
+"""It does not start with a dash; as a media type, it is none that a browser runs."""
 NO_DOT_DOT, SCALAR, HOST, CONFINED, SQL, SHELL, REGEX, NO_PROTO, ROOTED, ONE_SLASH, NO_SLASH_BACKSLASH = (
     1 << position for position in range(20, 31)
 )
@@ -45,8 +47,24 @@ QUALITIES: dict[Quality, int] = {
     "relative": SCALAR | RELATIVE,
     "confined": CONFINED,
     "host": HOST,
+    "media-type": HARMLESS & ~INERT,
     "markup": SCALAR | MARKUP,
 }
+
+_ENOUGH = {
+    Hazard.SQL: SQL,
+    Hazard.NOSQL: SCALAR,
+    Hazard.SHELL: SHELL,
+    Hazard.OPTION: NO_OPTION | NORMALISED | ROOTED | HOST,
+    Hazard.MEDIA_TYPE: INERT,
+    Hazard.CODE: JSON,
+    Hazard.PATH: CONFINED | NO_DOT_DOT,
+    Hazard.REQUEST: HOST | ROOTED,
+    Hazard.REDIRECT: HOST,
+    Hazard.REGEX: REGEX,
+    Hazard.POLLUTION: NO_PROTO,
+}
+"""Any one of these bits makes a value safe there, whatever stands before it."""
 
 _OPEN_QUOTE = re.compile(r"""(?:^|[\s=(,:\[+])(['"`])(?:(?!\1).)*\Z""", re.DOTALL)
 _CLOSED_QUOTES = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`""")
@@ -98,41 +116,31 @@ def open_quote(lead: str) -> str:
 def is_safe(hazard: Hazard, safe: int, lead: str) -> bool:
     """`lead` is the text that stands before the value."""
     lacks = partial(_lacks, safe)
-    if safe & HARMLESS == HARMLESS:
+    if safe & HARMLESS == HARMLESS or safe & _ENOUGH.get(hazard, 0):
         return True
     match hazard:
         case Hazard.SQL:
-            return bool(safe & SQL) or lacks(open_quote(lead) or " ('")
+            return lacks(open_quote(lead) or " ('")
         case Hazard.FILTER:
-            return lacks(".(")
-        case Hazard.NOSQL:
-            return bool(safe & SCALAR)
+            return lacks(".(") or lacks("(*")
         case Hazard.SHELL:
-            return bool(safe & SHELL) or lacks({"'": "'", '"': '"$`'}.get(open_quote(lead), ";|&$`"))
+            return lacks({"'": "'", '"': '"$`'}.get(open_quote(lead), ";|&$`"))
         case Hazard.PROGRAM:
             return "/" in lead and is_safe(Hazard.PATH, safe, lead)
+        case Hazard.OPTION | Hazard.MEDIA_TYPE:
+            return bool(lead) or (hazard is Hazard.OPTION and lacks(" ;("))
         case Hazard.CODE | Hazard.TEMPLATE:
-            return (hazard is Hazard.CODE and bool(safe & JSON)) or lacks("(`")
+            return lacks("(`")
         case Hazard.PATH:
-            return (
-                bool(safe & (CONFINED | NO_DOT_DOT))
-                or lacks("/")
-                or lacks(".")
-                or ("?" in lead and not safe & NORMALISED)
-                or "://" in lead
-            )
+            return lacks("/") or lacks(".") or ("?" in lead and not safe & NORMALISED) or "://" in lead
         case Hazard.REQUEST:
-            return bool(safe & (HOST | ROOTED)) or lacks(".:") or (lacks("/") and not lead)
+            return lacks(".:") or (lacks("/") and not lead)
         case Hazard.REDIRECT:
             is_local = (safe | (NO_SLASH_BACKSLASH if lacks("\\") else 0)) & LOCAL == LOCAL
-            return bool(safe & HOST) or is_local or lacks(".:") or (lacks("/\\") and "//" not in lead)
+            return is_local or lacks(".:") or (lacks("/\\") and "//" not in lead)
         case Hazard.HTML | Hazard.MAIL:
             return lacks(_needed_in_markup(lead))
-        case Hazard.REGEX:
-            return bool(safe & REGEX) or lacks("(*")
-        case Hazard.POLLUTION:
-            return bool(safe & NO_PROTO)
-    return False
+    return hazard is Hazard.REGEX and lacks("(*")
 
 
 def _lacks(safe: int, characters: str) -> bool:

@@ -10,13 +10,14 @@ from crossguard.review.flow import safety
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Fault, Lapse
 from crossguard.review.flow.facts import RESPONDED, ContentType, Refused, is_refused, passed
-from crossguard.review.flow.labels import FALLBACK, Kind, Label
+from crossguard.review.flow.labels import FALLBACK, Kind, Label, is_credential_name
 from crossguard.review.libraries.rows import Hazard, Row
 from crossguard.review.routes.places import at
 from crossguard.review.values import bounds
 from crossguard.review.values.things import (
     NONE,
     SERVING,
+    UNDEFINED,
     Atom,
     Facts,
     Obj,
@@ -35,6 +36,9 @@ from crossguard.review.values.things import (
 )
 
 _SHELLS = frozenset({"sh", "bash", "zsh", "cmd", "cmd.exe", "powershell", "pwsh"})
+_WITHOUT_HARMFUL_OPTIONS = frozenset(
+    {"echo", "printf", "ls", "cat", "ping", "which", "kill", "id", "du", "wc"}
+)
 _MEDIA_TYPE = re.compile(
     r"^(text|application|image|audio|video)/[\w.+-]+|^\.?(html|json|text|txt|svg|xml|csv|js)$"
 )
@@ -55,6 +59,8 @@ def sink(context: Context, row: Row, arguments: list[Value], node: Node) -> None
         signing_key(context, [] if "digest" in row.makes else values, node)
     elif hazard is Hazard.PROGRAM:
         _program(context, row, arguments, node)
+    elif hazard is Hazard.OPTION:
+        _options(context, [word for word in flattened(values) if _direct(word)], node)
     elif hazard is Hazard.NOSQL:
         for value in values:
             _filter(context, value, node, bounds.CONTENT_DEPTH)
@@ -82,6 +88,8 @@ def _exposed(context: Context, row: Row, value: Value, arguments: list[Value]) -
                 "text": is_page or (is_page is None and is_text and (is_markup or label.kind is Kind.INPUT)),
                 "page": is_page,
                 "sql": safety.is_sql(shape),
+                "joined": label.joined is not None,
+                "no-options": len(arguments) == 1,
                 "composed": label.splice is not None,
                 # Express refuses a path that still holds `..`.
                 "no-root": not any(slot(other, "root") for other in arguments)
@@ -163,9 +171,26 @@ def set_header(context: Context, name: str, arguments: list[Value], node: Node) 
     declared = ContentType(False) if is_download else content_type(arguments) if is_typed else None
     if declared:
         state.facts = frozenset(fact for fact in state.facts if type(fact) is not ContentType) | {declared}
-    places = [arguments[-1]] if "location" in names else []
-    places += [held for value in arguments for key in ("Location", "location") if (held := slot(value, key))]
-    context.reach(Hazard.REDIRECT, context.labels(*places), node)
+    own = dict.fromkeys(
+        ["content-type"] if name in ("type", "contentType") else names, argument(arguments, -1)
+    )
+    context.events.is_download |= is_download
+    _headers(context, own | _named_headers(arguments), node)
+
+
+def _named_headers(values: list[Value]) -> dict[str, Value]:
+    holders = [
+        owner for value in values for part in (value, slot(value, "headers")) for owner in objects(part)
+    ]
+    return {name.lower(): held for owner in holders for name, held in owner.slots.items()}
+
+
+def _headers(context: Context, headers: dict[str, Value], node: Node) -> None:
+    context.reach(Hazard.REDIRECT, context.labels(headers.get("location", ())), node)
+    disposition = [shape_of(atom.thing) for atom in headers.get("content-disposition", ())]
+    is_confined = "content-security-policy" in headers and context.events.step is context.last_step
+    context.events.is_download |= is_confined or not all(text.startswith("inline") for text in disposition)
+    context.reach(Hazard.MEDIA_TYPE, context.labels(headers.get("content-type", ())), node)
 
 
 def _program(context: Context, row: Row, arguments: list[Value], node: Node) -> None:
@@ -182,6 +207,17 @@ def _program(context: Context, row: Row, arguments: list[Value], node: Node) -> 
     else:
         chosen = [label for label in context.labels(_direct(program)) if " " not in label.lead]
         context.reach(Hazard.PROGRAM, chosen, node)
+        if name not in _WITHOUT_HARMFUL_OPTIONS:
+            _options(context, words, node)
+
+
+def _options(context: Context, words: list[Value], node: Node) -> None:
+    """A word that starts with a dash is an option, unless it follows `--` or is the value of another."""
+    for before, word in zip([UNDEFINED, *words], words, strict=False):
+        if string(before) in ("--", "--end-of-options"):
+            return
+        if not (string(before) or "").startswith("-"):
+            context.reach(Hazard.OPTION, [x for x in context.labels(word) if x.kind is Kind.INPUT], node)
 
 
 def _filter(context: Context, value: Value, node: Node, depth: int) -> None:
@@ -233,6 +269,8 @@ def respond(context: Context, row: Row, arguments: list[Value], node: Node) -> V
         if _refuses(context, row, arguments, contents)
         else []
     )
+    if row.responds == "value" and row.sink is Hazard.HTML:
+        _headers(context, _named_headers(arguments[1:]), node)
     if row.responds and not refusal and not is_refused(state.facts):
         context.act(node, is_weighty=False)
         for content in contents:
@@ -294,7 +332,11 @@ def send(context: Context, value: Value, node: Node) -> None:
                 pending.append((thing.proto, removed | frozenset(thing.slots)))
             context.events.told.update(label.query for label in atom.labels if label.query)
             if type(thing) is Opaque:
-                rows = [
-                    label for label in atom.labels if label.query and not label.doubt and not label.splice
-                ]
+                rows = [label for label in atom.labels if _is_whole(label)]
                 context.events.sent += [(label, context.spot(node), removed) for label in rows]
+
+
+def _is_whole(label: Label) -> bool:
+    """A row, a column or a secret setting, as it was read."""
+    is_setting = label.key[0] == "env" and len(label.key) == 2 and is_credential_name(label.field)
+    return (is_setting or bool(label.query)) and not (label.doubt or label.splice or label.safe)

@@ -148,6 +148,10 @@ def method(context: Context, name: str, call: Invocation) -> Value:
         objects(array)[0].slots[ELEMENT] = one(SOME_TEXT, frozenset(_cut(label) for label in pieces))
         objects(array)[0].role = "split", removed
         return array
+    if name in ("slice", "substring", "substr") and _is_found_in(first, labels):
+        labels = frozenset(
+            replace(x, doubt=x.doubt or "a cut at a place that it searches for") for x in labels
+        )
     if name in _CUTS:
         return unknown(frozenset(_cut(label.derived(f"#{name}")) for label in labels))
     is_text = name.startswith(("trim", "toL", "toU", "toS", "pad", "join"))
@@ -159,6 +163,11 @@ def method(context: Context, name: str, call: Invocation) -> Value:
     return one(
         Text(shape_of(thing)) if type(thing) in (str, Text) else SOME_TEXT if is_text else ANYTHING, labels
     )
+
+
+def _is_found_in(position: Value, labels: Labels) -> bool:
+    """`name.slice(name.lastIndexOf("/") + 1)`."""
+    return not {label.key for label in labels}.isdisjoint(label.key for label in own_labels(position))
 
 
 def _cut(label: Label) -> Label:
@@ -183,6 +192,7 @@ def _replaced(context: Context, name: str, call: Invocation) -> Value:
     is_global = name == "replaceAll" or (type(thing) is Regex and "g" in thing.flags)
     removed = _absent(pattern) if is_global else 0
     labels = set()
+    context.defend(own_labels(call.this), node)
     for label in context.labels(call.this):
         safe = (removed or 0) | safety.SCALAR
         if type(thing) is Regex and label.safe & safety.NORMALISED and regexes.strips_leading_dots(thing):
@@ -213,6 +223,8 @@ def _search(context: Context, name: str, subject: Value, pattern: Value, node: N
         context.reach(Hazard.REGEX, [label for label in context.labels(pattern) if label.splice], node)
     if regexes.screens_hosts(sought) if type(sought) is Regex else regexes.is_internal(string(pattern) or ""):
         context.screen(labels, is_whole=True)
+    if type(sought) in (str, Regex, Text) or name == "startsWith":
+        context.defend(labels, node)
     if_true: set[object] = set()
     if_false: set[object] = set()
     for label in labels:
@@ -288,7 +300,11 @@ def _of_prefix(label: Label, prefix: str) -> tuple[int | None, int]:
             return 0, safety.CONFINED
         # `/srv/files` is also the start of `/srv/files-old`.
         return (safety.CONFINED if prefix.endswith(("/", "\\")) else None), 0
-    missing = {"//": safety.ONE_SLASH, "/\\": safety.NO_SLASH_BACKSLASH}.get(prefix, 0)
+    missing = {"//": safety.ONE_SLASH, "/\\": safety.NO_SLASH_BACKSLASH, "-": safety.NO_OPTION}.get(prefix, 0)
+    if prefix in ("video/", "audio/"):
+        return safety.INERT, 0
+    if prefix[:1].isalpha() and not safety.fixes_host(prefix):
+        return safety.NO_OPTION, 0
     if safety.fixes_host(prefix):
         return safety.HOST, missing
     return (safety.ROOTED if prefix == "/" else None if prefix == HOLE else 0), missing

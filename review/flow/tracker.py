@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from crossguard.resolver.body import ELEMENT, Call, Member, Node
 from crossguard.review.flow import conditions, queries, refusals, safety, sinks, tables, texts
-from crossguard.review.flow.calls import CLAIMED, Calls
+from crossguard.review.flow.calls import Calls
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.described import described
 from crossguard.review.flow.events import Fault
@@ -17,10 +17,21 @@ from crossguard.review.flow.facts import (
     Requires,
     is_refused,
     join,
+    knows_caller,
     passed,
     proved,
 )
-from crossguard.review.flow.labels import FALLBACK, ME, TESTED, Kind, Label, Shape, thinned
+from crossguard.review.flow.labels import (
+    FALLBACK,
+    ME,
+    TESTED,
+    Kind,
+    Label,
+    Shape,
+    is_credential_name,
+    thinned,
+)
+from crossguard.review.flow.unknown import CLAIMED
 from crossguard.review.flow.wrappers import is_wrapped
 from crossguard.review.libraries.catalogue import OWN_FILE, Catalogue
 from crossguard.review.libraries.rows import Hazard
@@ -69,6 +80,8 @@ _URL_PARTS = frozenset(
         "password",
     ]
 )
+_CHECKED_AT_ONCE = 4
+"""A call that is given more than the caller and three things is work, not a check."""
 _RIGHTS = frozenset({"role", "roles", "admin", "isAdmin", "scope", "permissions", "sub", "id"})
 _SERVER_MADE = frozenset({"path", "filepath", "tempFilePath", "destination", "newFilename", "size"})
 """The members of an upload that its parser chooses."""
@@ -106,6 +119,8 @@ class Tracker:
     def member(self, owner: Atom, name: str, node: Node, holder: Value) -> Value:
         thing = owner.thing
         labels = owner.labels
+        if labels and (assigned := self.context.changes(labels).get(name)):
+            return assigned
         if labels and name in _URL_PARTS and _is_address(owner):
             return texts.url_member(self.context, owner, name, node)
         if labels:
@@ -125,7 +140,8 @@ class Tracker:
     def _listed(self, thing: Opaque, path: tuple[str, ...], node: Node, holder: Value) -> Value:
         name = path[-1]
         if thing.type == "Environment":
-            return one(Opaque("Environment", path), frozenset({Label(Kind.CONFIG, ("env", *path))}))
+            source = self.context.spot(node) if is_credential_name(name) else None
+            return one(Opaque("Environment", path), frozenset({Label(Kind.CONFIG, ("env", *path), source)}))
         if thing.type == GLOBAL and path[0] == "RegExp" and name.startswith("$"):
             return self._machine.run.last_match
         row = self._catalogue.row(thing.type, path)
@@ -223,6 +239,8 @@ class Tracker:
             base = thing.proto[0].thing if type(thing) is Obj and thing.proto else thing
             if type(base) is not Opaque:
                 continue
+            if name and base is thing:
+                context.change(atom, name, value)
             if base.type == "Prototype" and name is None and not base.path and own_labels(key):
                 facts = self._machine.state.facts | atom.facts
                 context.reach(Hazard.POLLUTION, [proved(label, facts) for label in base.state], node)
@@ -349,11 +367,12 @@ class Tracker:
         return Interest.NONE if not kinds else Interest.STORED if kinds == {Kind.ROW} else Interest.CALLER
 
     def knows_caller(self) -> bool:
-        return any(test.identifies and test.is_firm for test in passed(self._machine.state.facts))
+        return knows_caller(self._machine.state.facts)
 
     def passed_over(self, labels: Labels, call: Site) -> Value:
         # It may have been the check that ties these together.
-        if len(keys := conditions.ties(labels)) > 1 and ME in keys:
+        self.context.use(labels, call.node)
+        if 1 < len(keys := conditions.ties(labels)) <= _CHECKED_AT_ONCE and ME in keys:
             self.context.relate(frozenset({Passed(Requires.RELATION, call, True, keys)}))
         rows = {label.query: label for label in labels if label.kind is Kind.ROW}
         return unknown(

@@ -14,11 +14,13 @@ class Hazard(StrEnum):
     NOSQL = "nosql"
     SHELL = "shell"
     PROGRAM = "program"
+    OPTION = "option"
     CODE = "code"
     PATH = "path"
     REQUEST = "request"
     REDIRECT = "redirect"
     HTML = "html"
+    MEDIA_TYPE = "media-type"
     MAIL = "mail"
     TEMPLATE = "template"
     DESERIALIZATION = "deserialization"
@@ -37,6 +39,8 @@ class SourceKind(StrEnum):
     COOKIES = "cookies"
     FILES = "files"
     ARCHIVE = "archive"
+    FOREIGN = "foreign"
+    """Not of the request, but what a stranger may have named or written."""
     INPUT = "input"
     PATH = "path"
     URL = "url"
@@ -45,7 +49,7 @@ class SourceKind(StrEnum):
 Quality = Literal[
     "harmless", "scalar", "html-text", "html", "sql", "shell", "regex", "file-name", "segment",
     "percent-encoded", "url-encoded", "json", "normalised", "relative", "confined", "host", "decoded", "part",
-    "digest", "url", "markup",
+    "digest", "url", "markup", "media-type",
 ]  # fmt: skip
 Operation = Literal["read", "list", "create", "update", "delete", "upsert"]
 Action = Literal[
@@ -76,7 +80,7 @@ class Row(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     """The call refuses, or gives middleware that does."""
     sink: Hazard | None = None
     at: tuple[str, ...] = ("0",)
-    needs: Literal["", "markup", "sql", "composed", "text", "no-root", "page"] = ""
+    needs: Literal["", "markup", "sql", "composed", "text", "no-root", "page", "joined", "no-options"] = ""
     passes: Literal["", "nothing", "same", "text"] = ""
     makes: tuple[Quality, ...] = ()
     proves: tuple[Quality, ...] | None = None

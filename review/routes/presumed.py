@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from crossguard.resolver.body import Class, Declare, Function, Node, Parameter, Property, children
+from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.source import Source
 from crossguard.review.libraries.catalogue import Catalogue
 from crossguard.review.libraries.rows import SourceKind
@@ -23,12 +24,27 @@ from crossguard.review.values.things import (
     one,
 )
 
-_SIGNATURE = re.compile(
-    rb"\(\s*_?(?:req|request)\b[^()]{0,200}?,\s*_?(?:res|response|reply)\b|\b_?args\b[^()]{0,200}?,\s*(?:ctx|context)\b"
-    rb"|\(\s*\{\s*(?:input\s*,\s*ctx|ctx\s*,\s*input)\b|\b(?:Query|Mutation)\s*:\s*\{"
-    rb"|export (?:const|(?:async )?function) (?:GET|POST|PUT|PATCH|DELETE)\b"
-    rb"|[\w}]\s*:\s*(?:\w+\.)?(?:\w*Request|\w*Context|IncomingMessage|\w+FunctionArgs|\w+Event)\b\s*[,)<]"
-)
+_SIGNATURES = [
+    re.compile(pattern)
+    for pattern in (
+        rb"req(?:uest)?\b[^()]{0,200}?,\s*_?(?:res|response|reply)\b",
+        rb"args\b[^()]{0,200}?,\s*(?:ctx|context)\b",
+        rb"\(\s*\{\s*(?:input\s*,\s*ctx|ctx\s*,\s*input)\b",
+        rb"Query\s*:\s*\{",
+        rb"Mutation\s*:\s*\{",
+        rb"export (?:const|(?:async )?function) (?:GET|POST|PUT|PATCH|DELETE)\b",
+        rb": ?(?:\w+\.)?\w*(?:Request|Context|IncomingMessage|FunctionArgs|\wEvent)\s*[,)<]",
+    )
+]
+"""Each starts with fixed text, which is found many times sooner than one of several."""
+_USES = {
+    "fetch": re.compile(rb"\b(?:req|request)\.(?:json|formData)\(\)"),
+    "express": re.compile(rb"\b(?:req|request)\.(?:body|query|params)\b"),
+    "koa": re.compile(rb"\bctx\.(?:request\.body|query|params)\b"),
+    "hono": re.compile(rb"\bc\.req\.(?:json|query|param|valid)\("),
+}
+"""What gives away the framework of a function that is handed only a request or a context."""
+_ONLY_REQUEST = re.compile(rb"\((?:req|request|ctx|c)(?:, *next)?\) *(?:=>|\{)")
 _RESOLVERS = re.compile(rb"\b(?:Query|Mutation)\s*:\s*\{")
 _REQUESTS = ("req", "request")
 _RESPONSES = ("res", "response", "reply")
@@ -37,7 +53,10 @@ _UNSEEN = ("the route that leads to it",)
 
 
 def may_hold_handlers(source: Source) -> bool:
-    return _SIGNATURE.search(source.data) is not None
+    data = source.data
+    if _ONLY_REQUEST.search(data) and any(use.search(data) for use in _USES.values()):
+        return True
+    return any(signature.search(data) for signature in _SIGNATURES)
 
 
 def presumed_routes(machine: Evaluator, catalogue: Catalogue, module: Module) -> Iterator[Route]:
@@ -139,7 +158,17 @@ def _signature(
         "root",
         "obj",
     )
-    return "resolver" if is_resolver else "", None
+    return "resolver" if is_resolver else style_by_use(module.file, function), None
+
+
+def style_by_use(file: ParsedFile, function: Function) -> str:
+    first, *rest = map(_name, function.parameters)
+    if first not in (*_REQUESTS, "ctx", "c") or rest not in ([], ["next"]):
+        return ""
+    uses = (
+        (style, use.search(file.source.data, function.start, function.end)) for style, use in _USES.items()
+    )
+    return next((style for style, found in uses if found and found[0].startswith(f"{first}.".encode())), "")
 
 
 def _library_type(machine: Evaluator, module: Module, parameter: Parameter) -> str:

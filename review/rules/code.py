@@ -66,7 +66,7 @@ class Code:
         text = self.text(ref)
         return (
             f"`{text}`"
-            if len(text) <= _LONGEST_EXCERPT and "`" not in text and '"' not in text[-20:-3] + ""
+            if len(text) <= _LONGEST_EXCERPT and "`" not in text and '"' not in text[-20:-3]
             else "the value"
         )
 

@@ -1,21 +1,18 @@
-"""Columns that the caller should not set, and columns that they should not be sent."""
+"""Columns that the caller should not set."""
 
 from collections.abc import Iterator
 
 from crossguard.review.access.policy import column_name
-from crossguard.review.access.rows import Access, Data, From
+from crossguard.review.access.rows import Data, From
 from crossguard.review.findings import DefectClass, Finding
-from crossguard.review.flow.tables import table_name
 from crossguard.review.rules.inquiry import Inquiry, inferred
 
 
 def mass_assignments(inquiry: Inquiry) -> Iterator[Finding]:
     row, policy = inquiry.row, inquiry.policy
-    is_staff = bool(policy.privileges(row))
-    is_scoped = row.access is Access.GUARDED and (
-        not is_staff or any(data.is_tied for data in inquiry.queries)
-    )
     for data in inquiry.queries:
+        is_staff = bool(policy.privileges(row) and data.rights)
+        is_scoped = row.is_signed_in and (not is_staff or any(other.is_tied for other in inquiry.queries))
         owners = policy.owner_columns.get(data.table, set()) if is_scoped else set()
         is_account = data.table in policy.identities and not is_staff
         rights = (
@@ -29,6 +26,7 @@ def mass_assignments(inquiry: Inquiry) -> Iterator[Finding]:
             name = column_name(column.column)
             whole = (rights | (owners if data.operation != "create" else set())) - fixed
             if exposed := {name} & (owners | rights) if name else whole:
+                inquiry.reported.add(column.key)
                 yield _assignment(
                     inquiry,
                     data,
@@ -55,31 +53,3 @@ def _assignment(inquiry: Inquiry, data: Data, given: str, exposed: str, *, is_ri
         is_firm=is_right,
     )
     return inquiry.at_query(claim, data, f"{column} comes from the request", None)
-
-
-def exposures(inquiry: Inquiry) -> Iterator[Finding]:
-    code, policy, row = inquiry.code, inquiry.policy, inquiry.row
-    parents = {(data.location.path, data.location.start): data.table for data in row.data}
-    for exposure in row.exposures if row.kind != "page" else ():
-        table = exposure.table
-        if exposure.is_relation:
-            table = parents.get((exposure.location.path, exposure.location.start), "")
-            for name in exposure.table.split("."):
-                table = policy.relations.get((table, name)) or table_name(name)
-        secrets = policy.secrets.get(table, set()) - {column_name(name) for name in exposure.removed}
-        secrets = {name for name in secrets if "password" in name or "hash" in name or not exposure.is_own}
-        if not secrets or (exposure.removed and not exposure.is_relation):
-            continue
-        claim = inferred(
-            DefectClass.AUTHZ,
-            200,
-            f"{row.title} sends whole {table} rows, {min(secrets)} included",
-            f"The response holds every column of {table}, and {min(secrets)} is a credential.",
-            "Select the columns that the caller needs.",
-            is_firm=exposure.is_relation and table in policy.identities,
-        )
-        note = f"whole {table} rows are read"
-        trace = [*code.calls(exposure.calls[1:]), code.place(exposure.location, note)]
-        yield code.finding(
-            claim, row, exposure.location, note, [*trace, code.place(exposure.response, "they are sent")]
-        )

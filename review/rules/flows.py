@@ -6,8 +6,9 @@ from dataclasses import replace
 from crossguard.review.access.rows import Access, Flow, From, Ref, Row
 from crossguard.review.findings import Finding, Place, Reliability, Severity
 from crossguard.review.flow import safety
+from crossguard.review.flow.conditions import is_id
 from crossguard.review.flow.facts import Requires
-from crossguard.review.flow.labels import GAP
+from crossguard.review.flow.labels import FOREIGN, GAP
 from crossguard.review.libraries.rows import Hazard
 from crossguard.review.rules.code import Claim, Code
 from crossguard.review.rules.wording import SCREENED_WORDING, WORDINGS, Wording
@@ -19,11 +20,18 @@ _STORED_HAZARDS = frozenset(
         Hazard.CODE,
         Hazard.HTML,
         Hazard.MAIL,
+        Hazard.MEDIA_TYPE,
+        Hazard.PATH,
         Hazard.REGEX,
         Hazard.REQUEST,
         Hazard.TEMPLATE,
     }
 )
+_FOREIGN_HAZARDS = frozenset({Hazard.SQL, Hazard.SHELL, Hazard.CODE, Hazard.HTML, Hazard.DESERIALIZATION})
+_OF_UNKNOWN_HARM = {
+    Hazard.OPTION: "Which options the program takes is not known.",
+    Hazard.MEDIA_TYPE: "Who can choose the content is not known.",
+}
 _OWN_WORDS = frozenset({"name", "username", "displayName", "firstName", "lastName"})
 """The members of an identity that its owner chooses."""
 
@@ -48,8 +56,17 @@ class Flows:
                 and flow.column in _OWN_WORDS
                 and flow.hazard in (Hazard.HTML, Hazard.MAIL)
             )
-            if not flow.table or writer or is_own:
+            is_foreign = flow.table == FOREIGN[0] and flow.hazard in _FOREIGN_HAZARDS
+            if not flow.table or writer or is_own or is_foreign or self._is_quoted(flow):
                 yield self._finding(row, flow, writer)
+
+    def _is_quoted(self, flow: Flow) -> bool:
+        """A stored text between quotes in SQL or a command, whose writers were not seen."""
+        is_text = bool(flow.column) and not _is_key(flow.column) and not flow.doubt
+        is_unwritten = (flow.table, flow.column) not in self._writes and flow.table != "identity"
+        return (
+            flow.hazard in (Hazard.SQL, Hazard.SHELL) and is_text and is_unwritten and flow.lead[-1:] == "'"
+        )
 
     def _writer(self, flow: Flow) -> tuple[Row, Ref] | None:
         """A route that stores, or sends, what its caller chose."""
@@ -64,13 +81,12 @@ class Flows:
                 if table == flow.table and flow.column in ("", "data")
                 for own in found
             ]
-        is_key = flow.column == "id" or flow.column.endswith(("Id", "_id", "At", "_at"))
         unsafe = (
             (row, place)
             for row, place, safe in writes
             if not safety.is_safe(flow.hazard, safe | flow.safe, flow.lead)
         )
-        return None if is_key and not is_message else next(unsafe, None)
+        return None if _is_key(flow.column) and not is_message else next(unsafe, None)
 
     def _finding(self, row: Row, flow: Flow, writer: tuple[Row, Ref] | None) -> Finding:
         code = self._code
@@ -79,6 +95,7 @@ class Flows:
         defect = self._defect(flow)
         reliability, reason = _reliability(flow)
         origin = "Stored" if flow.table and " " not in flow.table else "Request"
+        origin = "Outside" if flow.table == FOREIGN[0] else origin
         claim = Claim(
             wording.defect_class,
             wording.cwe,
@@ -144,6 +161,8 @@ class Flows:
         origin = f"{code.excerpt(flow.source)} comes from the request"
         if flow.table:
             origin = "a message arrives" if " " in flow.table else "a row is read from the database"
+        if flow.table == FOREIGN[0]:
+            origin = "something that the caller points to is read"
         source = code.place(flow.source, origin)
         places = {(source.path, source.line): source}
         for call in code.calls(flow.calls):
@@ -170,10 +189,17 @@ class Flows:
         if flow.joined:
             place = code.place(flow.joined, "it is joined to a folder")
             places.setdefault((place.path, place.line), place)
+        for defence in flow.defences:
+            place = code.place(defence, "it is tested or changed here, which is not enough")
+            places.setdefault((place.path, place.line), place)
         written = (
             [code.place(writer[1], f"{writer[0].title} hands over what its caller sent")] if writer else []
         )
         return [*written, *places.values()]
+
+
+def _is_key(column: str) -> bool:
+    return is_id(column) or column.endswith(("At", "_at"))
 
 
 def _application(row: Row) -> str:
@@ -181,6 +207,8 @@ def _application(row: Row) -> str:
 
 
 def _who(row: Row, flow: Flow) -> str:
+    if flow.table == FOREIGN[0]:
+        return "Whoever can write what is read there"
     if flow.table:
         return (
             "Whoever can write this stored value"
@@ -206,6 +234,8 @@ def _reliability(flow: Flow) -> tuple[Reliability, str]:
             Reliability.CROSS_FILE_UNVERIFIED,
             f"The value passes through {flow.doubt[1:]}, which could not be read.",
         )
+    if flow.table == FOREIGN[0]:
+        return Reliability.UNVERIFIED, "Who can write what is read there is not known."
     if flow.table:
         return (
             Reliability.UNVERIFIED,
@@ -216,4 +246,6 @@ def _reliability(flow: Flow) -> tuple[Reliability, str]:
             Reliability.UNVERIFIED,
             f"The value passes {flow.doubt}, and what that lets through is not known.",
         )
+    if flow.hazard in _OF_UNKNOWN_HARM:
+        return Reliability.UNVERIFIED, _OF_UNKNOWN_HARM[flow.hazard]
     return Reliability.CONFIRMED, "The whole flow was traced."

@@ -1,15 +1,17 @@
 """What the rules about access share: one route, held against its application's policy."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
+from crossguard.resolver.paths import folder_of, is_within, upward
 from crossguard.review.access.policy import Policy, Use
 from crossguard.review.access.rows import Condition, Data, From, Row
 from crossguard.review.findings import DefectClass, Finding, Place, Reliability, Severity
 from crossguard.review.flow.conditions import is_id
 from crossguard.review.rules.code import Claim, Code
 
+_FEWEST_SIBLINGS = 3
 VERBS = {
     "read": "read",
     "list": "read",
@@ -43,6 +45,8 @@ class Inquiry:
     code: Code
     policy: Policy
     row: Row
+    reported: set[str] = field(default_factory=set)
+    """The caller's values that a finding is about already."""
 
     @cached_property
     def queries(self) -> list[Data]:
@@ -53,7 +57,16 @@ class Inquiry:
         return [use for use in uses if use.row.handler != self.row.handler]
 
     def siblings(self) -> list[Row]:
-        return [other for other in self.policy.groups[self.row.group] if other.handler != self.row.handler]
+        """Those of its router. Where each route has a folder of its own, those of the nearest above."""
+        row, groups = self.row, self.policy.groups
+        found = [other for other in groups[row.group] if other.handler != row.handler]
+        folder = row.group if row.group == folder_of(row.location.path) else ""
+        for above in upward(folder) if folder and row.path and len(found) < _FEWEST_SIBLINGS else ():
+            below = (other for name, rows in groups.items() if is_within(name, above) for other in rows)
+            wider = [other for other in below if other.handler != row.handler and other.kind == row.kind]
+            if len(wider) >= _FEWEST_SIBLINGS or above.endswith(("api", "routes")):
+                return wider if not above.endswith(("api", "routes", "app", "pages")) else found
+        return found
 
     def keys(self, data: Data) -> list[Condition]:
         """The conditions by which the caller picks rows: ids, or the one thing that names a row."""
@@ -80,6 +93,12 @@ class Inquiry:
             code.place(row.handler, "its handler"),
             *self._own_guards(),
         ]
+        first = next((d for d in self.queries if any(c.origin is From.CALLER for c in d.conditions)), data)
+        if data and first and first is not data:
+            trace += [
+                *code.calls(first.calls[1:]),
+                code.place(first.location, f"the caller picks a {first.table}"),
+            ]
         if data:
             trace += [
                 *code.calls(data.calls[1:]),

@@ -8,8 +8,9 @@ from crossguard.review.access.policy import CALLED, Policy
 from crossguard.review.access.rows import Lapse, Row
 from crossguard.review.findings import Finding
 from crossguard.review.rules.code import Code
-from crossguard.review.rules.departures import Departures
+from crossguard.review.rules.departures import departures
 from crossguard.review.rules.flows import Flows
+from crossguard.review.rules.inquiry import Inquiry
 from crossguard.review.rules.lapses import lapse_finding
 
 
@@ -18,13 +19,13 @@ class Judge:
         schemas = (workspace.source(path) for path in workspace.other_paths(".prisma"))
         self.code = Code(workspace)
         self._flows = Flows(self.code, rows)
-        self._departures = Departures(self.code, Policy(rows, [s for s in schemas if isinstance(s, Source)]))
+        self._policy = Policy(rows, [schema for schema in schemas if isinstance(schema, Source)])
 
     def of_route(self, row: Row) -> Iterator[Finding]:
         yield from self._flows.findings(row)
         yield from (lapse_finding(self.code, row, lapse) for lapse in row.lapses)
         if row.kind in CALLED:
-            yield from self._departures.findings(row)
+            yield from departures(Inquiry(self.code, self._policy, row))
 
     def of_start_up(self, lapses: Sequence[Lapse]) -> Iterator[Finding]:
         return (lapse_finding(self.code, None, lapse) for lapse in lapses)

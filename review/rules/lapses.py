@@ -49,7 +49,6 @@ _WORDINGS = {
         347,
     ),
 }
-_INFERRED = (Fault.SKIPPED, Fault.UNVERIFIED_TOKEN)
 
 
 def lapse_finding(code: Code, row: Row | None, lapse: Lapse) -> Finding:

@@ -1,15 +1,22 @@
 """Compares the two maps of a change, and finds the protection that a route has lost."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from crossguard.review.access.policy import CALLED, column_name
-from crossguard.review.access.rows import Access, Check, Data, From, Ref, Row
+from crossguard.review.access.policy import CALLED
+from crossguard.review.access.rows import Access, Check, Ref, Row
 from crossguard.review.findings import DefectClass, Finding, Reliability, Severity
 from crossguard.review.flow.facts import Requires
 from crossguard.review.rules.code import Claim, Code
+from crossguard.review.rules.differences import (
+    is_surely_lost,
+    less_defended,
+    less_narrow,
+    lost_checks,
+    untied,
+)
+from crossguard.review.rules.wording import WORDINGS
 from crossguard.review.values.things import HOLE
 
 _NOUNS = {
@@ -24,7 +31,8 @@ _CLASSES = {
     Requires.SECRET: DefectClass.AUTHN,
     Requires.RELATION: DefectClass.TENANT,
 }
-_HIGH_RIGHT = re.compile(r"(?i)admin|owner|manage|write|edit|update|delete|create")
+_Loss = tuple[Claim, Ref, Sequence[Ref], bool]
+"""With its place, the calls that lead there, and whether all routes behind a guard share it."""
 _REMEDY = "Put it back. If the change is meant, dismiss this finding with the reason."
 
 
@@ -131,9 +139,9 @@ class Comparison:
             trace = [self._code.place(rows[0].location, f"{rows[0].title} is behind it")]
             yield self._code.finding(whole, None, place, title, trace, flow=["lost"])
 
-    def _losses(self, earlier: Earlier, row: Row) -> Iterator[tuple[Claim, Ref, Sequence[Ref], bool]]:
+    def _losses(self, earlier: Earlier, row: Row) -> Iterator[_Loss]:
         old = earlier.row
-        lost = _lost_checks(old, row)
+        lost = lost_checks(old, row)
         if old.access is Access.GUARDED and row.access is not Access.GUARDED:
             is_sure = row.access is Access.ANONYMOUS
             check = next(
@@ -149,7 +157,7 @@ class Comparison:
                 place = self._home(earlier, row, check) if check and check.is_shared else None
                 yield claim, place or row.location, (), place is not None
             return
-        for data, columns in _untied(old, row):
+        for data, columns in untied(old, row):
             title = f"{self._code.symbol(data.location)} no longer ties {data.table} to the caller"
             gone = f"The condition on {min(columns)}" if columns else "The check that tied it to the caller"
             explanation = f"{gone} has gone, so {row.title} reaches the rows of other owners."
@@ -162,8 +170,9 @@ class Comparison:
                 False,
             )
             return
+        yield from self._weakenings(old, row, has_lost_check=bool(lost))
         if lost:
-            check = min(lost, key=lambda check: (not _is_sure(old, row, check), not check.is_of_caller))
+            check = min(lost, key=lambda check: (not is_surely_lost(old, row, check), not check.is_of_caller))
             place = self._home(earlier, row, check)
             named = f" ({', '.join(check.detail[:4])})" if check.detail else ""
             claim = _claim(
@@ -171,13 +180,31 @@ class Comparison:
                 862,
                 f"{row.title} requires less than before",
                 f"A {_NOUNS[check.requires]}{named} has gone, and none has taken its place.",
-                is_sure=_is_sure(old, row, check),
+                is_sure=is_surely_lost(old, row, check),
             )
             yield (
                 claim,
                 place or (row.location if check.is_shared else row.handler),
                 (),
                 bool(place) and check.is_shared,
+            )
+
+    def _weakenings(self, old: Row, row: Row, *, has_lost_check: bool) -> Iterator[_Loss]:
+        """What may be a loss, where nothing that is surely a guard has gone."""
+        for flow in less_defended(old, row):
+            wording = WORDINGS[flow.hazard]
+            title = f"A test of {flow.key} has gone from its way to {wording.sink}"
+            explanation = f"{row.title} lets more through to it than before."
+            claim = _claim(wording.defect_class, wording.cwe, title, explanation, is_sure=False)
+            yield claim, flow.sink, flow.calls, False
+        for data, column in () if has_lost_check else less_narrow(old, row):
+            title = f"{self._code.symbol(data.location)} no longer selects {data.table} by {column}"
+            explanation = f"{row.title} finds the row that the caller names, whichever {column} it has."
+            yield (
+                _claim(DefectClass.TENANT, 639, title, explanation, is_sure=False),
+                data.location,
+                data.calls[1:],
+                False,
             )
 
     def _home(self, earlier: Earlier, row: Row, check: Check) -> Ref | None:
@@ -212,89 +239,3 @@ def _claim(defect_class: DefectClass, cwe: int, title: str, explanation: str, *,
     return Claim(
         defect_class, cwe, Severity.MEDIUM, title, explanation, _REMEDY, Reliability.UNVERIFIED, reason
     )
-
-
-def _lost_checks(old: Row, new: Row) -> list[Check]:
-    """Less those that were moved, renamed or replaced by their like."""
-    before, after = (Counter((check.requires, check.detail) for check in row.checks) for row in (old, new))
-    gone, come = before - after, after - before
-    if new.bounds or len(new.unseen) > len(old.unseen):
-        return []
-    words = {word for _, detail in after for word in detail}
-    lost = []
-    for check in old.checks:
-        own = check.requires, check.detail
-        likes = [detail for requires, detail in come.elements() if requires is check.requires]
-        is_repeat = own in after and (check.requires is Requires.SIGN_IN and new.access is Access.GUARDED)
-        is_outnumbered = len(likes) < sum(
-            count for (requires, _), count in gone.items() if requires is check.requires
-        )
-        is_weaker = check.requires is Requires.ROLE and all(
-            _is_weaker(check.detail, detail) for detail in likes
-        )
-        if (
-            own in gone
-            and not is_repeat
-            and (not likes or is_weaker or (is_outnumbered and not set(check.detail) <= words))
-        ):
-            lost.append(check)
-    return [
-        check for check in lost if check.requires is not Requires.SIGN_IN or new.access is not Access.GUARDED
-    ]
-
-
-def _is_weaker(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
-    """More roles are let in, or a right to change has become a right to look."""
-    gone, come = set(old) - set(new), set(new) - set(old)
-    return (
-        bool(come)
-        and not any(map(_HIGH_RIGHT.search, come))
-        and (not gone or any(map(_HIGH_RIGHT.search, gone)))
-    )
-
-
-def _is_sure(old: Row, new: Row, check: Check) -> bool:
-    """The route does all that it did, and the check's whole kind has gone from its guards."""
-    was, now = (
-        {(guard.requires, guard.detail) for guard in row.guards if not guard.is_partial} for row in (old, new)
-    )
-    is_same_work = {(d.table, d.operation) for d in old.data if d.is_write} <= {
-        (d.table, d.operation) for d in new.data
-    }
-    is_gone = any(requires is check.requires for requires, _ in was - now)
-    has_like = any(
-        other.requires is check.requires and other.is_of_caller and other.is_shared == check.is_shared
-        for other in new.checks
-    )
-    is_lowered = check.requires is Requires.ROLE and any(
-        requires is Requires.ROLE for requires, _ in now - was
-    )
-    return check.is_of_caller and is_same_work and is_gone and (not has_like or is_lowered)
-
-
-def _owners(data: Data) -> set[str]:
-    return {column_name(c.column) for c in data.conditions if c.origin in (From.IDENTITY, From.CHECKED)}
-
-
-def _untied(old: Row, new: Row) -> Iterator[tuple[Data, set[str]]]:
-    """The queries that an owner's condition has left, with its columns."""
-    for data in sorted(new.data, key=lambda data: data.is_tied):
-        is_picked = data.operation == "list" or any(c.origin is From.CALLER for c in data.conditions)
-        alike = [other for other in old.data if (other.table, other.is_write) == (data.table, data.is_write)]
-        if (
-            data.is_identity
-            or data.operation in ("create", "send")
-            or not alike
-            or not all(other.is_tied for other in alike)
-        ):
-            continue
-        kept = [other for other in new.data if (other.table, other.operation) == (data.table, data.operation)]
-        had = [other for other in alike if other.operation == data.operation]
-        columns = set().union(*map(_owners, had)) - {
-            column_name(c.column) for other in kept for c in other.conditions
-        }
-        is_added = len(kept) > len(had) and any(other.is_tied for other in kept)
-        if (not data.is_tied and (is_picked or columns) and not is_added) or (
-            data.is_tied and columns - {"id", "?", ""} and len(kept) == len(had)
-        ):
-            yield data, columns

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from crossguard.review.access.policy import Use, column_name
 from crossguard.review.access.rows import Access, Data, From
 from crossguard.review.findings import DefectClass, Finding
+from crossguard.review.flow.conditions import is_id
 from crossguard.review.flow.labels import is_secret_name
 from crossguard.review.rules.inquiry import VERBS, Inquiry, cited, inferred, rows_of
 
@@ -13,8 +14,8 @@ from crossguard.review.rules.inquiry import VERBS, Inquiry, cited, inferred, row
 def foreign_rows(inquiry: Inquiry) -> Iterator[Finding]:
     row, policy = inquiry.row, inquiry.policy
     picked = [d for d in inquiry.queries if not (d.is_identity or d.is_count or d.operation == "create")]
-    loose = [data for data in picked if not data.is_tied]
-    done: set[str] = set()
+    loose = [data for data in picked if not (data.is_tied or _reads_back(inquiry, data))]
+    done = inquiry.reported
     for data in sorted(loose, key=lambda data: (not data.is_write, data.is_used_up)):
         keys = {key.key for key in inquiry.keys(data)}
         others = _peers(inquiry, data)
@@ -34,8 +35,15 @@ def foreign_rows(inquiry: Inquiry) -> Iterator[Finding]:
             more,
             is_firm=is_rule and is_harmful and not data.has_holes and row.access is Access.GUARDED,
         )
-    if not done and row.access is Access.GUARDED:
+    if not done and row.is_signed_in:
         yield from _widely_scoped(inquiry, [data for data in picked if data.is_tied])
+
+
+def _reads_back(inquiry: Inquiry, data: Data) -> bool:
+    """It looks for the row that the route makes: to refuse a double, or to answer with it."""
+    made = (other for other in inquiry.queries if (other.operation, other.table) == ("create", data.table))
+    keys = {column.key for other in made for column in other.written if column.key}
+    return not data.is_write and any(c.key in keys and not is_id(c.column) for c in data.conditions)
 
 
 def _peers(inquiry: Inquiry, data: Data) -> list[Use]:
@@ -50,7 +58,7 @@ def _peers(inquiry: Inquiry, data: Data) -> list[Use]:
 def _is_foreign(inquiry: Inquiry, data: Data, scoped: list[Use], others: list[Use]) -> bool:
     row, policy = inquiry.row, inquiry.policy
     is_staff = bool(policy.privileges(row)) and not any(other.is_tied for other in inquiry.queries)
-    if row.access is not Access.GUARDED:
+    if not row.is_signed_in:
         is_public = any(c.origin is From.CONSTANT for c in data.conditions) or any(
             not c.is_shared for c in row.checks
         )
@@ -110,7 +118,7 @@ def _finding(inquiry: Inquiry, data: Data, scoped: list[Use], more: list[Data], 
         else "is sent every owner's rows"
     )
     rule = f"{cited(rows_of(scoped))} ties it to the caller" if scoped else f"the table has a column {owner}"
-    who = "A signed-in caller" if inquiry.row.access is Access.GUARDED else "A caller"
+    who = "A signed-in caller" if inquiry.row.is_signed_in else "A caller"
     claim = inferred(
         DefectClass.TENANT,
         639,

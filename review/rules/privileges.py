@@ -1,50 +1,75 @@
 """A route that asks for no right, where its siblings do."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
-from crossguard.review.access.policy import column_name, rights_of
+from crossguard.review.access.policy import column_name, rights_of, role_tests
 from crossguard.review.access.rows import Access, Data, From, Row
 from crossguard.review.findings import DefectClass, Finding
 from crossguard.review.flow.facts import Requires
 from crossguard.review.rules.inquiry import VERBS, Inquiry, cited, inferred, rows_of
 
+_MANY = 6
+"""So many routes must ask for a right, before all that change data are expected to."""
+_CHANGES = ("PUT", "PATCH", "DELETE", "MUTATION")
+
 
 def weaker_guard(inquiry: Inquiry) -> Iterator[Finding]:
     row, is_change = inquiry.row, _is_change(inquiry.row)
-    if any(map(_is_own_row, inquiry.queries)) or not (inquiry.queries or is_change):
+    yield from _weaker_branches(inquiry)
+    if any(_is_personal(inquiry, data) for data in inquiry.queries) or not (inquiry.queries or is_change):
         return
-    writes = [data for data in inquiry.queries if data.is_write]
-    group = [other for other in inquiry.siblings() if other.access is Access.GUARDED]
-    choices: list[tuple[Data | None, list[Row]]] = []
-    for data in writes[:1]:
-        uses = inquiry.others(inquiry.policy.uses[data.table])
-        choices.append(
-            (data, rows_of(use for use in uses if use.data.is_write and use.row.access is Access.GUARDED))
-        )
-    shown = writes[0] if writes else next((data for data in inquiry.queries if not data.is_used_up), None)
-    choices.append((shown, [other for other in group if _is_change(other) or not is_change]))
-    for touched, found in choices:
+    own = rights_of(row)
+    for touched, found, fewest, least_share in _circles(inquiry):
+        siblings = [other for other in found if other.is_signed_in and _entrance(other) == _entrance(row)]
         # What this route shares with all of them, such as a test that the account is active, sets none apart.
-        own = rights_of(row)
-        siblings = [other for other in found if _entrance(other) == _entrance(row)]
         if not siblings or own - own.intersection(*map(rights_of, siblings)) & inquiry.policy.privileges(row):
             continue
-        strict = [other for other in siblings if rights_of(other) - own]
+        strict = _sharing_a_check(siblings, own)
         share = len(strict) / len(siblings)
-        if (len(strict) >= 2 and share >= (0.5 if is_change else 0.8)) or (is_change and share == 1):
+        if len(strict) >= fewest and share >= least_share:
             is_tested = any(
                 guard.requires is Requires.RELATION and not guard.is_partial for guard in row.guards
             )
-            is_firm = (
-                is_change and touched is not None and len(strict) >= 2 and share >= 0.75 and not is_tested
-            )
-            yield _finding(inquiry, touched, strict, is_firm=is_firm)
+            is_close = fewest < _MANY and row.access is Access.GUARDED
+            is_clear = is_change and touched is not None and len(strict) >= 2 and share >= 0.75
+            yield _finding(inquiry, touched, strict, is_firm=is_close and is_clear and not is_tested)
             return
+
+
+def _sharing_a_check(siblings: list[Row], own: frozenset[tuple[str, ...]]) -> list[Row]:
+    """The most of them that go through one piece of code, or ask for one right, which this route lacks."""
+    sharing: defaultdict[object, dict[int, Row]] = defaultdict(dict)
+    for other in siblings:
+        for test in (test for test in role_tests(other) if test.detail not in own):
+            for mark in (test.definition, *test.detail):
+                sharing[mark][id(other)] = other
+    return list(max(sharing.values(), key=len, default={}).values())
+
+
+def _circles(inquiry: Inquiry) -> Iterator[tuple[Data | None, list[Row], int, float]]:
+    """The routes that it may be held against, nearest first, with how many of them make a rule."""
+    writes = [data for data in inquiry.queries if data.is_write]
+    if not _is_change(inquiry.row):
+        shown = next((data for data in inquiry.queries if not data.is_used_up), None)
+        yield shown, [other for other in inquiry.siblings() if not _is_change(other)], 2, 0.8
+        return
+    shown = writes[0] if writes else None
+    group = [other for other in inquiry.siblings() if _is_change(other)]
+    writers = rows_of(
+        u for d in writes[:1] for u in inquiry.others(inquiry.policy.uses[d.table]) if u.data.is_write
+    )
+    for circle in (writers, group):
+        yield shown, circle, 2, 0.5
+        yield shown, circle, 1, 1
+    if writes:
+        yield shown, [other for other in inquiry.policy.writers if other is not inquiry.row], _MANY, 0.5
 
 
 def _finding(inquiry: Inquiry, data: Data | None, strict: list[Row], *, is_firm: bool) -> Finding:
     own = rights_of(inquiry.row)
-    name = next(g.symbol for g in strict[0].guards if g.requires is Requires.ROLE and g.detail not in own)
+    names = (g.symbol for g in strict[0].guards if g.requires is Requires.ROLE and g.detail not in own)
+    name = next(names, "inline")
     action = f"{VERBS[data.operation]} {data.table}" if data else "call it"
     claim = inferred(
         DefectClass.AUTHZ,
@@ -64,10 +89,31 @@ def _entrance(row: Row) -> str:
 
 def _is_change(row: Row) -> bool:
     is_writing = any(data.is_write and not data.is_shared for data in row.data)
-    return is_writing or row.method in ("PUT", "PATCH", "DELETE", "MUTATION")
+    return is_writing or row.method in _CHANGES
 
 
-def _is_own_row(data: Data) -> bool:
+def _is_personal(inquiry: Inquiry, data: Data) -> bool:
     """Anyone may change what is theirs alone."""
-    names = {column_name(c.column) for c in data.conditions if c.origin is From.IDENTITY}
-    return data.is_write and not names.isdisjoint(("id", "userid", "user"))
+    own = ("id",) if data.table in inquiry.policy.subjects else ("userid", "user")
+    return data.is_write and any(
+        c.origin is From.IDENTITY and column_name(c.column) in own for c in data.conditions
+    )
+
+
+def _weaker_branches(inquiry: Inquiry) -> Iterator[Finding]:
+    """One handler that picks its work by an `action`, and asks for a role before most of its writes."""
+    writes = {data.calls[:2] or (data.location,): data for data in inquiry.queries if data.is_write}
+    shared = set.intersection(*(set(data.rights) for data in writes.values())) if writes else set()
+    weak = [data for data in writes.values() if shared.issuperset(data.rights)]
+    if len(writes) - len(weak) < max(_MANY, 2 * len(weak)):
+        return
+    for data in (data for data in weak if not _is_personal(inquiry, data)):
+        claim = inferred(
+            DefectClass.AUTHZ,
+            862,
+            f"One branch of {inquiry.row.title} requires no role, unlike the others",
+            f"Any signed-in user can {VERBS[data.operation]} {data.table} through it.",
+            "Put the check of the other branches on this one.",
+            is_firm=False,
+        )
+        yield inquiry.at_query(claim, data, "no role was asked for on the way here", None)

@@ -36,6 +36,7 @@ def unguarded(inquiry: Inquiry) -> Iterator[Finding]:
                 or is_odd
                 or is_inbound
                 or _names_owner(inquiry, data)
+                or (data.operation != "create" and bool(inquiry.keys(data) and _guarded(policy.rows)))
                 or (not users and _writers_are_guarded(inquiry))
             )
         else:
@@ -43,7 +44,7 @@ def unguarded(inquiry: Inquiry) -> Iterator[Finding]:
             is_departure = is_told and is_rule and (is_odd or policy.is_owned(data.table))
         if is_departure:
             shown = strict or guarded or _guarded(policy.rows) or [row]
-            is_common = is_odd or len(strict) >= 2 or not users
+            is_common = is_odd or (is_rule and len(strict) >= 2) or not users
             is_firm = (
                 is_common
                 and not is_public
@@ -58,7 +59,7 @@ def unguarded(inquiry: Inquiry) -> Iterator[Finding]:
 
 
 def _guarded(rows: list[Row]) -> list[Row]:
-    return [row for row in rows if row.access is Access.GUARDED]
+    return [row for row in rows if row.is_signed_in]
 
 
 def _signs_in(inquiry: Inquiry) -> bool:

@@ -107,6 +107,22 @@ WORDINGS = {
         "start any program on the server",
         "Pick the program from a fixed list.",
     ),
+    Hazard.OPTION: Wording(
+        DefectClass.COMMAND,
+        88,
+        Severity.MEDIUM,
+        "an argument of a program",
+        "start it with a dash, and so give the program an option that writes a file or runs a command",
+        "Put -- before the value, or refuse one that starts with a dash.",
+    ),
+    Hazard.MEDIA_TYPE: Wording(
+        DefectClass.XSS,
+        79,
+        Severity.MEDIUM,
+        "the media type of a response",
+        "have a file served as HTML or SVG, whose scripts then run as this site",
+        "Serve only types on a list, or send Content-Disposition: attachment.",
+    ),
     Hazard.TEMPLATE: Wording(
         DefectClass.TEMPLATE,
         1336,

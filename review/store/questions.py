@@ -14,11 +14,12 @@ from crossguard.review.libraries.catalogue import Catalogue
 from crossguard.review.roles import is_auxiliary, is_left_alone
 from crossguard.review.routes.conventions import Packages
 from crossguard.review.routes.discovery import importers_of_servers, landmarks, survey
-from crossguard.review.routes.presumed import may_hold_handlers
+from crossguard.review.routes.presumed import may_hold_handlers, style_by_use
 from crossguard.review.store.units import MODULE, STATEMENTS, Outline, Unit, digest
 from crossguard.review.values import bounds
 from crossguard.review.values.instances import heirs_in
 from crossguard.review.values.modules import is_assigned
+from crossguard.review.values.namesakes import candidates, may_define, methods_in
 from crossguard.review.values.reads import Asked
 from crossguard.review.values.trees import Trees
 
@@ -55,6 +56,7 @@ OF_RESOLVER = frozenset[str](
         Asked.EXPORTS,
         Asked.SUBTYPES,
         Asked.IMPORTERS,
+        Asked.NAMESAKES,
         Asked.AUTO_IMPORT,
         Implied.PROJECT,
     }
@@ -83,6 +85,8 @@ class Answers:
             return self.survey(path)
         if kind == Implied.CONTENT:
             return self._workspace.digest(path)
+        if kind == Asked.METHODS and not may_define(self._workspace, path, name):
+            return ""
         if kind == Implied.PLACE or (outline := self.outline(path)) is None:
             return ""
         if kind in (Implied.UNIT, Implied.DEEP, Implied.SIZE) and name != MODULE[0]:
@@ -147,6 +151,8 @@ class Answers:
                 return list(workspace.subtypes(path, name))
             case Asked.IMPORTERS:
                 return list(workspace.importers(path))
+            case Asked.NAMESAKES:
+                return candidates(workspace, *name.split(" ", 1))
             case Asked.AUTO_IMPORT:
                 return self._packages.auto_import(path, name)
         return (
@@ -172,6 +178,9 @@ class Answers:
                 return outline.top[STATEMENTS].digest, is_commonjs, [unit.digest for unit in default]
             case Asked.HEIRS:
                 return [outline.of_statement[node].id for node in heirs_in(file, name)]
+            case Asked.METHODS:
+                units = (outline.body_of(function) for function, _ in methods_in(file, name))
+                return [(u.id, outline.top[u.id.partition("/")[0]].digest) for u in units if u]
             case Asked.DECLARATIONS:
                 # Behind `export *`, a route is placed at the first statement.
                 has_star = b"export*" in file.code(0, len(file.source.data))
@@ -231,7 +240,9 @@ def _signatures(file: ParsedFile, unit: Unit) -> list[object]:
     found: list[object] = []
     for inner in unit.inner.values():
         parameters = inner.function.parameters if inner.function else []
-        if parameters and (unit.function is None or parameters[1:] or parameters[0].type):
-            found.append((inner.id, [file.code(parameter.start, parameter.end) for parameter in parameters]))
+        style = style_by_use(file, inner.function) if inner.function and parameters else ""
+        if parameters and (unit.function is None or parameters[1:] or parameters[0].type or style):
+            spelled = [file.code(parameter.start, parameter.end) for parameter in parameters]
+            found.append((inner.id, spelled, style))
         found += _signatures(file, inner)
     return found

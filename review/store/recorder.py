@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from crossguard.resolver.body import Function
 from crossguard.resolver.stored_facts import ADDRESS_WITH_CREDENTIALS
-from crossguard.review.access.reading import ref
+from crossguard.review.access.refs import ref
 from crossguard.review.access.rows import Ref
 from crossguard.review.engine import Engine
 from crossguard.review.flow.runner import step_name

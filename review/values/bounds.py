@@ -63,6 +63,12 @@ KEY_DEPTH = 8
 LABELS = 48
 """Past this, the pieces of data in one value are not all told apart, which lowers their findings."""
 
+TESTED_LABELS = 6
+"""A test of a value that holds more pieces of stored data than this is not taken for a guard."""
+
+PARTIAL_TESTS = 12
+"""Past this many tests of the caller on the ways that meet, those that hold on only some are forgotten."""
+
 TEXT_LENGTH = 4_000
 """The middle of a longer text counts as unknown."""
 
@@ -77,5 +83,11 @@ TYPE_DEPTH = 12
 
 IMPORTER_LEVELS = 5
 """How far above a router the code that mounts it is looked for. Past it, its routes' access is unknown."""
+
+NAMESAKES = 4
+"""A method that more files define is not looked up by its name alone."""
+
+MENTIONS = 60
+"""Nor is one that more files mention."""
 
 MOUNT_DEPTH = 24

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from functools import partial
 
 from crossguard.resolver.body import (
-    ELEMENT,
     Call,
     CallKind,
     Class,
@@ -21,8 +20,9 @@ from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.values import bounds
 from crossguard.review.values.builtins import call_global, call_method
-from crossguard.review.values.classes import initialise, is_named_expression, make_class
-from crossguard.review.values.expressions import Rule, is_blank
+from crossguard.review.values.classes import initialise, make_class
+from crossguard.review.values.expressions import Rule
+from crossguard.review.values.frames import BASE, opened_scope, result_of
 from crossguard.review.values.instances import Instances
 from crossguard.review.values.journal import Journal, Maker, SharedState
 from crossguard.review.values.machine import Domain, Frame, Interest, Invocation, Machine, Run
@@ -35,6 +35,7 @@ from crossguard.review.values.members import (
     resolved,
 )
 from crossguard.review.values.modules import AutoImports, Modules
+from crossguard.review.values.namesakes import Namesakes
 from crossguard.review.values.reads import Read
 from crossguard.review.values.state import Path, State
 from crossguard.review.values.statements import Statements
@@ -54,7 +55,6 @@ from crossguard.review.values.things import (
     Scope,
     Site,
     Value,
-    awaited,
     blurred,
     closures,
     labels_in,
@@ -77,6 +77,7 @@ class Evaluator(Statements):
     ) -> None:
         self.modules = Modules(self, workspace, auto_imports, is_test)
         self.instances = Instances(self, self.modules)
+        self._namesakes = Namesakes(self, self.modules, self.instances)
         self.domain = make_domain(self)
         self.entered: set[Function] = set()
         """The functions that start-up code has run."""
@@ -127,6 +128,9 @@ class Evaluator(Statements):
 
     def instance(self, declared: Type, file: ParsedFile, scope: Scope) -> Value:
         return self.instances.of(declared, file, scope)
+
+    def namesakes(self, owner: str, name: str) -> Value:
+        return self._namesakes.of(owner, name)
 
     def split(self, value: Value, node: Node) -> tuple[Value, Value]:
         return split(self.domain, value, node)
@@ -328,9 +332,9 @@ class Evaluator(Statements):
             self.domain.entered(frame)
         run.running.add(identity)
         run.breaks = []
-        self.execute(node.body.statements, self._scope(closure, this, arguments))
+        self.execute(node.body.statements, opened_scope(self, closure, this, arguments))
         run.running.discard(identity)
-        result = self._leave(frame, node)
+        result = result_of(self, frame, node)
         self.frame, run.breaks = outer, breaks
         if node.is_async:
             result = tuple([Atom(atom.thing, atom.labels, atom.facts, site) for atom in result])
@@ -339,57 +343,6 @@ class Evaluator(Statements):
             run.results[key] = result
         return result
 
-    def _scope(self, closure: Closure, this: Value, arguments: list[Value]) -> Scope:
-        node, scope = closure.node, Scope(self.state.clock, closure.scope)
-        if not node.is_arrow:
-            scope.slots["this"] = this if this is not UNDEFINED else UNKNOWN
-            if closure.home is not None:
-                scope.slots[_BASE.name] = closure.home.base
-                scope.slots["super"] = closure.home.prototype.proto or UNKNOWN
-            elif node.name and not closure.is_getter and is_named_expression(closure):
-                scope.slots[node.name] = one(closure)
-            if not node.parameters:
-                scope.slots["arguments"] = self.new_array(arguments)
-        for position, parameter in enumerate(node.parameters):
-            if parameter.is_rest:
-                value = self.new_array(arguments[position:])
-            else:
-                value = arguments[position] if position < len(arguments) else UNDEFINED
-                if parameter.default is not None:
-                    value = self.defaulted(value, parameter.default, scope)
-            if parameter.type is not None and is_blank(value):
-                is_lazy = (
-                    node.name == "constructor"
-                    and len(parameter.bindings) == 1
-                    and not parameter.bindings[0].path
-                )
-                injected = one(Injected(self.site(parameter.type), scope))
-                value = injected if is_lazy else self.typed(value, parameter.type, scope)
-            self.bind(parameter, value, scope)
-            for instance in objects(this) if parameter.is_field else ():
-                instance.slots[parameter.bindings[0].name] = value
-        return scope
-
-    def _leave(self, frame: Frame, node: Function) -> Value:
-        state, exits = self.state, frame.exits
-        if not exits:
-            result = UNDEFINED
-        else:
-            if state.is_alive:
-                exits.append((state.capture(frame.mark), UNDEFINED))
-            state.rewind(frame.mark)
-            state.merge(frame.mark, [path for path, _ in exits])
-            # What the merge inferred from one way alone must stay with that way's value too.
-            shared = state.facts.intersection(*[path.facts for path, _ in exits])
-            result = state.union([with_facts(value, path.facts - shared) for path, value in exits])
-        state.settle(frame.mark)
-        if frame.yielded:
-            result = self.new_array([])
-            objects(result)[0].slots[ELEMENT] = frame.yielded
-        if node.returns is not None and frame.closure and is_blank(result):
-            return self.typed(awaited(result), node.returns, frame.closure.scope)
-        return result or UNKNOWN
-
 
 _THIS = Name(0, 0, "this")
-_BASE = Name(0, 0, "[base]")
+_BASE = Name(0, 0, BASE)

@@ -59,6 +59,7 @@ from crossguard.review.values.things import (
 
 Rule = Callable[[Any, Scope], Value]
 NUMBER = Opaque(GLOBAL, ("Number", "()"))
+_GLOBAL = Atom(Opaque(GLOBAL))
 TYPE_OF = "typeof"
 _LOGICAL = frozenset({"&&", "||", "??"})
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
@@ -189,10 +190,9 @@ class Expressions(Machine):
             and (value := self.modules.name(scope, name[1:]))
         ):
             return value
-        if name[:1] == "$" or name == "Astro":
-            # A template's own variables are rows of a library.
-            return self.domain.member(Atom(Opaque(GLOBAL)), name, node, UNKNOWN)
-        return UNKNOWN if name == "this" else _global(name)
+        if name in ("globalThis", "global", "window"):
+            return (_GLOBAL,)
+        return UNKNOWN if name == "this" else self.domain.member(_GLOBAL, name, node, UNKNOWN)
 
     def _index(self, node: Index, scope: Scope) -> Value:
         return indexed(self, self.evaluate(node.owner, scope), self.evaluate(node.key, scope), node)
@@ -365,11 +365,6 @@ def is_blank(value: Value) -> bool:
         if atom.labels or not (thing is None or (type(thing) is Opaque and not (thing.type or thing.state))):
             return False
     return value != UNDEFINED
-
-
-@lru_cache(maxsize=4096)
-def _global(name: str) -> Value:
-    return one(Opaque(GLOBAL, () if name in ("globalThis", "global", "window") else (name,)))
 
 
 @lru_cache(maxsize=1 << 16)

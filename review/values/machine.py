@@ -282,5 +282,9 @@ class Machine(ABC):
         """What stands in for a value of which only the type is known. Empty if the type does not help."""
 
     @abstractmethod
+    def namesakes(self, owner: str, name: str) -> Value:
+        """The workspace's methods that `owner.name` may be, going by the two names alone."""
+
+    @abstractmethod
     def isolated(self, file: ParsedFile, read: Read) -> AbstractContextManager[None]:
         """For start-up code, which sees nothing of the request that first needed it."""

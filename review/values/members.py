@@ -1,6 +1,6 @@
 """Reads and writes the members of a value."""
 
-from crossguard.resolver.body import ELEMENT, Node
+from crossguard.resolver.body import ELEMENT, Member, Name, Node
 from crossguard.review.values import bounds
 from crossguard.review.values.machine import Machine
 from crossguard.review.values.modules import Modules
@@ -37,12 +37,21 @@ def read_member(machine: Machine, modules: Modules, owner: Value, name: str, nod
     found = []
     if len(owner) > 1 and _is_too_wide(machine, owner):
         return blurred(labels_in(owner))
+    if owner == UNDEFINED and _is_optional(machine, node):
+        return UNDEFINED
     for atom in owner:
         value = _of_atom(machine, modules, atom, name, node, (atom,), bounds.TYPE_DEPTH)
         # Nothing is learnt from a member of what was never seen to be given a value.
         value = value or (UNDEFINED if atom.thing is not None or len(owner) > 1 or atom.facts else UNKNOWN)
         found.append(with_facts(value, atom.facts) if atom.facts else value)
     return found[0] if len(found) == 1 else machine.state.union(found) or UNKNOWN
+
+
+def _is_optional(machine: Machine, node: Node) -> bool:
+    """`options?.isPublic`, of a variable."""
+    if type(node) is not Member or type(node.owner) is not Name:
+        return False
+    return b"?." in machine.frame.file.source.data[node.owner.end : node.end]
 
 
 def _is_too_wide(machine: Machine, owner: Value) -> bool:

@@ -1,0 +1,127 @@
+"""What one route had before a change, and lacks after it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from crossguard.review.access.policy import column_name
+from crossguard.review.access.rows import Access, Check, Data, Flow, From, Row
+from crossguard.review.flow.conditions import is_id
+from crossguard.review.flow.facts import Requires
+from crossguard.review.flow.safety import HARMLESS
+
+_HIGH_RIGHT = re.compile(r"(?i)admin|owner|manage|write|edit|update|delete|create")
+
+
+def lost_checks(old: Row, new: Row) -> list[Check]:
+    """Less those that were moved, renamed or replaced by their like."""
+    before, after = (Counter((check.requires, check.detail) for check in row.checks) for row in (old, new))
+    gone, come = before - after, after - before
+    if (new.bounds and not old.bounds) or len(new.unseen) > len(old.unseen):
+        return []
+    words = {word for _, detail in after for word in detail}
+    lost = []
+    for check in old.checks:
+        own = check.requires, check.detail
+        likes = [detail for requires, detail in come.elements() if requires is check.requires]
+        is_repeat = own in after and (check.requires is Requires.SIGN_IN and new.access is Access.GUARDED)
+        is_outnumbered = len(likes) < sum(
+            count for (requires, _), count in gone.items() if requires is check.requires
+        )
+        is_weaker = check.requires is Requires.ROLE and all(
+            _is_weaker(check.detail, detail) for detail in likes
+        )
+        if (
+            own in gone
+            and not is_repeat
+            and (not likes or is_weaker or (is_outnumbered and not set(check.detail) <= words))
+        ):
+            lost.append(check)
+    return [
+        check for check in lost if check.requires is not Requires.SIGN_IN or new.access is not Access.GUARDED
+    ]
+
+
+def _is_weaker(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
+    """More roles are let in, or a right to change has become a right to look."""
+    gone, come = set(old) - set(new), set(new) - set(old)
+    return (
+        bool(come)
+        and not any(map(_HIGH_RIGHT.search, come))
+        and (not gone or any(map(_HIGH_RIGHT.search, gone)))
+    )
+
+
+def is_surely_lost(old: Row, new: Row, check: Check) -> bool:
+    """The route does all that it did, and the check's whole kind has gone from its guards."""
+    was, now = (
+        {(guard.requires, guard.detail) for guard in row.guards if not guard.is_partial} for row in (old, new)
+    )
+    is_same_work = {(d.table, d.operation) for d in old.data if d.is_write} <= {
+        (d.table, d.operation) for d in new.data
+    }
+    is_gone = any(requires is check.requires for requires, _ in was - now)
+    has_like = any(
+        other.requires is check.requires and other.is_of_caller and other.is_shared == check.is_shared
+        for other in new.checks
+    )
+    is_lowered = check.requires is Requires.ROLE and any(
+        requires is Requires.ROLE for requires, _ in now - was
+    )
+    return check.is_of_caller and is_same_work and is_gone and (not has_like or is_lowered)
+
+
+def _owners(data: Data) -> set[str]:
+    return {column_name(c.column) for c in data.conditions if c.origin in (From.IDENTITY, From.CHECKED)}
+
+
+def untied(old: Row, new: Row) -> Iterator[tuple[Data, set[str]]]:
+    """The queries that an owner's condition has left, with its columns."""
+    for data in sorted(new.data, key=lambda data: data.is_tied):
+        is_picked = data.operation == "list" or any(c.origin is From.CALLER for c in data.conditions)
+        alike = [other for other in old.data if (other.table, other.is_write) == (data.table, data.is_write)]
+        if (
+            data.is_identity
+            or data.operation in ("create", "send")
+            or not alike
+            or not all(other.is_tied for other in alike)
+        ):
+            continue
+        kept = [other for other in new.data if (other.table, other.operation) == (data.table, data.operation)]
+        had = [other for other in alike if other.operation == data.operation]
+        columns = set().union(*map(_owners, had)) - {
+            column_name(c.column) for other in kept for c in other.conditions
+        }
+        is_added = len(kept) > len(had) and any(other.is_tied for other in kept)
+        if (not data.is_tied and (is_picked or columns) and not is_added) or (
+            data.is_tied and columns - {"id", "?", ""} and len(kept) == len(had)
+        ):
+            yield data, columns
+
+
+def less_narrow(old: Row, new: Row) -> Iterator[tuple[Data, str]]:
+    """The queries that the caller picks rows with, and from which a condition on another id has gone."""
+
+    def ids(row: Row, like: Data) -> list[set[str]]:
+        alike = (d for d in row.data if (d.table, d.operation) == (like.table, like.operation))
+        return [{c.column for c in d.conditions if is_id(c.column)} for d in alike]
+
+    for data in new.data:
+        before, after = ids(old, data), ids(new, data)
+        gone = set[str]().union(*before).difference(*after)
+        come = set[str]().union(*after).difference(*before)
+        if gone and not come and len(before) == len(after) and any(c.key for c in data.conditions):
+            yield data, min(gone)
+            return
+
+
+def less_defended(old: Row, new: Row) -> Iterator[Flow]:
+    """The flows that were there already, and of whose value less is known now."""
+    for flow in (flow for flow in new.flows if not flow.table):
+        alike = [
+            f for f in old.flows if (f.hazard, f.key, f.sink.path) == (flow.hazard, flow.key, flow.sink.path)
+        ]
+        if alike and all(
+            f.safe & ~flow.safe & HARMLESS or len(f.defences) > len(flow.defences) for f in alike
+        ):
+            yield flow
