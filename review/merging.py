@@ -85,12 +85,11 @@ def _row(flows: list[Finding]) -> Finding:
 
 def _folded(rows: list[Finding]) -> list[Finding]:
     """Several calls to one place, as to a helper inside the handler, keep a row each."""
-    places = sorted({row.location for row in rows})
-    if len(places) < len(rows):
+    if len({row.location for row in rows}) < len(rows):
         return rows
-    return [
-        replace(min(rows, key=lambda row: row.location), also_at=tuple(places[1:]), routes=_routes_of(rows))
-    ]
+    first = min(rows, key=lambda row: row.location)
+    others = {place for row in rows for place in (row.location, *row.also_at)} - {first.location}
+    return [replace(first, also_at=tuple(sorted(others)), routes=_routes_of(rows))]
 
 
 def _routes_of(rows: list[Finding]) -> tuple[str, ...]:

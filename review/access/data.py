@@ -12,7 +12,7 @@ from crossguard.review.access.rows import (
     Id,
 )
 from crossguard.review.access.ties import is_among, tied_to_caller
-from crossguard.review.flow.conditions import deciding, is_id, is_personal, plain, query_ties, ties
+from crossguard.review.flow.conditions import deciding, is_id, is_personal, is_self, plain, query_ties, ties
 from crossguard.review.flow.events import Column, Events, Query
 from crossguard.review.flow.facts import Passed, Requires, passed
 from crossguard.review.flow.labels import Key, Kind, Label, Spot, is_credential_name
@@ -24,7 +24,7 @@ def _conditions(columns: Iterable[Column], tied: set[Key]) -> Iterator[Condition
         for label in column.labels:
             (key,) = ties(frozenset({label})) or [label.key]
             if label.kind is Kind.IDENTITY:
-                yield Condition(column.name, From.IDENTITY)
+                yield Condition(column.name, From.IDENTITY, is_self=is_self(label))
             elif label.kind is Kind.ROW:
                 is_picked = not is_among(key, tied) and label.query.is_picked
                 yield Condition(

@@ -19,6 +19,7 @@ CALLED = frozenset({"http", "procedure", "action", "resolver", "page", "socket"}
 """The kinds of entry point that a caller picks and is answered by."""
 
 
+HIGH_RIGHT = re.compile(r"(?i)admin|owner|manage|write|edit|update|delete|create")
 _PASSWORDS = ("password", "passwordhash", "hashedpassword", "passworddigest")
 _MANY_ROUTES = 12
 
@@ -69,9 +70,9 @@ class Policy:
         self.writers = [row for row in self.rows if any(data.is_write for data in row.data)]
         guarded = [row for row in self.rows if row.is_signed_in]
         counts = Counter(right for row in guarded for right in rights_of(row))
-        self._usual = {
-            right for right, count in counts.items() if count >= max(_MANY_ROUTES, 0.4 * len(guarded))
-        }
+        self._usual = {right for right, n in counts.items() if n >= max(_MANY_ROUTES, 0.4 * len(guarded))}
+        self.universal = {right for right in self._usual if counts[right] >= 0.8 * len(guarded)}
+        """The rights that so many routes ask for that they are part of signing in."""
         tenants = {name for names in self.owner_columns.values() for name in names}
         self.subjects = {
             t for t in self.identities if self.secrets[t] or t.endswith(("user", "account", "member"))
@@ -82,8 +83,9 @@ class Policy:
             self.tokens[table] = set(filter(is_credential_name, names))
 
     def privileges(self, row: Row) -> frozenset[tuple[str, ...]]:
-        """Its rights, less those that so many routes ask for that they are part of signing in."""
-        return rights_of(row) - self._usual
+        """Its rights, less the `isAdmin ||` that stands before many a test of ownership."""
+        has_relation = any(guard.requires is Requires.RELATION for guard in row.guards)
+        return rights_of(row) - (self._usual if has_relation else self.universal)
 
     def table_of(self, name: str) -> str:
         """The table that `invoiceId` or `parent_invoice_id` points into. Empty if none is known."""

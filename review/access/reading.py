@@ -204,7 +204,10 @@ def _way(label: Label, sink: Spot) -> Iterator[Ref]:
 
 def _flows(route: Route, events: Events) -> Iterator[Flow]:
     for reach, facts in events.reaches.items():
-        if reach.hazard is not Hazard.MEDIA_TYPE or (route.method in ("GET", ANY) and not events.is_download):
+        is_shown = route.method in ("GET", ANY) and not events.is_download
+        # No link or form can send these methods, so no browser shows the answer as a page.
+        is_unseen = reach.hazard is Hazard.HTML and route.method in ("PUT", "PATCH", "DELETE")
+        if not is_unseen and (reach.hazard is not Hazard.MEDIA_TYPE or is_shown):
             yield _flow(route, events, reach, facts)
 
 

@@ -67,6 +67,8 @@ class Condition(Struct, frozen=True, array_like=True):
     key: str = ""
     """The caller's value, as in `params.id`."""
     safe: int = 0
+    is_self: bool = False
+    """It names the caller as a person."""
 
 
 class Data(Struct, frozen=True, array_like=True):

@@ -96,6 +96,23 @@ def _store(context: Context, row: Row, name: str, call: Invocation) -> Value:
     return UNDEFINED
 
 
+def _ambient(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    """`AsyncLocalStorage`, each instance of which holds one value for the request."""
+    machine, instance = context.machine, call.callee.thing
+    if row.returns:
+        return one(Opaque(row.returns, (), call.site, is_object=True))
+    site = instance.state if type(instance) is Opaque else None
+    holder, key = objects(context.part("Ambient"))[0], f"{site.file.path} {site.node.start}" if site else ""
+    if name == "getStore":
+        return holder.slots.get(key, UNKNOWN)
+    machine.state.write(holder, key, argument(call.arguments, 0))
+    return (
+        machine.call(call.arguments[1], UNDEFINED, call.arguments[2:], call.site)
+        if call.arguments[1:]
+        else UNDEFINED
+    )
+
+
 def _metadata(context: Context, row: Row, name: str, call: Invocation) -> Value:
     first = argument(call.arguments, 0)
     key = string(first) or next(iter(recorded(first)), None)
@@ -109,7 +126,7 @@ def _emit(context: Context, row: Row, name: str, call: Invocation) -> Value:
     receiver = call.callee.thing
     topic = (
         receiver.state
-        if row.kind == "job" and type(receiver) is Opaque
+        if row.kind == "job" and type(receiver) is Opaque and receiver.state
         else string(argument(call.arguments, 0))
     )
     events = context.events
@@ -299,6 +316,7 @@ ADAPTERS: dict[str, Adapter] = {
     "next": go_on,
     "store": _store,
     "load": _store,
+    "ambient": _ambient,
     "metadata": _metadata,
     "emit": _emit,
     "assert": _assert,

@@ -55,6 +55,8 @@ class Calls:
         name = thing.path[-1] if thing.path else ""
         if not thing.path and (result := self._made_by_library(thing, call)) is not None:
             return result
+        if name == "clone" and not call.arguments and own_labels(call.this):
+            return call.this
         row = catalogue.row(thing.type, thing.path) if thing.type else None
         is_data = bool(call.this) and (bool(own_labels(call.this)) or type(call.this[0].thing) is not Opaque)
         if (row is None and name in texts.METHODS and not objects(call.this)) and (
@@ -176,7 +178,9 @@ class Calls:
             return self._identity(row, call)
         if row.guard:
             context.require(Requires(row.guard), call.site)
-        if row.source is SourceKind.FOREIGN and not _is_pointed(context, call):
+        if (row.source is SourceKind.FOREIGN and not _is_pointed(context, call)) or (
+            row.calls and string(argument(call.arguments, 0)) == "error"
+        ):
             return UNKNOWN
         if row.is_called and (value := described(context, row, name, node)):
             key = (

@@ -144,6 +144,8 @@ def _news(context: Context, facts: set[object]) -> Facts:
 
 def _telling(labels: Labels) -> Labels:
     """A test of a value that may be any of many stored ones says nothing of any of them."""
+    # A text or a counter that is keyed by the caller is there for an anonymous one too.
+    labels = labels.difference([x for x in labels if x.kind is Kind.IDENTITY and x.splice])
     if len(labels) <= bounds.TESTED_LABELS:
         return labels
     stored = {label for label in labels if label.query}
@@ -209,6 +211,13 @@ def _about(labels: "Labels | list[Label]", constants: tuple[str, ...] = ()) -> R
 
 def is_right(word: str) -> bool:
     return _RIGHT.search(word) is not None
+
+
+def is_self(label: Label) -> bool:
+    """It names the caller as a person, unlike `session.teamId` or the `id` of their team's row."""
+    name = label.field.replace("_", "").lower()
+    is_own_key = name in ("", "id", "uuid", "email", "user") and (label.query is None or label.query.is_self)
+    return label.kind is Kind.IDENTITY and (is_own_key or name in ("sub", "uid", "userid"))
 
 
 def is_personal(query: Query, key: Key = ()) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
-from crossguard.resolver.body import Node
+from crossguard.resolver.body import Assign, Node
 from crossguard.review.flow import safety
 from crossguard.review.flow.events import Events, Fault, Lapse, Reach, Refusal
 from crossguard.review.flow.facts import (
@@ -228,7 +228,9 @@ class Context:
                 and not is_held
             ):
                 refusal = test.despite.spot
-                if any(
+                # `ctx.status = 403` sends nothing yet, so a helper may leave the rest to its caller.
+                is_left = type(refusal.node) is Assign and not self._goes_on(refusal.frame)
+                if not is_left and any(
                     seen.spot.frame in refusal.frame.stack()
                     and _is_same(test, seen)
                     and self._goes_on(seen.spot.frame)

@@ -1,5 +1,9 @@
 """The value that a row of the catalogue describes: a source, the identity or a constant."""
 
+from msgspec.structs import replace
+
+from crossguard.resolver.body import Node
+from crossguard.review.flow import safety
 from crossguard.review.flow.context import Context
 from crossguard.review.libraries.rows import Row
 from crossguard.review.values.things import (
@@ -10,15 +14,16 @@ from crossguard.review.values.things import (
 )
 
 
-def described(context: Context, row: Row, name: str, node: object) -> Value:
+def described(context: Context, row: Row, name: str, node: Node) -> Value:
     """What a row says a member, or a call's result, is. Empty if it says nothing."""
     route = context.route if context.machine.is_serving else None
     if row.part:
         return context.part(row.part)
     if row.source:
-        return context.source(row.source, node)  # type: ignore[arg-type]
+        value, gained = context.source(row.source, node), safety.qualities(row.makes)
+        return context.relabelled(value, lambda x: replace(x, safe=x.safe | gained)) if gained else value
     if row.identity:
-        return context.identity(node, "the request's " + name if row.identity == "presumed" else "")  # type: ignore[arg-type]
+        return context.identity(node, "the request's " + name if row.identity == "presumed" else "")
     if row.constant == "method":
         return (
             one(route.method)

@@ -53,6 +53,8 @@ class Query:
     links: frozenset[Key] | None = None
     is_lookup: bool = False
     """It finds a row by a secret that the caller presented."""
+    is_self: bool = False
+    """It finds the caller's own account, rather than their team."""
     end: Spot | None = None
 
     @property

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from crossguard.resolver.body import ELEMENT, Call, Node
 from crossguard.review.flow import safety
-from crossguard.review.flow.conditions import assume, query_ties
+from crossguard.review.flow.conditions import assume, is_self, query_ties
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Column, Query
 from crossguard.review.flow.facts import passed
 from crossguard.review.flow.labels import BEARER, ME, Kind, Label, is_secret_name
 from crossguard.review.flow.sql import column_before, placeholders, read_statement
-from crossguard.review.flow.tables import Table, named_table, table_name
+from crossguard.review.flow.tables import Table, named_table, table_name, table_of
 from crossguard.review.libraries.rows import Row
 from crossguard.review.routes.places import at
 from crossguard.review.values import bounds
@@ -89,7 +89,9 @@ def columns(context: Context, value: Value, name: str = "", way: tuple[Obj, ...]
             if thing in way or len(way) > (bounds.CONTENT_DEPTH + 1 if thing.born >= SERVING else 1):
                 continue
             for key, held in thing.slots.items():
-                is_operator = key in _OPERATORS or key[:1] in "$[" or thing.is_array
+                # Prisma's `teamId_userId: { teamId, userId }` is those two columns.
+                is_compound = "_" in key and any(set(key.split("_")) == o.slots.keys() for o in objects(held))
+                is_operator = key in _OPERATORS or key[:1] in "$[" or thing.is_array or is_compound
                 inner = tuple(Atom(a.thing, a.labels, a.facts | atom.facts) for a in held)
                 yield from columns(
                     context, inner, name if is_operator else f"{name}.{key}".lstrip("."), (*way, thing)
@@ -219,6 +221,7 @@ def _result(context: Context, query: Query, type_: str, node: Node, *, throws: b
     ]
     known = [x.key[:1] for _, x in picks if x.kind is Kind.IDENTITY]
     query.is_lookup = bool(presented) and not known
+    query.is_self = query.is_lookup or any(is_self(x) for _, x in picks)
     context.events.secrets |= {
         (query.table, c.name) for c, x in picks if x in presented and is_secret_name(c.name)
     }
@@ -286,8 +289,9 @@ def build(context: Context, row: Row, call: Invocation) -> Value:
         ]
         names += [name for owner in objects(call.arguments[0]) if not owner.is_array for name in owner.slots]
         query.selected = None if "*" in names else {*(query.selected or ()), *names}
-    if row.calls and closures(callback := argument(call.arguments, -1)):
-        context.machine.call(callback, call.this, [call.this], call.site)
+    for position, callback in enumerate(call.arguments if row.calls else ()):
+        if closures(callback):
+            context.machine.call(callback, call.this, [call.this, *call.arguments[position + 1 :]], call.site)
     own = receiver.type if type(receiver) is Opaque else ""
     return _result(context, query, row.returns or own, call.site.node, throws=row.throws)
 
@@ -346,8 +350,11 @@ def _members_loaded(context: Context, options: Value, way: str, depth: int) -> I
 def _included(options: Value, way: str, depth: int) -> Iterator[str]:
     for key in ("include", "with", "select") if depth else ():
         for name, held in (pair for owner in objects(slot(options, key)) for pair in owner.slots.items()):
-            is_limited = any(slot(held, limit) for limit in ("select", "columns", "omit"))
-            if (held[0].thing is True and key != "select") or (objects(held) and not is_limited):
+            is_limited = any(slot(held, limit) for limit in ("select", "columns", "omit", "attributes"))
+            if name.isdecimal():
+                # Sequelize lists models.
+                yield from [] if is_limited else filter(None, [table_of(slot(held, "model") or held)])
+            elif (held[0].thing is True and key != "select") or (objects(held) and not is_limited):
                 yield way + name
             yield from _included(held, f"{way}{name}.", depth - 1)
 

@@ -30,6 +30,7 @@ from crossguard.review.values.members import spread_into
 from crossguard.review.values.modules import Module
 from crossguard.review.values.reads import Read
 from crossguard.review.values.things import (
+    ANYTHING,
     HOLE,
     UNDEFINED,
     UNKNOWN,
@@ -93,6 +94,7 @@ def _run(machine: Evaluator, context: Context, route: Route, steps: list[Step], 
             machine.frame.file = step.site.file
             if not run.step(step):
                 break
+            run.presume_identity(step)
         has_written = any(cell in events.parts.values() for cell, _, _ in machine.state.trail)
         events.leaves_trace |= has_written or any(
             isinstance(f, Proof | Tested | Passed) for f in machine.state.facts
@@ -129,7 +131,7 @@ class _Request:
         self._events.onward = onward = Catch(machine.state.mark())
         if declared := sinks.content_type(self._route.headers):
             machine.state.learn([declared])
-        _queries, refusals = len(self._events.queries), len(self._events.refusals)
+        refusals = len(self._events.refusals)
         result = awaited(machine.call(step.value, step.this, arguments, step.site))
         if step.role is Role.HANDLER or step is self._route.steps[-1]:
             self._end(step, style, result, onward)
@@ -143,6 +145,22 @@ class _Request:
             self._events.lapses += [Lapse(Fault.FAILS_OPEN, spot, None) for spot in self._events.open_catches]
         self._events.open_catches = []
         return is_passed
+
+    def presume_identity(self, step: Step) -> None:
+        """`ctx.user` is the caller even where nothing is known of what was put there."""
+        context, state = self._context, self._machine.state
+        for part in self._events.parts.values():
+            for (name,) in context.catalogue.types["Presumed"]:
+                if ANYTHING in (atom.thing for atom in part.slots.get(name, ()) if not atom.labels):
+                    labels = context.identity(step.site.node, f"the request's {name}")[0].labels
+                    held = part.slots[name]
+                    state.write(
+                        part,
+                        name,
+                        tuple(
+                            replace(a, labels=a.labels or labels) if a.thing == ANYTHING else a for a in held
+                        ),
+                    )
 
     def _schema(self, step: Step) -> Shape | None:
         if closures(step.value):

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from crossguard.review.libraries.rows import Hazard, Quality
 
 CHARACTERS = {character: 1 << position for position, character in enumerate("<>\"'`$/\\.:@ ;|&(*%")}
+CHARACTERS["\n"] = 1 << 31
 """Each bit says that the character is absent, or escaped."""
 
 
@@ -20,7 +21,7 @@ NO_OPTION, INERT = 1 << 18, 1 << 19
 NO_DOT_DOT, SCALAR, HOST, CONFINED, SQL, SHELL, REGEX, NO_PROTO, ROOTED, ONE_SLASH, NO_SLASH_BACKSLASH = (
     1 << position for position in range(20, 31)
 )
-HARMLESS = (1 << 31) - 1
+HARMLESS = (1 << 32) - 1
 LOCAL = ROOTED | ONE_SLASH | NO_SLASH_BACKSLASH
 """It starts with `/`, and not with `//` or `/\\`."""
 
@@ -40,8 +41,8 @@ QUALITIES: dict[Quality, int] = {
     "regex": SCALAR | REGEX,
     "file-name": SCALAR | NO_DOT_DOT | lacking("/\\"),
     "segment": SCALAR | lacking("/\\"),
-    "percent-encoded": SCALAR | lacking('<>"`$/\\:@ ;|&'),
-    "url-encoded": SCALAR | lacking('<>"`\\ |'),
+    "percent-encoded": SCALAR | lacking('<>"`$/\\:@ ;|&\n'),
+    "url-encoded": SCALAR | lacking('<>"`\\ |\n'),
     "json": SCALAR | JSON | HOST,
     "normalised": SCALAR | NORMALISED,
     "relative": SCALAR | RELATIVE,
@@ -124,7 +125,7 @@ def is_safe(hazard: Hazard, safe: int, lead: str) -> bool:
         case Hazard.FILTER:
             return lacks(".(") or lacks("(*")
         case Hazard.SHELL:
-            return lacks({"'": "'", '"': '"$`'}.get(open_quote(lead), ";|&$`"))
+            return lacks({"'": "'", '"': '"$`'}.get(open_quote(lead), ";|&$`\n"))
         case Hazard.PROGRAM:
             return "/" in lead and is_safe(Hazard.PATH, safe, lead)
         case Hazard.OPTION | Hazard.MEDIA_TYPE:

@@ -17,7 +17,6 @@ from crossguard.review.values import bounds
 from crossguard.review.values.things import (
     NONE,
     SERVING,
-    UNDEFINED,
     Atom,
     Facts,
     Obj,
@@ -54,6 +53,8 @@ def _direct(value: Value) -> Value:
 def sink(context: Context, row: Row, arguments: list[Value], node: Node) -> None:
     hazard = row.sink
     values = [value for place in row.at for value in at(arguments, place)]
+    if hazard is Hazard.MAIL:
+        context.reach(Hazard.PATH, context.labels(*at(arguments, "0.attachments.*.path")), node)
     if hazard is Hazard.SIGNING_KEY:
         # A digest guards nothing until it is compared with what a caller presents.
         signing_key(context, [] if "digest" in row.makes else values, node)
@@ -213,10 +214,12 @@ def _program(context: Context, row: Row, arguments: list[Value], node: Node) -> 
 
 def _options(context: Context, words: list[Value], node: Node) -> None:
     """A word that starts with a dash is an option, unless it follows `--` or is the value of another."""
-    for before, word in zip([UNDEFINED, *words], words, strict=False):
-        if string(before) in ("--", "--end-of-options"):
+    for position, word in enumerate(words):
+        before = (string(words[position - 1]) if position else None) or ""
+        if before in ("--", "--end-of-options"):
             return
-        if not (string(before) or "").startswith("-"):
+        # Whether `--heads` takes a value is not known, but the last words are seldom values.
+        if not before.startswith("-") or (before.startswith("--") and position == len(words) - 2):
             context.reach(Hazard.OPTION, [x for x in context.labels(word) if x.kind is Kind.INPUT], node)
 
 

@@ -30,7 +30,7 @@ def table_name(name: str) -> str:
     return re.sub(r"ies$", "y", word).removesuffix("s") if not word.endswith("ss") else word
 
 
-def _table(value: Value, node: Node | None = None) -> str:
+def table_of(value: Value, node: Node | None = None) -> str:
     for atom in value:
         thing = atom.thing
         while type(thing) is Obj and thing.proto:
@@ -43,7 +43,7 @@ def _table(value: Value, node: Node | None = None) -> str:
 
 
 def declared_table(row: Row, call: Invocation) -> Value:
-    name = _table(argument(call.arguments, 0), next(iter(getattr(call.site.node, "arguments", ())), None))
+    name = table_of(argument(call.arguments, 0), next(iter(getattr(call.site.node, "arguments", ())), None))
     return one(Opaque(row.returns, (), Table(name), is_object=True))
 
 
@@ -53,11 +53,11 @@ def named_table(row: Row, call: Invocation) -> str:
         path = call.callee.thing.path if type(call.callee.thing) is Opaque else ()
         return path[-2] if len(path) > 1 else ""
     if row.table == "this":
-        return _table(
+        return table_of(
             call.this or (call.callee,), getattr(getattr(node, "callee", None), "owner", None)
-        ) or _table((call.callee,))
+        ) or table_of((call.callee,))
     nodes = node.arguments if type(node) is Call else []
-    return _table(argument(call.arguments, 0), nodes[0] if nodes else None) if row.table else ""
+    return table_of(argument(call.arguments, 0), nodes[0] if nodes else None) if row.table else ""
 
 
 def model(context: Context, row: Row, call: Invocation) -> Value:

@@ -191,10 +191,14 @@ def _replaced(context: Context, name: str, call: Invocation) -> Value:
     thing, original = pattern[0].thing, call.this[0].thing
     is_global = name == "replaceAll" or (type(thing) is Regex and "g" in thing.flags)
     removed = _absent(pattern) if is_global else 0
+    # With `'` turned into `\'`, a backslash of the caller's frees the quote again.
+    is_escape = re.fullmatch(r"\\(.|\$[&1])", string(replacement) or "") is not None
     labels = set()
     context.defend(own_labels(call.this), node)
     for label in context.labels(call.this):
         safe = (removed or 0) | safety.SCALAR
+        if is_escape and not (safe | label.safe) & safety.lacking("\\"):
+            safe &= ~safety.lacking("'\"")
         if type(thing) is Regex and label.safe & safety.NORMALISED and regexes.strips_leading_dots(thing):
             safe |= safety.CONFINED
         changed = replace(label, safe=label.safe | safe)

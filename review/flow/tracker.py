@@ -80,6 +80,9 @@ _URL_PARTS = frozenset(
         "password",
     ]
 )
+_OF_CONNECTION = frozenset(
+    {"ip", "ips", "socket", "connection", "protocol", "hostname", "secure", "id", "log"}
+)
 _CHECKED_AT_ONCE = 4
 """A call that is given more than the caller and three things is work, not a check."""
 _RIGHTS = frozenset({"role", "roles", "admin", "isAdmin", "scope", "permissions", "sub", "id"})
@@ -130,6 +133,9 @@ class Tracker:
         path = (*thing.path[-3:], name)
         if thing.type and (found := self._listed(thing, path, node, holder)):
             return found
+        if not thing.path and thing.type in self.context.events.parts and type(node) is not Call:
+            # Middleware that reads what another has left on the request is not idle.
+            self.context.events.leaves_trace |= name not in _OF_CONNECTION
         is_package = thing.is_object and thing.state is None and len(thing.path) <= (not thing.type)
         if name == "default" and is_package and not self._catalogue.types.get(thing.type, {}).get(path):
             return (owner,)

@@ -11,7 +11,7 @@ from crossguard.review.flow.adapters import go_on
 from crossguard.review.flow.conditions import ties
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.facts import Caught, Passed, Refused, Requires
-from crossguard.review.flow.labels import GAP, ME, TESTED, Kind, Label, thinned
+from crossguard.review.flow.labels import GAP, ME, TESTED, UNNAMED, Kind, Label, thinned
 from crossguard.review.libraries.rows import Hazard, Row
 from crossguard.review.routes.procedures import Chain
 from crossguard.review.routes.route import has_code
@@ -69,9 +69,7 @@ def run_callbacks(
 def unknown_call(context: Context, thing: Opaque, name: str, call: Invocation) -> Value:
     """What goes in comes out again, less certain."""
     machine = context.machine
-    symbol = (
-        GAP + thing.state.symbol if type(thing.state) is Gap else ".".join(thing.path[-2:]) or "a package"
-    )
+    symbol = GAP + thing.state.symbol if type(thing.state) is Gap else ".".join(thing.path[-2:]) or UNNAMED
     state = thing.state if type(thing.state) is Gap else None
     if not machine.is_serving and (made := _at_start_up(context, thing, call, symbol)):
         return made
@@ -126,7 +124,9 @@ def _at_start_up(context: Context, thing: Opaque, call: Invocation, symbol: str)
 def _namesakes(context: Context, thing: Opaque, call: Invocation, given: Labels) -> Value:
     """The workspace's own methods of this name, if the call is given something of the request."""
     machine = context.machine
-    is_nameless = thing.type not in ("", GLOBAL) or type(thing.state) not in (NoneType, Gap) or not thing.path
+    # `req.app.locals.store` and `ctx.mailer` were put there by the workspace.
+    is_own = thing.type in ("", GLOBAL) or (thing.type in context.events.parts and len(thing.path) > 1)
+    is_nameless = not is_own or type(thing.state) not in (NoneType, Gap) or not thing.path
     if is_nameless or not machine.is_serving or machine.domain.interest(given) < Interest.CALLER:
         return ()
     # A route's handler is called at the place where it is named.

@@ -58,7 +58,7 @@ Action = Literal[
     "procedure-router", "decorator", "list", "setting", "decorate", "validator", "static",
     "next", "store", "load", "metadata", "emit", "listen", "assert", "equal", "policy", "wrap", "join", "url",
     "pick", "omit", "get", "set-header", "schema", "parse", "safe-parse", "check", "check-result", "table",
-    "condition", "sql", "builder", "authenticate", "compose", "model",
+    "condition", "sql", "builder", "authenticate", "compose", "model", "ambient",
 ]  # fmt: skip
 
 

@@ -25,6 +25,7 @@ from crossguard.review.libraries.catalogue import OWN_FILE, Catalogue
 from crossguard.review.libraries.rows import Convention
 from crossguard.review.roles import is_auxiliary
 from crossguard.review.routes.conventions import Packages, convention_routes, matching
+from crossguard.review.routes.graphql import ROOT_TYPE, has_resolvers, resolver_routes
 from crossguard.review.routes.nest import Nest
 from crossguard.review.routes.registry import Registry
 from crossguard.review.routes.route import Role, Route, Step, has_code
@@ -45,6 +46,7 @@ _RECEIVER = re.compile(
 )
 _LISTENER = re.compile(rb"\n(?!process|window|document|\$)\w+\.(?:on|once|process)\(")
 _PROCEDURE = re.compile(rb"Procedure\b|\.procedure\b|[rR]outer\(\{|ctionClient\b")
+_GRAPHQL_SERVERS = (b"@apollo/server", b"apollo-server", b"graphql-yoga", b"mercurius", b"graphql-http")
 _DECLARES = frozenset({"app", "router", "entry", "listen"})
 
 
@@ -56,6 +58,9 @@ class Survey:
     conventional: list[tuple[str, Convention]] = field(default_factory=list)
     nest: list[str] = field(default_factory=list)
     contexts: list[str] = field(default_factory=list)
+    resolvers: list[str] = field(default_factory=list)
+    graphql: list[str] = field(default_factory=list)
+    """Those that may give resolvers their context."""
 
 
 def survey(
@@ -66,7 +71,9 @@ def survey(
     for source in sources:
         path, data = source.path, source.data
         found.conventional += [(path, row) for row in matching(catalogue.conventions, source, packages)]
-        if b"@nestjs/" in data and re.search(rb"@(Controller|Module|Resolver|WebSocketGateway)\(", data):
+        if b"@nestjs/" in data and re.search(
+            rb"@(Controller|Module|Resolver|WebSocketGateway|Processor|OnEvent|Cron)\(", data
+        ):
             found.nest.append(path)
             found.declaring += [path] if b"NestFactory" in data else []
         elif (
@@ -77,6 +84,10 @@ def survey(
             found.declaring.append(path)
         if b"createContext" in data and b"trpc" in data:
             found.contexts.append(path)
+        if has_resolvers(data):
+            found.resolvers.append(path)
+        if b"context" in data and any(name in data for name in _GRAPHQL_SERVERS):
+            found.graphql.append(path)
     return found
 
 
@@ -102,9 +113,11 @@ def landmarks(file: ParsedFile, catalogue: Catalogue) -> Iterator[int]:
     ]
     creation = rb"|\b(?:%s)(?:\.\w+)?(?:<[^(]*>)?\(" % b"|".join(names) if names else b""
     yield from (
-        match.start() for match in re.finditer(rb"createContext|NestFactory" + creation, file.source.data)
+        match.start()
+        for match in re.finditer(rb"createContext|NestFactory|context\s*[:,}]" + creation, file.source.data)
     )
     yield from _registrations(file.source.data)
+    yield from (match.start() for match in ROOT_TYPE.finditer(file.source.data))
 
 
 def _is_procedural(source: Source) -> bool:
@@ -152,7 +165,8 @@ class Discovery:
                 if module and b"NestFactory" in module.file.source.data
             ]
             routes += Nest(machine, registry).routes(nest, mains)
-        routes += registry.procedures.routes(list(self._contexts(found.contexts)))
+        routes += registry.procedures.routes(list(self._contexts(found.contexts, "createContext")))
+        routes += resolver_routes(machine, found.resolvers, list(self._contexts(found.graphql, "context")))
         routes += [*routes_of(registry.routers, self._catalogue.handlers), *registry.entries]
         placed = {route.site.node for route in routes if not route.unseen}
         unique = {(r.kind, r.method, r.pattern, r.site.node, _handler(r)): r for r in routes}
@@ -248,11 +262,11 @@ class Discovery:
                 return self._machine.instances.singleton(made) if type(made) is Constructor else UNKNOWN
         return UNKNOWN
 
-    def _contexts(self, paths: Sequence[str]) -> Iterator[Step]:
+    def _contexts(self, paths: Sequence[str], name: str) -> Iterator[Step]:
         machine = self._machine
         for module in filter(None, map(machine.modules.load, paths)):
             for node in walk(module.file.body.module):
-                if type(node) is Property and node.name == "createContext" and node.value is not None:
+                if type(node) is Property and node.name == name and node.value is not None:
                     with machine.isolated(module.file, module.read):
                         value = machine.evaluate(node.value, module)
                     if has_code(value):

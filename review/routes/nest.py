@@ -1,5 +1,6 @@
 """NestJS, whose routes, guards and pipes are declared by decorators and by its modules."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -33,6 +34,7 @@ _METHODS = {
     "Resolver": {"Query": "QUERY", "Mutation": "MUTATION"},
     "WebSocketGateway": {"SubscribeMessage": ANY},
 }
+_LISTENS = re.compile(r"@?(OnEvent|Process|Cron|Interval)\(")
 _KINDS = {"Controller": "http", "Resolver": "resolver", "WebSocketGateway": "socket"}
 _ARGUMENTS = {
     **dict.fromkeys(("Body", "Args", "MessageBody"), SourceKind.BODY),
@@ -80,6 +82,7 @@ class Nest:
             with self._machine.isolated(setting.site.file, self._read):
                 self._apply(setting)
         for made, decorators in classes:
+            yield from self._listeners(made, decorators)
             for own in (decorator for decorator in decorators if decorator.name in _METHODS):
                 yield from self._controller(made, own, decorators, is_mounted=bool(mains))
 
@@ -188,6 +191,22 @@ class Nest:
                     yield Route(
                         _KINDS[own.name], method, path, site, whole, read, unseen, group, metadata, headers
                     )
+
+    def _listeners(self, made: Constructor, outer: list[Recorded]) -> Iterator[Route]:
+        """The methods that an event, a queue or a clock calls."""
+        queue = next(map(string, _arguments_of(outer, "Processor")), None)
+        for member in (member for member in made.node.members if type(member.value) is Function):
+            is_worker = bool(queue) and member.name == "process"
+            if not (is_worker or any(_LISTENS.match(made.file.text(d)) for d in member.decorators)):
+                continue
+            with self._machine.isolated(made.file, read := Read()):
+                read.shared.add(self._read)
+                event = next(map(string, _arguments_of(self._decorators(member, made), "OnEvent")), None)
+                this = self._machine.instances.singleton(made)
+            kind, name, site = "event" if event else "job", event or queue, Site(made.file, member)
+            method = made.prototype.slots.get(member.name or "", UNDEFINED)
+            step = Step(Role.HANDLER, method, site, "input" if name else "timer", this)
+            yield Route(kind, ANY, name or "", site, (step,), read, channel=f"{kind} {name}" if name else "")
 
     def _handler(self, made: Constructor, owner: Constructor, member: Property, pipes: list[Value]) -> Step:
         assert type(member.value) is Function

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from crossguard.resolver.body import Class, Declare, Function, Node, Parameter, Property, children
+from crossguard.resolver.body import Class, Declare, Function, Node, Parameter, children
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.source import Source
 from crossguard.review.libraries.catalogue import Catalogue
@@ -30,8 +30,6 @@ _SIGNATURES = [
         rb"req(?:uest)?\b[^()]{0,200}?,\s*_?(?:res|response|reply)\b",
         rb"args\b[^()]{0,200}?,\s*(?:ctx|context)\b",
         rb"\(\s*\{\s*(?:input\s*,\s*ctx|ctx\s*,\s*input)\b",
-        rb"Query\s*:\s*\{",
-        rb"Mutation\s*:\s*\{",
         rb"export (?:const|(?:async )?function) (?:GET|POST|PUT|PATCH|DELETE)\b",
         rb": ?(?:\w+\.)?\w*(?:Request|Context|IncomingMessage|FunctionArgs|\wEvent)\s*[,)<]",
     )
@@ -45,7 +43,6 @@ _USES = {
 }
 """What gives away the framework of a function that is handed only a request or a context."""
 _ONLY_REQUEST = re.compile(rb"\((?:req|request|ctx|c)(?:, *next)?\) *(?:=>|\{)")
-_RESOLVERS = re.compile(rb"\b(?:Query|Mutation)\s*:\s*\{")
 _REQUESTS = ("req", "request")
 _RESPONSES = ("res", "response", "reply")
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -66,7 +63,7 @@ def presumed_routes(machine: Evaluator, catalogue: Catalogue, module: Module) ->
             handlers, arguments = _signature(machine, catalogue, module, function)
             if not handlers and name in _METHODS:
                 handlers = "next-route" if _name(function.parameters[0]) in _REQUESTS else "event"
-            if not (handlers := handlers or _by_place(module, function)):
+            if not (handlers := handlers or ("procedure" if _is_procedure(function) else "")):
                 continue
             made = machine.modules.value(module, owner)[0].thing if owner else None
             this = machine.instances.singleton(made) if type(made) is Constructor else UNKNOWN
@@ -119,16 +116,9 @@ def _top_level(module: Module) -> list[Node | None]:
     return [declare.value for declare in module.declared.values()]
 
 
-def _by_place(module: Module, function: Function) -> str:
-    """A procedure that lies apart from its router, or a field of a map of resolvers."""
-    taken = {binding.name for binding in function.parameters[0].bindings if binding.path}
-    if taken == {"input", "ctx"}:
-        return "procedure"
-    if len(function.parameters) < 2 or not _RESOLVERS.search(module.file.source.data, 0, function.start):
-        return ""
-    holders = [node for node in module.file.ancestors(function) if isinstance(node, Property | Function)]
-    names = [node.name if type(node) is Property else None for node in holders[:2]]
-    return "resolver" if names[1:] in (["Query"], ["Mutation"]) and names[0] else ""
+def _is_procedure(function: Function) -> bool:
+    """One that lies apart from its router."""
+    return {binding.name for binding in function.parameters[0].bindings if binding.path} == {"input", "ctx"}
 
 
 def _name(parameter: Parameter) -> str:

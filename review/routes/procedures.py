@@ -121,11 +121,13 @@ class Procedures:
 
 
 def _with_context(route: Route, contexts: Sequence[Step]) -> Route:
-    if route.kind != "procedure" or not contexts:
-        return route
-    path = route.site.file.path
-    nearest = max(contexts, key=lambda step: len(shared_folders(step.site.file.path, path)))
-    return replace(route, steps=(nearest, *route.steps))
+    before = nearest_context(contexts, route.site) if route.kind == "procedure" else []
+    return replace(route, steps=(*before, *route.steps))
+
+
+def nearest_context(contexts: Sequence[Step], site: Site) -> list[Step]:
+    """Of a monorepo's servers, that which lies nearest. Empty if there is none."""
+    return sorted(contexts, key=lambda step: -len(shared_folders(step.site.file.path, site.file.path)))[:1]
 
 
 def shared_folders(one_path: str, other: str) -> list[str]:

@@ -12,7 +12,7 @@ def mass_assignments(inquiry: Inquiry) -> Iterator[Finding]:
     row, policy = inquiry.row, inquiry.policy
     for data in inquiry.queries:
         is_staff = bool(policy.privileges(row) and data.rights)
-        is_scoped = row.is_signed_in and (not is_staff or any(other.is_tied for other in inquiry.queries))
+        is_scoped = row.is_signed_in and (not is_staff or inquiry.is_scoped)
         owners = policy.owner_columns.get(data.table, set()) if is_scoped else set()
         is_account = data.table in policy.identities and not is_staff
         rights = (

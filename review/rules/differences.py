@@ -1,16 +1,13 @@
 """What one route had before a change, and lacks after it."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
-from crossguard.review.access.policy import column_name
+from crossguard.review.access.policy import HIGH_RIGHT, column_name
 from crossguard.review.access.rows import Access, Check, Data, Flow, From, Row
 from crossguard.review.flow.conditions import is_id
 from crossguard.review.flow.facts import Requires
 from crossguard.review.flow.safety import HARMLESS
-
-_HIGH_RIGHT = re.compile(r"(?i)admin|owner|manage|write|edit|update|delete|create")
 
 
 def lost_checks(old: Row, new: Row) -> list[Check]:
@@ -47,8 +44,8 @@ def _is_weaker(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
     gone, come = set(old) - set(new), set(new) - set(old)
     return (
         bool(come)
-        and not any(map(_HIGH_RIGHT.search, come))
-        and (not gone or any(map(_HIGH_RIGHT.search, gone)))
+        and not any(map(HIGH_RIGHT.search, come))
+        and (not gone or any(map(HIGH_RIGHT.search, gone)))
     )
 
 

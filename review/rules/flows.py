@@ -8,7 +8,7 @@ from crossguard.review.findings import Finding, Place, Reliability, Severity
 from crossguard.review.flow import safety
 from crossguard.review.flow.conditions import is_id
 from crossguard.review.flow.facts import Requires
-from crossguard.review.flow.labels import FOREIGN, GAP
+from crossguard.review.flow.labels import BLURRED, FOREIGN, GAP, UNNAMED
 from crossguard.review.libraries.rows import Hazard
 from crossguard.review.rules.code import Claim, Code
 from crossguard.review.rules.wording import SCREENED_WORDING, WORDINGS, Wording
@@ -28,6 +28,8 @@ _STORED_HAZARDS = frozenset(
     }
 )
 _FOREIGN_HAZARDS = frozenset({Hazard.SQL, Hazard.SHELL, Hazard.CODE, Hazard.HTML, Hazard.DESERIALIZATION})
+_MANY_DEFENCES = 4
+_FEW_SINKS = 2
 _OF_UNKNOWN_HARM = {
     Hazard.OPTION: "Which options the program takes is not known.",
     Hazard.MEDIA_TYPE: "Who can choose the content is not known.",
@@ -49,6 +51,19 @@ class Flows:
                         self._writes.setdefault(key, []).append((row, data.location, column.safe))
 
     def findings(self, row: Row) -> Iterator[Finding]:
+        """A value that was lost sight of and then spreads to many sinks is one doubt, not one for each."""
+        spread: dict[object, list[Finding]] = {}
+        for flow, finding in self._each(row):
+            if flow.doubt in (BLURRED, UNNAMED):
+                spread.setdefault((flow.source, flow.hazard, finding.level), []).append(finding)
+            else:
+                yield finding
+        for findings in spread.values():
+            places = sorted({finding.location for finding in findings})
+            first = min(findings, key=lambda finding: finding.location)
+            yield from findings if len(places) <= _FEW_SINKS else [replace(first, also_at=tuple(places[1:]))]
+
+    def _each(self, row: Row) -> Iterator[tuple[Flow, Finding]]:
         for flow in row.flows:
             writer = self._writer(flow) if flow.table else None
             is_own = (
@@ -58,7 +73,7 @@ class Flows:
             )
             is_foreign = flow.table == FOREIGN[0] and flow.hazard in _FOREIGN_HAZARDS
             if not flow.table or writer or is_own or is_foreign or self._is_quoted(flow):
-                yield self._finding(row, flow, writer)
+                yield flow, self._finding(row, flow, writer)
 
     def _is_quoted(self, flow: Flow) -> bool:
         """A stored text between quotes in SQL or a command, whose writers were not seen."""
@@ -246,6 +261,8 @@ def _reliability(flow: Flow) -> tuple[Reliability, str]:
             Reliability.UNVERIFIED,
             f"The value passes {flow.doubt}, and what that lets through is not known.",
         )
+    if len(flow.defences) >= _MANY_DEFENCES and flow.hazard not in (Hazard.SQL, Hazard.SHELL):
+        return Reliability.UNVERIFIED, "The value passes several tests, which together may be enough."
     if flow.hazard in _OF_UNKNOWN_HARM:
         return Reliability.UNVERIFIED, _OF_UNKNOWN_HARM[flow.hazard]
     return Reliability.CONFIRMED, "The whole flow was traced."

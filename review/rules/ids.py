@@ -14,7 +14,7 @@ def unchecked_ids(inquiry: Inquiry, reported: Collection[str]) -> Iterator[Findi
     """`reported` are the caller's values that another finding is about already."""
     row, policy = inquiry.row, inquiry.policy
     is_staff = bool(policy.privileges(row)) and not any(own.is_tied for own in row.ids)
-    if is_staff and not any(data.is_tied for data in inquiry.queries):
+    if is_staff and not inquiry.is_scoped:
         return
     for own in row.ids if row.is_signed_in or not row.verifies_secret else ():
         if own.is_tied or own.key in reported:

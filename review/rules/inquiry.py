@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from crossguard.resolver.paths import folder_of, is_within, upward
 from crossguard.review.access.policy import Policy, Use
 from crossguard.review.access.rows import Condition, Data, From, Row
 from crossguard.review.findings import DefectClass, Finding, Place, Reliability, Severity
@@ -53,20 +52,35 @@ class Inquiry:
         """The route's own, which the database does not police."""
         return [d for d in self.row.data if not (d.is_shared or d.is_policed or d.operation == "send")]
 
+    @cached_property
+    def is_scoped(self) -> bool:
+        """Whether it ties anything to the caller, besides looking up who they are."""
+        return any(
+            data.is_tied
+            and (data.is_write or not all(c.is_self and c.column.strip("_") == "id" for c in data.conditions))
+            for data in self.queries
+        )
+
     def others(self, uses: Iterable[Use]) -> list[Use]:
         return [use for use in uses if use.row.handler != self.row.handler]
 
     def siblings(self) -> list[Row]:
-        """Those of its router. Where each route has a folder of its own, those of the nearest above."""
-        row, groups = self.row, self.policy.groups
-        found = [other for other in groups[row.group] if other.handler != row.handler]
-        folder = row.group if row.group == folder_of(row.location.path) else ""
-        for above in upward(folder) if folder and row.path and len(found) < _FEWEST_SIBLINGS else ():
-            below = (other for name, rows in groups.items() if is_within(name, above) for other in rows)
-            wider = [other for other in below if other.handler != row.handler and other.kind == row.kind]
-            if len(wider) >= _FEWEST_SIBLINGS or above.endswith(("api", "routes")):
-                return wider if not above.endswith(("api", "routes", "app", "pages")) else found
+        """Those of its router. If that has few, those under the longest start of its path that has more."""
+        found = self.group()
+        segments = (self.row.path or "").split("/")[:-1] if self.row.kind == "http" else []
+        while len(found) < _FEWEST_SIBLINGS and len(segments) > 1:
+            start = "/".join(segments) + "/"
+            below = (
+                other
+                for other in self.policy.rows
+                if other.kind == "http" and other.pattern.startswith(start)
+            )
+            wider = [other for other in below if other.handler != self.row.handler]
+            found, segments = max(found, wider, key=len), segments[:-1]
         return found
+
+    def group(self) -> list[Row]:
+        return [other for other in self.policy.groups[self.row.group] if other.handler != self.row.handler]
 
     def keys(self, data: Data) -> list[Condition]:
         """The conditions by which the caller picks rows: ids, or the one thing that names a row."""

@@ -50,14 +50,14 @@ def _peers(inquiry: Inquiry, data: Data) -> list[Use]:
     """Staff may see every row, unless other routes that ask for a right are scoped."""
     policy = inquiry.policy
     others = inquiry.others(policy.picks(data.table))
-    if not policy.privileges(inquiry.row) or any(other.is_tied for other in inquiry.queries):
+    if not policy.privileges(inquiry.row) or inquiry.is_scoped:
         return others
     return others if any(use.data.is_tied and policy.privileges(use.row) for use in others) else []
 
 
 def _is_foreign(inquiry: Inquiry, data: Data, scoped: list[Use], others: list[Use]) -> bool:
     row, policy = inquiry.row, inquiry.policy
-    is_staff = bool(policy.privileges(row)) and not any(other.is_tied for other in inquiry.queries)
+    is_staff = bool(policy.privileges(row)) and not inquiry.is_scoped
     if not row.is_signed_in:
         is_public = any(c.origin is From.CONSTANT for c in data.conditions) or any(
             not c.is_shared for c in row.checks

@@ -1,14 +1,17 @@
 """A route that asks for no right, where its siblings do."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from crossguard.review.access.policy import column_name, rights_of, role_tests
+from crossguard.review.access.policy import HIGH_RIGHT, rights_of, role_tests
 from crossguard.review.access.rows import Access, Data, From, Row
 from crossguard.review.findings import DefectClass, Finding
+from crossguard.review.flow.conditions import is_id
 from crossguard.review.flow.facts import Requires
 from crossguard.review.rules.inquiry import VERBS, Inquiry, cited, inferred, rows_of
 
+_LOOKING = re.compile(r"(?i)\b(read|view|list)\b")
 _MANY = 6
 """So many routes must ask for a right, before all that change data are expected to."""
 _CHANGES = ("PUT", "PATCH", "DELETE", "MUTATION")
@@ -17,24 +20,34 @@ _CHANGES = ("PUT", "PATCH", "DELETE", "MUTATION")
 def weaker_guard(inquiry: Inquiry) -> Iterator[Finding]:
     row, is_change = inquiry.row, _is_change(inquiry.row)
     yield from _weaker_branches(inquiry)
-    if any(_is_personal(inquiry, data) for data in inquiry.queries) or not (inquiry.queries or is_change):
+    if any(_is_personal(data) for data in inquiry.queries) or not (inquiry.queries or is_change):
         return
     own = rights_of(row)
     for touched, found, fewest, least_share in _circles(inquiry):
-        siblings = [other for other in found if other.is_signed_in and _entrance(other) == _entrance(row)]
+        siblings = [other for other in found if other.is_signed_in and _entrance(other) & _entrance(row)]
         # What this route shares with all of them, such as a test that the account is active, sets none apart.
-        if not siblings or own - own.intersection(*map(rights_of, siblings)) & inquiry.policy.privileges(row):
+        special = (own - own.intersection(*map(rights_of, siblings))) if siblings else own
+        special -= inquiry.policy.universal
+        if not siblings or (special and not (is_change and all(map(_is_to_look, special)))):
             continue
         strict = _sharing_a_check(siblings, own)
         share = len(strict) / len(siblings)
         if len(strict) >= fewest and share >= least_share:
-            is_tested = any(
-                guard.requires is Requires.RELATION and not guard.is_partial for guard in row.guards
-            )
+            is_tested = bool(own - inquiry.policy.universal) or _tests_relation(row)
             is_close = fewest < _MANY and row.access is Access.GUARDED
             is_clear = is_change and touched is not None and len(strict) >= 2 and share >= 0.75
             yield _finding(inquiry, touched, strict, is_firm=is_close and is_clear and not is_tested)
             return
+
+
+def _tests_relation(row: Row) -> bool:
+    """One that middleware tests for only some callers is not this route's own."""
+    relations = (guard for guard in row.guards if guard.requires is Requires.RELATION)
+    return any(not (guard.is_partial and guard.location in row.steps) for guard in relations)
+
+
+def _is_to_look(right: tuple[str, ...]) -> bool:
+    return any(map(_LOOKING.search, right)) and not any(map(HIGH_RIGHT.search, right))
 
 
 def _sharing_a_check(siblings: list[Row], own: frozenset[tuple[str, ...]]) -> list[Row]:
@@ -71,10 +84,11 @@ def _finding(inquiry: Inquiry, data: Data | None, strict: list[Row], *, is_firm:
     names = (g.symbol for g in strict[0].guards if g.requires is Requires.ROLE and g.detail not in own)
     name = next(names, "inline")
     action = f"{VERBS[data.operation]} {data.table}" if data else "call it"
+    lack = "less than" if own - inquiry.policy.universal else "no role, unlike"
     claim = inferred(
         DefectClass.AUTHZ,
         862,
-        f"{inquiry.row.title} requires no role, unlike its siblings",
+        f"{inquiry.row.title} requires {lack} its siblings",
         f"Any signed-in user can {action}, while {cited(strict)} ask for a role.",
         "Put the same check on this route." if name == "inline" else f"Put {name} on this route too.",
         is_firm=is_firm,
@@ -82,9 +96,10 @@ def _finding(inquiry: Inquiry, data: Data | None, strict: list[Row], *, is_firm:
     return inquiry.at_route(claim, data, strict[0], "asks for a role")
 
 
-def _entrance(row: Row) -> str:
+def _entrance(row: Row) -> set[str]:
     """Routes for an API key and routes for a session have different callers."""
-    return next((guard.definition.path for guard in row.guards if not guard.is_partial), "")
+    first = next((guard for guard in row.guards if not guard.is_partial), None)
+    return {first.definition.path, first.symbol} - {"inline"} if first else {""}
 
 
 def _is_change(row: Row) -> bool:
@@ -92,12 +107,11 @@ def _is_change(row: Row) -> bool:
     return is_writing or row.method in _CHANGES
 
 
-def _is_personal(inquiry: Inquiry, data: Data) -> bool:
-    """Anyone may change what is theirs alone."""
-    own = ("id",) if data.table in inquiry.policy.subjects else ("userid", "user")
-    return data.is_write and any(
-        c.origin is From.IDENTITY and column_name(c.column) in own for c in data.conditions
-    )
+def _is_personal(data: Data) -> bool:
+    """Anyone may change what is theirs alone, and make something for themselves alone."""
+    owners = [c for c in data.written if is_id(c.column) and c.origin is not From.CONSTANT]
+    is_made = data.operation == "create" and bool(owners) and all(column.is_self for column in owners)
+    return data.is_write and (is_made or any(c.is_self and "." not in c.column for c in data.conditions))
 
 
 def _weaker_branches(inquiry: Inquiry) -> Iterator[Finding]:
@@ -107,7 +121,7 @@ def _weaker_branches(inquiry: Inquiry) -> Iterator[Finding]:
     weak = [data for data in writes.values() if shared.issuperset(data.rights)]
     if len(writes) - len(weak) < max(_MANY, 2 * len(weak)):
         return
-    for data in (data for data in weak if not _is_personal(inquiry, data)):
+    for data in (data for data in weak if not _is_personal(data)):
         claim = inferred(
             DefectClass.AUTHZ,
             862,

@@ -19,6 +19,7 @@ def unguarded(inquiry: Inquiry) -> Iterator[Finding]:
     siblings = inquiry.siblings()
     guarded = _guarded(siblings)
     is_odd = len(guarded) >= 2 and len(guarded) >= 0.75 * len(siblings)
+    is_near = len(siblings) == len(inquiry.group())
     for data in sorted(inquiry.queries, key=lambda data: not data.is_write):
         users = rows_of(
             inquiry.others(use for use in policy.uses[data.table] if use.data.is_write or not data.is_write)
@@ -44,11 +45,11 @@ def unguarded(inquiry: Inquiry) -> Iterator[Finding]:
             is_departure = is_told and is_rule and (is_odd or policy.is_owned(data.table))
         if is_departure:
             shown = strict or guarded or _guarded(policy.rows) or [row]
-            is_common = is_odd or (is_rule and len(strict) >= 2) or not users
+            is_common = (is_odd and is_near) or (is_rule and len(strict) >= 2) or not users
             is_firm = (
                 is_common
                 and not is_public
-                and (data.operation in ("update", "delete") or (is_odd and data.is_write))
+                and (data.operation in ("update", "delete") or (is_odd and is_near and data.is_write))
             )
             yield inquiry.at_route(
                 _claim(inquiry, data, shown, is_firm=is_firm), data, shown[0], "is guarded"

@@ -153,7 +153,8 @@ class Recorder:
         for path in self._surveys:
             yield from ((kind.value, path, "") for kind in (Implied.SURVEY, Asked.DECLARATIONS))
         found = self.engine.survey
-        yield from ((Implied.LANDMARKS.value, path, "") for path in (*found.declaring, *found.contexts))
+        searched = (*found.declaring, *found.contexts, *found.resolvers, *found.graphql)
+        yield from ((Implied.LANDMARKS.value, path, "") for path in searched)
         yield from ((Implied.SIGNATURES.value, path, "") for path in self.engine.with_handlers)
 
     def _effects(self, path: str) -> str:

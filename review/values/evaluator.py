@@ -150,6 +150,8 @@ class Evaluator(Statements):
             function = indexed(self, owner, key, callee)
         else:
             this, function = UNDEFINED, self.evaluate(callee, scope)
+            if function == UNKNOWN and type(callee) is Name:
+                function = one(Opaque("", (callee.name,)))
         if node.kind is CallKind.TAG and type(node.arguments[0]) is Template:
             return self._tag(function, this, node.arguments[0], scope, site)
         arguments = self._arguments(node, scope)

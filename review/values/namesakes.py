@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from crossguard.resolver.body import Assign, Class, Declare, Function, Member, Node, Property, children
 from crossguard.resolver.parsed import ParsedFile
@@ -13,7 +13,7 @@ from crossguard.review.values.instances import Instances
 from crossguard.review.values.machine import Machine
 from crossguard.review.values.modules import Module, Modules
 from crossguard.review.values.reads import Asked, Read
-from crossguard.review.values.things import UNKNOWN, Closure, Constructor, Value, closures, objects, one
+from crossguard.review.values.things import UNKNOWN, Closure, Constructor, Site, Value, closures, one
 
 _TELLING = re.compile(r"[a-z]+[A-Z]\w+")
 _LAYER = re.compile(r"(service|repository|repo|controller|manager|model|handler|store|dao|helper)s?$")
@@ -29,7 +29,9 @@ class Namesakes:
 
     def of(self, owner: str, name: str) -> Value:
         """The workspace's methods that `owner.name` may be, each bound to its object."""
-        machine, key = self._machine, (owner, name)
+        machine = self._machine
+        owner = _file_name(machine.frame.file.path).replace(" ", "") if owner == "this" else owner
+        key = owner, name
         if key not in self._known:
             self._known[key] = (), (read := Read((Asked.NAMESAKES, "", f"{owner} {name}")))
             with machine.isolated(machine.frame.file, read):
@@ -53,24 +55,39 @@ class Namesakes:
         )
 
     def _bound(self, module: Module, function: Function, declare: Declare | None, name: str) -> Value:
-        made = self._modules.value(module, declare) if declare else ()
-        owners = [made, *(self._instances.singleton(a.thing) for a in made if type(a.thing) is Constructor)]
-        method = Closure(self._machine.state.clock, module.file, function, module)
-        method.this = module.commonjs.slots["exports"] if not declare else UNKNOWN
-        method.this = (*method.this, *UNKNOWN) if objects(method.this) else UNKNOWN
-        for owner in filter(None, owners):
-            for found in closures(self._machine.member(owner, name, function)):
+        machine = self._machine
+        method = Closure(machine.state.clock, module.file, function, module)
+        method.this = UNKNOWN
+        for owner in filter(None, self._owners(module, function, declare)):
+            for found in closures(machine.member(owner, name, function)):
                 if found.node is function:
                     method.scope, method.home, method.this = found.scope, found.home, owner
+                    return one(method)
         return one(method)
+
+    def _owners(self, module: Module, function: Function, declare: Declare | None) -> Iterator[Value]:
+        machine = self._machine
+        made = self._modules.value(module, declare) if declare else module.commonjs.slots["exports"]
+        yield made
+        yield from (self._instances.singleton(a.thing) for a in made if type(a.thing) is Constructor)
+        for factory in closures(made):
+            if factory.node is not function and factory.node.start < function.start < factory.node.end:
+                # `(db) => ({ find() {} })`, or `(Pages) => { Pages.find = … }`.
+                given = one(machine.new_object(UNKNOWN))
+                yield machine.maybe(
+                    partial(machine.call, made, UNKNOWN, [given], Site(module.file, function))
+                )
+                yield given
 
 
 def candidates(workspace: Workspace, owner: str, name: str) -> list[str]:
     """The files that are named after the owner and hold the name. Else, for a telling name, all that do."""
-    if not name.isidentifier() or not (_stem(owner) or _is_telling(name)):
+    if not name.isidentifier() or not (_stem(owner)[0] or _is_telling(name)):
         return []
     paths = workspace.mentioning(name)
-    named = [path for path in paths if _stem(owner) and _stem(owner) == _stem(_file_name(path))]
+    noun, layer = _stem(owner)
+    alike = {path: own[1] for path in paths if (own := _stem(_file_name(path)))[0] == noun and noun}
+    named = [path for path, own in alike.items() if own == layer] or list(alike)
     found = named or (list(paths) if _is_telling(name) else [])
     return found if len(found) <= bounds.MENTIONS else []
 
@@ -113,12 +130,12 @@ def _file_name(path: str) -> str:
 
 
 @lru_cache(maxsize=8192)
-def _stem(name: str) -> str:
-    """One spelling for `pagesService`, `page.service` and `PageService`."""
+def _stem(name: str) -> tuple[str, str]:
+    """`pagesService`, `page.service` and `PageService` are all a page and a service."""
     word = re.sub(r"[^a-z]", "", name.lower())
     layer = _LAYER.search(word)
     noun = word[: layer.start()] if layer else word
-    return noun.removesuffix("s") + (layer[1] if layer else "") if len(noun) > 2 else ""
+    return re.sub(r"ies$", "y", noun).removesuffix("s") if len(noun) > 2 else "", layer[1] if layer else ""
 
 
 @lru_cache(maxsize=1024)
