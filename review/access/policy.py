@@ -71,7 +71,8 @@ class Policy:
         guarded = [row for row in self.rows if row.is_signed_in]
         counts = Counter(right for row in guarded for right in rights_of(row))
         self._usual = {right for right, n in counts.items() if n >= max(_MANY_ROUTES, 0.4 * len(guarded))}
-        self.universal = {right for right in self._usual if counts[right] >= 0.8 * len(guarded)}
+        plain = [rights_of(row) for row in guarded if not _has_relation(row)]
+        self.universal = {r for r in self._usual if sum(r in own for own in plain) >= 0.8 * len(plain)}
         """The rights that so many routes ask for that they are part of signing in."""
         tenants = {name for names in self.owner_columns.values() for name in names}
         self.subjects = {
@@ -84,8 +85,7 @@ class Policy:
 
     def privileges(self, row: Row) -> frozenset[tuple[str, ...]]:
         """Its rights, less the `isAdmin ||` that stands before many a test of ownership."""
-        has_relation = any(guard.requires is Requires.RELATION for guard in row.guards)
-        return rights_of(row) - (self._usual if has_relation else self.universal)
+        return rights_of(row) - (self._usual if _has_relation(row) else self.universal)
 
     def table_of(self, name: str) -> str:
         """The table that `invoiceId` or `parent_invoice_id` points into. Empty if none is known."""
@@ -150,3 +150,7 @@ class Policy:
 def _is_owner(origin: From, column: str, is_written: bool) -> bool:
     is_key = is_id(column) or column in ("user", "owner", "author", "account")
     return is_key and (origin is From.IDENTITY or (origin is From.CHECKED and not is_written))
+
+
+def _has_relation(row: Row) -> bool:
+    return any(guard.requires is Requires.RELATION for guard in row.guards)

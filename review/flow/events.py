@@ -151,6 +151,8 @@ class Events:
     """Those of functions that start-up code handed to a wrapper."""
     middleware: set[Frame] = field(default_factory=set)
     verified: set[Key] = field(default_factory=set)
+    early_exits: dict[Frame, list[tuple[int, list[Passed], Spot]]] = field(default_factory=dict)
+    """The tests on which a function returned without refusing, each with the position of that exit."""
     sign_ins: set[Passed] = field(default_factory=set)
     """The tests without which an anonymous caller is refused."""
     changed: dict[Key, Obj] = field(default_factory=dict)

@@ -158,7 +158,6 @@ class Label(Struct, frozen=True, cache_hash=True):
 
 GAP = "!"
 FALLBACK = "fallback"
-UNNAMED = "a package"
 GUESSED = "a method that was found by its name alone"
 BLURRED = "code that was not followed exactly"
 

@@ -1,6 +1,8 @@
 """Tells a refusal from any other way out, and a check that has no effect from one that has."""
 
-from crossguard.resolver.body import Call, called_name
+from collections.abc import Sequence
+
+from crossguard.resolver.body import Call, Node, called_name
 from crossguard.review.flow import sinks
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Fault, Lapse
@@ -14,7 +16,7 @@ from crossguard.review.flow.facts import (
 )
 from crossguard.review.flow.labels import ME
 from crossguard.review.values import bounds
-from crossguard.review.values.machine import Before, Side
+from crossguard.review.values.machine import Before, Frame, Side
 from crossguard.review.values.state import Path
 from crossguard.review.values.things import (
     Facts,
@@ -25,7 +27,45 @@ from crossguard.review.values.things import (
 )
 
 
-def refuses(context: Context, side: Side) -> bool:
+def branched(context: Context, test: Node, before: Facts, sides: Sequence[Side]) -> None:
+    refusing = [not is_refused(before) and _refuses(context, side) for side in sides]
+    tests, spot = [own for side in sides for own in passed(side.given - before)], context.spot(test)
+    for side, other, is_refusal in zip(sides, sides[::-1], refusing[::-1], strict=True):
+        if side.is_alive and (is_refusal or not other.is_alive):
+            context.note_proofs(side.given)
+        if is_refusal and not all(refusing):
+            _untie(context, side, other)
+        elif tests and side.is_alive and not other.is_alive and other.exit is not None:
+            context.events.early_exits.setdefault(spot.frame, []).append((other.exit, tests, spot))
+    context.acted_on(tests, spot, is_refusal=refusing[0] != refusing[1])
+
+
+def refused_at_last(context: Context, frame: Frame) -> None:
+    """`if (isOwner) return next(); throw new Forbidden()` is a guard as much as its opposite."""
+    state, early = context.machine.state, context.events.early_exits.pop(frame)
+    if state.is_alive and not is_refused(state.facts):
+        return
+    granting = {position for position, _, _ in early}
+    served = [
+        position
+        for position, (path, value) in enumerate(frame.exits)
+        if position not in granting and not all(is_refused(path.facts | atom.facts) for atom in value)
+    ]
+    for position, tests, spot in early:
+        if position > max(served, default=-1):
+            context.acted_on(tests, spot, is_refusal=True)
+
+
+def _untie(context: Context, going_on: Side, refused: Side) -> None:
+    """`if (id === user.id) throw` lets through exactly those ids that are not the caller's."""
+    relations, held = context.events.relations, {test.keys for test in passed(going_on.given) if test.truth}
+    for test in passed(refused.given):
+        own = len(context.events.queries), test.keys
+        if test.requires is Requires.RELATION and test.truth and test.keys not in held and own in relations:
+            relations.remove(own)
+
+
+def _refuses(context: Context, side: Side) -> bool:
     frame = context.machine.frame
     if is_refused(side.facts) or (not side.is_alive and side.exit is None):
         return True

@@ -15,7 +15,6 @@ from crossguard.review.flow.facts import (
     Passed,
     Proof,
     Requires,
-    is_refused,
     join,
     knows_caller,
     passed,
@@ -333,14 +332,12 @@ class Tracker:
         return self.context.relate(if_true), if_false
 
     def branched(self, test: Node, before: Facts, sides: Sequence[Side]) -> None:
-        if not any(side.given for side in sides) or not self._machine.is_serving:
-            return
-        refusing = [not is_refused(before) and refusals.refuses(self.context, side) for side in sides]
-        for side, other, is_refusal in zip(sides, sides[::-1], refusing[::-1], strict=True):
-            if side.is_alive and (is_refusal or not other.is_alive):
-                self.context.note_proofs(side.given)
-        tests = [test for side in sides for test in passed(side.given - before)]
-        self.context.acted_on(tests, self.context.spot(test), is_refusal=refusing[0] != refusing[1])
+        if any(side.given for side in sides) and self._machine.is_serving:
+            refusals.branched(self.context, test, before, sides)
+
+    def left(self, frame: Frame) -> None:
+        if frame in self.context.events.early_exits:
+            refusals.refused_at_last(self.context, frame)
 
     def entered(self, frame: Frame) -> None:
         events, closure = self.context.events, frame.closure

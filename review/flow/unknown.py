@@ -11,7 +11,7 @@ from crossguard.review.flow.adapters import go_on
 from crossguard.review.flow.conditions import ties
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.facts import Caught, Passed, Refused, Requires
-from crossguard.review.flow.labels import GAP, ME, TESTED, UNNAMED, Kind, Label, thinned
+from crossguard.review.flow.labels import GAP, ME, TESTED, Kind, Label, thinned
 from crossguard.review.libraries.rows import Hazard, Row
 from crossguard.review.routes.procedures import Chain
 from crossguard.review.routes.route import has_code
@@ -69,7 +69,9 @@ def run_callbacks(
 def unknown_call(context: Context, thing: Opaque, name: str, call: Invocation) -> Value:
     """What goes in comes out again, less certain."""
     machine = context.machine
-    symbol = GAP + thing.state.symbol if type(thing.state) is Gap else ".".join(thing.path[-2:]) or UNNAMED
+    symbol = (
+        GAP + thing.state.symbol if type(thing.state) is Gap else ".".join(thing.path[-2:]) or "a package"
+    )
     state = thing.state if type(thing.state) is Gap else None
     if not machine.is_serving and (made := _at_start_up(context, thing, call, symbol)):
         return made

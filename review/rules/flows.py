@@ -8,7 +8,7 @@ from crossguard.review.findings import Finding, Place, Reliability, Severity
 from crossguard.review.flow import safety
 from crossguard.review.flow.conditions import is_id
 from crossguard.review.flow.facts import Requires
-from crossguard.review.flow.labels import BLURRED, FOREIGN, GAP, UNNAMED
+from crossguard.review.flow.labels import FOREIGN, GAP
 from crossguard.review.libraries.rows import Hazard
 from crossguard.review.rules.code import Claim, Code
 from crossguard.review.rules.wording import SCREENED_WORDING, WORDINGS, Wording
@@ -29,7 +29,7 @@ _STORED_HAZARDS = frozenset(
 )
 _FOREIGN_HAZARDS = frozenset({Hazard.SQL, Hazard.SHELL, Hazard.CODE, Hazard.HTML, Hazard.DESERIALIZATION})
 _MANY_DEFENCES = 4
-_FEW_SINKS = 2
+_FEW_SINKS = 3
 _OF_UNKNOWN_HARM = {
     Hazard.OPTION: "Which options the program takes is not known.",
     Hazard.MEDIA_TYPE: "Who can choose the content is not known.",
@@ -51,11 +51,11 @@ class Flows:
                         self._writes.setdefault(key, []).append((row, data.location, column.safe))
 
     def findings(self, row: Row) -> Iterator[Finding]:
-        """A value that was lost sight of and then spreads to many sinks is one doubt, not one for each."""
+        """A value that may have been made safe and then spreads to many sinks is one doubt, not one for each."""
         spread: dict[object, list[Finding]] = {}
         for flow, finding in self._each(row):
-            if flow.doubt in (BLURRED, UNNAMED):
-                spread.setdefault((flow.source, flow.hazard, finding.level), []).append(finding)
+            if flow.doubt and not flow.doubt.startswith(GAP):
+                spread.setdefault((flow.source, flow.key, flow.hazard, finding.level), []).append(finding)
             else:
                 yield finding
         for findings in spread.values():
@@ -159,7 +159,11 @@ class Flows:
             return Severity.HIGH if is_open or is_skipped else Severity.MEDIUM
         if flow.table and " " not in flow.table and not self._is_always_raw(flow):
             return Severity.MEDIUM
-        steps = flow.reach is Requires.ROLE
+        # No link makes a victim's browser send a header of the attacker's.
+        is_own_browser = flow.hazard in (Hazard.HTML, Hazard.REDIRECT) and flow.key.startswith(
+            ("headers", "cookies")
+        )
+        steps = (flow.reach is Requires.ROLE) + is_own_browser
         return list(Severity)[min(wording.severity.rank + steps, Severity.LOW.rank)]
 
     def _is_always_raw(self, flow: Flow) -> bool:

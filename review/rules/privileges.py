@@ -43,7 +43,10 @@ def weaker_guard(inquiry: Inquiry) -> Iterator[Finding]:
 def _tests_relation(row: Row) -> bool:
     """One that middleware tests for only some callers is not this route's own."""
     relations = (guard for guard in row.guards if guard.requires is Requires.RELATION)
-    return any(not (guard.is_partial and guard.location in row.steps) for guard in relations)
+    is_tested = any(not (guard.is_partial and guard.location in row.steps) for guard in relations)
+    # An id that is tied with no owner in the write's own condition was tied by a test.
+    writes = [data for data in row.data if data.is_write and data.is_tied and not data.is_shared]
+    return is_tested or any(all(c.origin is not From.IDENTITY for c in data.conditions) for data in writes)
 
 
 def _is_to_look(right: tuple[str, ...]) -> bool:

@@ -336,6 +336,7 @@ class Evaluator(Statements):
         run.breaks = []
         self.execute(node.body.statements, opened_scope(self, closure, this, arguments))
         run.running.discard(identity)
+        self.domain.left(frame)
         result = result_of(self, frame, node)
         self.frame, run.breaks = outer, breaks
         if node.is_async:

@@ -163,6 +163,9 @@ class Domain(Protocol):
     def entered(self, frame: Frame) -> None:
         """A request has called a function."""
 
+    def left(self, frame: Frame) -> None:
+        """That function has run to its end, and its exits have not met yet."""
+
     def caught(self, node: Node) -> None:
         """A `catch` begins."""
 

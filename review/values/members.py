@@ -107,7 +107,7 @@ def _of_atom(
             )
         value = machine.state.union(found) if any(found) else ()
         if len(thing.proto) > 1 and own_labels(value):
-            value = tuple(UNDEFINED[0] if is_unlisted(found) else found for found in value)
+            value = tuple(UNDEFINED[0] if _is_nameless(found) else found for found in value)
         return value or (UNKNOWN if thing.is_open or (type(thing) is not Obj and name == "name") else ())
     if type(thing) is Opaque or type(thing) is Text:
         return machine.domain.member(atom, name, node, holder)
@@ -123,6 +123,10 @@ def _of_atom(
 def is_unlisted(atom: Atom) -> bool:
     """It is a member of a library's object, of which nothing is known."""
     return type(atom.thing) is Opaque and bool(atom.thing.type and atom.thing.path) and not atom.labels
+
+
+def _is_nameless(atom: Atom) -> bool:
+    return type(atom.thing) is Opaque and bool(atom.thing.path) and not atom.labels
 
 
 def _length(machine: Machine, array: Obj) -> Value:
