@@ -51,7 +51,7 @@ class Flows:
                         self._writes.setdefault(key, []).append((row, data.location, column.safe))
 
     def findings(self, row: Row) -> Iterator[Finding]:
-        """A value that may have been made safe and then spreads to many sinks is one doubt, not one for each."""
+        """A value that may be safe and spreads to many sinks is one doubt, not one for each."""
         spread: dict[object, list[Finding]] = {}
         for flow, finding in self._each(row):
             if flow.doubt and not flow.doubt.startswith(GAP):
