@@ -15,7 +15,9 @@ from crossguard.review.access.rows import Access, Row
 from crossguard.review.dismissals import dismissals_in
 from crossguard.review.findings import Finding, Place
 from crossguard.review.fixes.patch import NoFix, Patch
+from crossguard.review.libraries.rows import Hazard
 from crossguard.review.pipeline import Inspection, Inspector
+from crossguard.review.rules.wording import WORDINGS
 
 _OPENNESS = [Access.GUARDED, Access.UNKNOWN, Access.ANONYMOUS]
 
@@ -162,8 +164,14 @@ def _finding_faults(
     for finding in after.findings:
         if key(finding, finding.location) == gone and finding.id not in beside:
             yield "the finding is still there"
-        elif key(finding, finding.location) not in known:
+        elif key(finding, finding.location) not in known and not _is_remainder(finding, mended):
             yield f"it brings a new finding ({finding.title})"
+
+
+def _is_remainder(finding: Finding, mended: Finding) -> bool:
+    """A value that could be a command could be an option too. The fix says that it still can."""
+    kinds = WORDINGS[Hazard.OPTION].cwe, WORDINGS[Hazard.SHELL].cwe
+    return (finding.cwe, mended.cwe) == kinds and finding.symbol == mended.symbol
 
 
 def _deletions(workspace: Workspace, finding: Finding, patches: Mapping[str, Patch]) -> Iterator[str]:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from crossguard.resolver.body import ELEMENT, Node
 from crossguard.review.flow import queries, safety, schemas, sinks, tables, texts
+from crossguard.review.flow.columns import columns
 from crossguard.review.flow.conditions import secret_check, ties
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Column, Query
@@ -138,7 +139,7 @@ def _emit(context: Context, row: Row, name: str, call: Invocation) -> Value:
     )
     payload = [value for value in at(call.arguments, row.at[0]) if context.labels(value)]
     for value in payload:
-        found = list(queries.columns(context, value))
+        found = list(columns(context, value))
         message.data += [Column(column.name.rpartition(".")[2], column.labels) for column in found]
     if payload and topic and context.machine.is_serving:
         events.queries.append(message)

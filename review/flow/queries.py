@@ -7,13 +7,14 @@ from msgspec.structs import replace
 
 from crossguard.resolver.body import ELEMENT, Call, Node
 from crossguard.review.flow import safety
+from crossguard.review.flow.columns import Conditions, columns, members_loaded, project
 from crossguard.review.flow.conditions import assume, is_self, query_ties
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Column, Query
 from crossguard.review.flow.facts import passed
 from crossguard.review.flow.labels import BEARER, ME, Kind, Label, is_secret_name
 from crossguard.review.flow.sql import column_before, placeholders, read_statement
-from crossguard.review.flow.tables import Table, named_table, table_name, table_of
+from crossguard.review.flow.tables import Table, named_table, table_name
 from crossguard.review.libraries.rows import Row
 from crossguard.review.routes.places import at
 from crossguard.review.values import bounds
@@ -21,12 +22,9 @@ from crossguard.review.values.machine import Invocation
 from crossguard.review.values.things import (
     HOLE,
     NONE,
-    PRIMITIVES,
-    SERVING,
     UNDEFINED,
     UNKNOWN,
     Atom,
-    Obj,
     Opaque,
     Text,
     Value,
@@ -42,95 +40,8 @@ from crossguard.review.values.things import (
     strings,
 )
 
-_OPERATORS = frozenset(
-    [
-        "AND",
-        "OR",
-        "NOT",
-        "equals",
-        "in",
-        "notIn",
-        "not",
-        "some",
-        "every",
-        "none",
-        "is",
-        "isNot",
-        "contains",
-        "startsWith",
-        "has",
-        "hasSome",
-        "gt",
-        "gte",
-        "lt",
-        "lte",
-        "operator",
-        "where",
-        "mode",
-        "connect",
-        "set",
-        "create",
-        "increment",
-    ]
-)
 PLAIN = Row()
 _WRITES = ("create", "update", "upsert", "delete")
-
-
-class Conditions(tuple[Column, ...]):
-    """The state of what `eq(column, value)` gives."""
-
-
-def columns(context: Context, value: Value, name: str = "", way: tuple[Obj, ...] = ()) -> Iterator[Column]:
-    for atom in value:
-        thing = atom.thing
-        if type(thing) is Obj and (thing.slots or thing.proto):
-            # What start-up code made holds nothing of the request, and may be a whole application.
-            if thing in way or len(way) > (bounds.CONTENT_DEPTH + 1 if thing.born >= SERVING else 1):
-                continue
-            for key, held in thing.slots.items():
-                # Prisma's `teamId_userId: { teamId, userId }` is those two columns.
-                is_compound = "_" in key and any(set(key.split("_")) == o.slots.keys() for o in objects(held))
-                is_operator = key in _OPERATORS or key[:1] in "$[" or thing.is_array or is_compound
-                inner = tuple(Atom(a.thing, a.labels, a.facts | atom.facts) for a in held)
-                yield from columns(
-                    context, inner, name if is_operator else f"{name}.{key}".lstrip("."), (*way, thing)
-                )
-            bases = tuple(base for base in thing.proto if base.labels)
-            # `const { ownerId, ...rest } = body` has taken that column away from the caller.
-            taken = [key for key, held in thing.slots.items() if bases and held == UNDEFINED]
-            yield from (Column(key, NONE, ("undefined",)) for key in taken)
-            for column in columns(context, bases, name, (*way, thing)):
-                yield from (own for own in _members(column) if own.name not in thing.slots)
-        elif type(thing) is Opaque and type(thing.state) is Conditions:
-            yield from thing.state
-        elif labels := frozenset(label for label in context.labels((atom,)) if label.kind <= Kind.MESSAGE):
-            changes = context.changes(atom.labels) if not name and len(way) < bounds.CONTENT_DEPTH else {}
-            for key, held in changes.items():
-                is_taken = held == UNDEFINED
-                yield from (
-                    [Column(key, NONE, ("undefined",))] if is_taken else columns(context, held, key, way)
-                )
-            in_sql = (
-                {label: found for label in labels if (found := column_before(label.lead)[0])}
-                if not name
-                else {}
-            )
-            yield from (Column(found, frozenset({label})) for label, found in in_sql.items())
-            if rest := labels.difference(in_sql):
-                found_ = _members(Column(name, rest)) if not name else [Column(name, rest)]
-                yield from (column for column in found_ if column.name not in changes)
-        elif name and thing is not None:
-            yield Column(name, NONE, (shape_of(thing),) if type(thing) in PRIMITIVES and thing != "" else ())
-
-
-def _members(column: Column) -> Iterator[Column]:
-    """An object that a schema has described is its fields."""
-    for label in column.labels:
-        for name in label.shape.fields or () if label.shape else ():
-            yield Column(name, frozenset(filter(None, [label.member(name)])))
-        if not (label.shape and label.shape.fields and not label.shape.is_open):
-            yield Column(column.name, frozenset({label}))
 
 
 def _where(context: Context, row: Row, call: Invocation) -> Iterator[Column]:
@@ -242,8 +153,8 @@ def run_query(context: Context, row: Row, call: Invocation) -> Value:
     query.selected = set() if row.kind == "counted" else None
     _extend(context, query, row, call)
     for options in at(call.arguments, row.select) if row.select else ():
-        _projection(query, options)
-        query.conditions += _members_loaded(context, options, "", bounds.CONTENT_DEPTH)
+        project(query, options)
+        query.conditions += members_loaded(context, options, "", bounds.CONTENT_DEPTH)
     return _result(context, query, row.returns, call.site.node, throws=row.throws)
 
 
@@ -316,47 +227,6 @@ def _limited(query: Query, call: Invocation) -> None:
         query.data = [
             column._replace(name=name) for column in query.data for name in names if column.name in ("", name)
         ]
-
-
-def _projection(query: Query, options: Value) -> None:
-    chosen = (
-        slot(options, "select")
-        or slot(options, "columns")
-        or slot(options, "attributes")
-        or slot(options, "omit")
-    )
-    if chosen:
-        names = {
-            name
-            for owner in objects(chosen)
-            for name, held in owner.slots.items()
-            if held[0].thing is not False
-        }
-        query.selected = names | {text for value in flattened([chosen]) for text in strings(value)}
-        query.selected = set() if slot(options, "omit") else query.selected
-    query.included |= set(_included(options, "", bounds.CONTENT_DEPTH))
-
-
-def _members_loaded(context: Context, options: Value, way: str, depth: int) -> Iterator[Column]:
-    """`include: { members: { where: { userId } } }` asks whether the caller is one of them."""
-    for key in ("include", "with", "select") if depth else ():
-        for name, held in (pair for owner in objects(slot(options, key)) for pair in owner.slots.items()):
-            for column in columns(context, slot(held, "where"), way + name):
-                if any(label.kind is Kind.IDENTITY for label in column.labels):
-                    yield column
-            yield from _members_loaded(context, held, f"{way}{name}.", depth - 1)
-
-
-def _included(options: Value, way: str, depth: int) -> Iterator[str]:
-    for key in ("include", "with", "select") if depth else ():
-        for name, held in (pair for owner in objects(slot(options, key)) for pair in owner.slots.items()):
-            is_limited = any(slot(held, limit) for limit in ("select", "columns", "omit", "attributes"))
-            if name.isdecimal():
-                # Sequelize lists models.
-                yield from [] if is_limited else filter(None, [table_of(slot(held, "model") or held)])
-            elif (held[0].thing is True and key != "select") or (objects(held) and not is_limited):
-                yield way + name
-            yield from _included(held, f"{way}{name}.", depth - 1)
 
 
 def _bound(context: Context, text: Value, parameters: list[Value]) -> Iterator[tuple[Column, bool]]:

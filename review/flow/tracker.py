@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from crossguard.resolver.body import ELEMENT, Call, Member, Node
 from crossguard.review.flow import conditions, queries, refusals, safety, sinks, tables, texts
 from crossguard.review.flow.calls import Calls
+from crossguard.review.flow.columns import columns
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.described import described
 from crossguard.review.flow.events import Fault
@@ -63,21 +64,8 @@ from crossguard.review.values.things import (
 )
 
 _URL_PARTS = frozenset(
-    [
-        "pathname",
-        "search",
-        "searchParams",
-        "query",
-        "hash",
-        "href",
-        "host",
-        "hostname",
-        "origin",
-        "protocol",
-        "port",
-        "username",
-        "password",
-    ]
+    {"pathname", "search", "searchParams", "query", "hash", "href", "host", "hostname", "origin", "protocol"}
+    | {"port", "username", "password"}
 )
 _OF_CONNECTION = frozenset(
     {"ip", "ips", "socket", "connection", "protocol", "hostname", "secure", "id", "log"}
@@ -262,7 +250,7 @@ class Tracker:
                 rows := [label for label in atom.labels if label.query and not label.field]
             ):
                 first = min(rows, key=lambda label: label.query.number)
-                first.query.assigned += queries.columns(context, value, name or "")
+                first.query.assigned += columns(context, value, name or "")
 
     def tag(self, invocation: Invocation, parts: list[tuple[Value, Node]]) -> Value:
         thing, context = invocation.callee.thing, self.context

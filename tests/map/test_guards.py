@@ -1,0 +1,104 @@
+"""The shapes that a guard takes, and the ids and credentials that the rules on access look at."""
+
+from tests.map.cases import express, replaced, table
+from tests.map.test_access_rules import SIBLINGS
+
+ROUTE = 'app.post("/a", signedIn, check, (req, res) => res.end());'
+CHECKS = {
+    "a refusal after an early way through": """function check(req, res, next) {
+        if (req.user.role === "admin") return next();
+        res.sendStatus(403);
+    }""",
+    "a throw after an early return": """function demand(user) {
+        if (user.isAdmin) return;
+        throw new Error();
+    }
+    function check(req, res, next) { demand(req.user); next(); }""",
+    "a table of rights": """const RIGHTS = { a: { notes: { update: true } }, b: { notes: {} } };
+    async function check(req, res, next) {
+        const user = await prisma.user.findUnique({ where: { id: req.user.id } });
+        if (!RIGHTS[user.role].notes.update) return res.sendStatus(403);
+        next();
+    }""",
+    "what earlier middleware has left": """app.use((req, res, next) => {
+        req.principal = jwt.verify(req.headers.authorization, process.env.KEY);
+        next();
+    });
+    function check(req, res, next) { req.principal.role === "admin" ? next() : res.sendStatus(403); }""",
+}
+
+
+@table("check", CHECKS)
+def test_a_role_is_known_by_what_refuses(application, check):
+    route = application.routes(express(check + ROUTE))[-1]
+    assert ("check", "role") in [(guard.symbol, guard.requires) for guard in route.guards]
+
+
+def test_an_option_that_is_not_given_skips_no_guard(application):
+    (route,) = application.routes(
+        express("""
+        function caller(req, options) {
+          if (!options?.isOpen) return jwt.verify(req.headers.authorization, process.env.KEY);
+        }
+        app.get("/a", (req, res) => res.json(caller(req)));""")
+    )
+    assert route.access == "guarded"
+
+
+def titles(application, code):
+    application.load(express(SIBLINGS + code))
+    return [finding.title for finding in application.inspector.flows()]
+
+
+TAG = """app.post("/tags", signedIn, async (req, res) => {
+  CHECK
+  await prisma.tag.create({ data: { noteId: req.body.noteId, name: req.body.name } });
+  res.end();
+});"""
+OWNED = "await prisma.note.findFirstOrThrow({ where: { id: req.body.noteId, userId: req.user.id } });"
+
+
+def test_an_id_of_something_owned_is_checked_before_it_is_stored(application):
+    assert titles(application, replaced(TAG, "CHECK", "")) == [
+        "POST /tags takes any noteId that the caller sends"
+    ]
+    assert titles(application, replaced(TAG, "CHECK", OWNED)) == []
+
+
+def test_refusing_the_callers_own_id_ties_nothing(application):
+    check = "if (req.body.noteId === req.user.id) return res.sendStatus(400);"
+    assert len(titles(application, replaced(TAG, "CHECK", check))) == 1
+
+
+def test_a_membership_that_is_loaded_with_the_row_ties_it(application):
+    check = """const include = { readers: { where: { userId: req.user.id } } };
+    const note = await prisma.note.findUnique({ where: { id: req.body.noteId }, include });
+    if (!note.readers.length) return res.sendStatus(403);"""
+    assert titles(application, replaced(TAG, "CHECK", check)) == []
+
+
+def test_a_column_that_the_route_overwrites_is_not_the_callers(application):
+    route = """app.put("/all", signedIn, async (req, res) => {
+      SET
+      await prisma.note.updateMany({ where: mine(req), data: req.body });
+      res.end();
+    });"""
+    assert len(titles(application, replaced(route, "SET", ""))) == 1
+    assert titles(application, replaced(route, "SET", "req.body.userId = req.user.id;")) == []
+
+
+def test_a_secret_setting_is_not_sent(application):
+    route = 'app.get("/setup", (req, res) => res.json({ key: process.env.MAIL_API_KEY }));'
+    assert titles(application, route) == ["GET /setup sends the setting MAIL_API_KEY"]
+    assert titles(application, replaced(route, "key: ", "isSet: !!")) == []
+
+
+def test_a_right_to_look_is_not_one_to_change(application):
+    routes = """const needs = (right) => (req, res, next) =>
+      req.user.permissions.includes(right) ? next() : res.sendStatus(403);
+    const clear = async (req, res) => res.json(await prisma.plan.deleteMany());
+    app.put("/a", signedIn, needs("plan:write"), (req, res) => clear(req, res));
+    app.put("/b", signedIn, needs("plan:write"), (req, res) => clear(req, res));
+    app.put("/c", signedIn, needs("plan:read"), (req, res) => clear(req, res));"""
+    assert titles(application, routes) == ["PUT /c requires less than its siblings"]
+    assert titles(application, replaced(routes, "plan:read", "plan:delete")) == []
