@@ -11,7 +11,7 @@ from crossguard.review.scope.builder import ScopeBuilder
 from crossguard.review.scope.leads import Lead, Link
 from crossguard.review.scope.overview import Routes
 from crossguard.review.scope.references import Manner
-from crossguard.review.scope.scope import Ask, AskKind, Rank, Scope
+from crossguard.review.scope.scope import Ask, AskKind, Rank, Scope, Slice
 from crossguard.review.scope.units import Unit
 from crossguard.review.scope.way import ends_alike, words_of
 
@@ -92,8 +92,9 @@ def _named(builder: ScopeBuilder, scope: Scope, ask: Ask) -> Iterator[Lead]:
 
 def _definitions(builder: ScopeBuilder, scope: Scope, ask: Ask) -> dict[Unit, Code]:
     """Each with the place that names it. What the shown code means by the name beats its namesakes."""
-    if not (words := words_of(ask.name)):
-        return {}
+    listed = dict(_listed(builder, scope, ask))
+    if not (words := words_of(ask.name)) or (listed and ask.kind is not AskKind.IMPLEMENTATIONS):
+        return listed
     found: dict[Unit, Code] = {}
     for path in dict.fromkeys((scope.target.path, *(piece.path for piece in scope.slices))):
         file = scope.files[path]
@@ -111,7 +112,19 @@ def _definitions(builder: ScopeBuilder, scope: Scope, ask: Ask) -> dict[Unit, Co
     return {unit: site for unit, site in found.items() if ends_alike(unit.symbol, words)} or found
 
 
-def _slices_of(scope: Scope, lead: Lead) -> Iterator[object]:
+def _listed(builder: ScopeBuilder, scope: Scope, ask: Ask) -> Iterator[tuple[Unit, Code]]:
+    """The unseen list also has symbols that are no names, such as `module.exports` or `app.get("/")`."""
+    items = [item for item in scope.unseen if item.symbol == ask.name.strip()]
+    for item in [item for item in items if item.path == ask.path] or items:
+        for piece in item.withheld:
+            file = scope.files[piece.path]
+            start, end = file.source.span_of_lines(piece.start, piece.end)
+            nodes = (node for node in file.nodes if node is not file.body.module)
+            if node := next((node for node in nodes if start <= node.start < end), None):
+                yield builder.units.around(file, node), next(iter(item.uses), Code(file, node))
+
+
+def _slices_of(scope: Scope, lead: Lead) -> Iterator[Slice]:
     if isinstance(unit := lead.link.to, Unit):
         for first, _ in unit.ranges:
             yield from (piece for piece in scope.slices if piece.holds(unit.file.path, first))

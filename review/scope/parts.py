@@ -13,6 +13,7 @@ from crossguard.review.scope.scope import Scope, Slice, distinct
 
 _LARGE_TARGET = 16_000
 _LARGEST_PART = 48_000
+_HALVINGS_OF_LARGE = 2
 _MOST_HALVINGS = 4
 _TABLE_ENTRIES = 4
 _WORTH_SPLITTING = 0.8
@@ -30,8 +31,9 @@ def in_parts(whole: Scope, entries: Collection[int], build: Build) -> Scope:
     """`entries` holds a line for each route."""
     target, every = whole.target, whole.target_lines
     scope, size = build(every, None), size_of(target, every)
-    limit = min(size // 3, _LARGEST_PART) if size > _LARGE_TARGET else size
-    if size <= limit and not _overflows(scope):
+    # Not by the size of each part, or an edit to one route would move the cuts.
+    fixed_halvings = _HALVINGS_OF_LARGE if size > _LARGE_TARGET else 0
+    if not fixed_halvings and not _overflows(scope):
         return scope
 
     def is_cut(piece: Piece) -> bool:
@@ -60,9 +62,9 @@ def in_parts(whole: Scope, entries: Collection[int], build: Build) -> Scope:
         return has_code and (len(routes) < 2 or size_of(target, [piece.lines]) > _LARGE_TARGET // 8)
 
     def split(group: Sequence[Piece], scope: Scope, halvings: int) -> list[Scope]:
-        is_large = size_of(target, scope.target_lines) > limit
+        is_large = halvings < fixed_halvings or size_of(target, scope.target_lines) > _LARGEST_PART
         weighty = [at for at, piece in enumerate(group) if is_weighty(piece)]
-        if len(weighty) < 2 or not halvings or not (is_large or _overflows(scope)):
+        if len(weighty) < 2 or halvings == _MOST_HALVINGS or not (is_large or _overflows(scope)):
             return [scope]
         middle = _middle(target, group, weighty)
         halves = group[:middle], group[middle:]
@@ -70,14 +72,14 @@ def in_parts(whole: Scope, entries: Collection[int], build: Build) -> Scope:
         if min(map(_needed, built)) > _WORTH_SPLITTING * _needed(scope):
             return [scope]
         return [
-            part for half, own in zip(halves, built, strict=True) for part in split(half, own, halvings - 1)
+            part for half, own in zip(halves, built, strict=True) for part in split(half, own, halvings + 1)
         ]
 
     # A helper is reviewed with the code that uses it.
     leading = [piece for piece in cut if piece.lines in routes or not _is_helper(target, piece.node)]
     covered = merged(lines for piece in leading for lines in shown([piece]))
     leading = [piece for piece in cut if piece in leading or _lacks_code(target, piece, covered)]
-    parts = split(leading, scope, _MOST_HALVINGS)
+    parts = split(leading, scope, 0)
     return scope if len(parts) == 1 else _joined(scope, parts)
 
 

@@ -17,7 +17,7 @@ from crossguard.review.values.machine import Interest
 
 _SHARES = {Rank.DECIDING: 1.0, Rank.DIRECT: 1.0, Rank.FED: 0.55, Rank.NEAR: 0.35, Rank.ASIDE: 0.2}
 """How full the budget may be with code of each rank. The reviewer can ask for the rest."""
-_FARTHEST_DECIDING = 6
+_FARTHEST_DECIDING = 5
 """Further down, the way of request data runs through plumbing that every route shares."""
 _SIZE_STEP = 4_000
 _FARTHEST_UPWARD = 6

@@ -174,3 +174,21 @@ def test_rolls_share_what_one_of_them_asked_for(desk, model):
 def test_asks_that_cannot_be_read_are_none(desk, model, asks):
     model.on_review(says({"findings": [], "asks": asks}))
     assert (desk.review(SHOP).status, len(model.requests)) == (Status.COMPLETE, 1)
+
+
+def test_what_the_unseen_list_names_can_be_asked_for(desk, model):
+    helpers = "".join(
+        f"function aside{number}() {{ return [{number}, {'0, ' * 30}]; }}\n" for number in range(20)
+    )
+    calls = " ".join(f"aside{number}();" for number in range(20))
+    fixture = (
+        '//- route.js\nconst { find } = require("./find");\nexports.show = (req) => find(req.params.id);\n'
+        '//- find.js\nconst last = require("./last");\n'
+        f"exports.find = () => {{ {calls} last(); }};\n{helpers}"
+        f"//- last.js\nmodule.exports = () => ['the last one', {'0, ' * 40}];\n"
+    )
+    model.on_review(reports(asks=[("definition", "module.exports", "last.js")]), reports())
+    desk.review(fixture, budget=2_000)
+    first, second = (request.text for request in model.reviews)
+    assert "In last.js (over-budget): module.exports" in first
+    assert ("the last one" in first, "the last one" in second) == (False, True)
