@@ -4,11 +4,21 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from crossguard.resolver.body import Binary, Call, Literal, LiteralKind, Member, Node, Template, called_name
+from crossguard.resolver.body import (
+    Binary,
+    Call,
+    Function,
+    Literal,
+    LiteralKind,
+    Member,
+    Node,
+    Template,
+    called_name,
+)
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.fixes.layout import code_of, outer_span, quote_of, span_of
 from crossguard.review.fixes.patch import Edit, NoFix
-from crossguard.review.fixes.variables import alternatives, shown, uncast
+from crossguard.review.fixes.variables import alternatives, fixed_value, shown, uncast
 
 _CHARACTER = re.compile(r"(?s)\\(?:u\{[0-9a-fA-F]{1,5}\}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)|.")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
@@ -127,6 +137,8 @@ def is_escaped(file: ParsedFile, node: Node, quotes: str) -> bool:
                 if _ESCAPER.search(called_name(value)):
                     return True
                 pending += value.arguments
+                if isinstance(function := fixed_value(file, value.callee), Function):
+                    pending += file.results(function)
                 pending += [value.callee.owner] if isinstance(value.callee, Member) else []
             elif is_string(value):
                 pieces = pieces_of(file, value)
