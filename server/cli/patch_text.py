@@ -57,8 +57,11 @@ class PatchPrinter:
         parsed = parse_alone(source)
         spans = secret_spans(parsed, ()) if isinstance(parsed, ParsedFile) else [(0, len(source.data))]
         if isinstance(original, ParsedFile) and isinstance(parsed, ParsedFile):
+            evident = secret_spans(original, ())
             for start, end in secret_spans(original, self._findings):
-                spans += _occurrences(parsed, original.source.data[start:end])
+                line = original.source.line_of(start)
+                if (start, end) not in evident or original.source.lines(line, line) not in source.text():
+                    spans += _occurrences(parsed, original.source.data[start:end])
         lines = zip(file.lines, lines_of(source.text()), lines_of(masked(source, spans).text()), strict=True)
         return tuple(saved if plain == hidden else hidden for saved, plain, hidden in lines)
 
