@@ -31,10 +31,10 @@ def _conditions(columns: Iterable[Column], tied: set[Key]) -> Iterator[Condition
                     column.name, From.CHECKED if is_among(key, tied) else From.ROW, "row" if is_picked else ""
                 )
             else:
-                origin = From.CHECKED if is_among(key, tied) else From.CALLER
+                origin = From.CHECKED if column.is_granted or is_among(key, tied) else From.CALLER
                 yield Condition(column.name, origin, ".".join(key), label.safe)
-        if not column.labels and column.constants:
-            yield Condition(column.name, From.CONSTANT)
+        if not column.labels and (column.constants or is_id(column.name)):
+            yield Condition(column.name, From.CONSTANT if column.constants else From.ROW)
 
 
 def data_of(route: Route, events: Events, query: Query, at_last: set[Key]) -> Data:

@@ -58,6 +58,8 @@ class Policy:
         """The columns that only their names give away as credentials."""
         self.ids: defaultdict[str, list[tuple[Row, Id]]] = defaultdict(list)
         """Where the routes of signed-in callers take each id."""
+        self._stored: defaultdict[str, set[str]] = defaultdict(set)
+        """The columns that are surely there, unlike those that only a schema of the input names."""
         self.identities: set[str] = set()
         """The tables that the identity is a row of."""
         self.subjects: set[str] = set()
@@ -80,7 +82,7 @@ class Policy:
         }
         for table, names in self.columns.items():
             self.owner_columns[table] |= names & tenants
-            self.secrets[table] |= {name for name in names if name in _PASSWORDS}
+            self.secrets[table] |= {name for name in names & self._stored[table] if name in _PASSWORDS}
             self.tokens[table] = set(filter(is_credential_name, names))
 
     def privileges(self, row: Row) -> frozenset[tuple[str, ...]]:
@@ -120,6 +122,8 @@ class Policy:
                 name = column_name(condition.column)
                 is_plain = "." not in condition.column and bool(name)
                 self.columns[data.table].update([name] if is_plain else [])
+                if not condition.key or condition.safe & HARMLESS == HARMLESS:
+                    self._stored[data.table].add(name)
                 if condition.origin is From.IDENTITY and name == "id" and is_plain:
                     self.identities.add(data.table)
                 elif (
@@ -144,6 +148,7 @@ class Policy:
                 for field in model.value.properties:
                     if field.name and field.type and type(field.type.name) is Name:
                         self.columns[table].add(column_name(field.name))
+                        self._stored[table].add(column_name(field.name))
                         self.relations[table, field.name] = table_name(field.type.name.name)
 
 

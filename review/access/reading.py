@@ -265,7 +265,9 @@ def _lapses(route: Route, events: Events, facts: Facts) -> Iterator[Lapse]:
         acts = events.tests.get(fact.check.plain, [])
         calls = calls_to(acts[0][0].frame) if acts else ()
         is_shared = bool(acts) and acts[0][1] is not route.steps[-1]
-        if not fact.check.is_casual and any(key[0] == "headers" for key in fact.check.keys):
+        # A caller who sends no `Authorization` is anonymous, which is for the route's guard to refuse.
+        is_signed = fact.absence.key[0] != "cookies" and fact.absence.key[:2] != ("headers", "authorization")
+        if is_signed and not fact.check.is_casual and any(key[0] == "headers" for key in fact.check.keys):
             yield Lapse(Fault.SKIPPED, ref(fact.absence.site), calls, ref(fact.check.site), False, is_shared)
     is_trusted = any(x.doubt == CLAIMED for q in events.queries for c in q.conditions for x in c.labels)
     for spot, origin in events.claims if is_trusted or events.trusts_claims else ():

@@ -143,6 +143,10 @@ class Calls:
             context.screen(context.labels(*call.arguments[:1]))
         if row.sink:
             sinks.sink(context, row, call.arguments, node)
+        if row.demands:
+            tested = context.labels(*(value for place in row.at for value in at(call.arguments, place)))
+            machine.may_throw(NONE)
+            machine.state.learn([Proof(x.key, safety.qualities(row.demands)) for x in tested if not x.splice])
         response = sinks.respond(context, row, call.arguments, node) if row.responds or row.status else ()
         context.start_up.keeps_paths |= any(
             a.thing is True for v in call.arguments[:1] for a in slot(v, "preservePath")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Column, Query
+from crossguard.review.flow.facts import passed
 from crossguard.review.flow.labels import Kind
 from crossguard.review.flow.sql import column_before
 from crossguard.review.flow.tables import table_of
@@ -72,7 +73,9 @@ def columns(context: Context, value: Value, name: str = "", way: tuple[Obj, ...]
             )
             yield from (Column(found, frozenset({label})) for label, found in in_sql.items())
             if rest := labels.difference(in_sql):
-                found_ = _members(Column(name, rest)) if not name else [Column(name, rest)]
+                found_ = (
+                    _members(Column(name, rest)) if not name else [Column(name, rest, (), _is_granted(atom))]
+                )
                 yield from (column for column in found_ if column.name not in changes)
         elif name and thing is not None:
             yield Column(name, NONE, (shape_of(thing),) if type(thing) in PRIMITIVES and thing != "" else ())
@@ -83,6 +86,9 @@ def _members(column: Column) -> Iterator[Column]:
     for label in column.labels:
         for name in label.shape.fields or () if label.shape else ():
             yield Column(name, frozenset(filter(None, [label.member(name)])))
+        yield from (
+            Column(name, NONE, ("undefined",)) for name in sorted(label.shape.omitted if label.shape else ())
+        )
         if not (label.shape and label.shape.fields and not label.shape.is_open):
             yield Column(column.name, frozenset({label}))
 
@@ -126,3 +132,7 @@ def _included(options: Value, way: str, depth: int) -> Iterator[str]:
             elif (held[0].thing is True and key != "select") or (objects(held) and not is_limited):
                 yield way + name
             yield from _included(held, f"{way}{name}.", depth - 1)
+
+
+def _is_granted(atom: Atom) -> bool:
+    return any(test.is_privilege and test.is_firm for test in passed(atom.facts))

@@ -149,7 +149,11 @@ def _telling(labels: Labels) -> Labels:
     if len(labels) <= bounds.TESTED_LABELS:
         return labels
     stored = {label for label in labels if label.query}
-    return labels if len(stored) <= bounds.TESTED_LABELS else labels - stored
+    if len(stored) <= bounds.TESTED_LABELS:
+        return labels
+    # `row.teamId || row.projectId || …` is still that row.
+    is_one_row = len({label.query for label in stored}) == 1
+    return labels.difference(sorted(stored, key=lambda label: label.key)[is_one_row:])
 
 
 def _of_label(label: Label, truth: bool, site: Site) -> Iterator[object]:
@@ -217,6 +221,7 @@ def is_self(label: Label) -> bool:
     """It names the caller as a person, unlike `session.teamId` or the `id` of their team's row."""
     name = label.field.replace("_", "").lower()
     is_own_key = name in ("", "id", "uuid", "email", "user") and (label.query is None or label.query.is_self)
+    is_own_key = is_own_key and _ITSELF.issuperset(plain(label.key[1:-1]))
     return label.kind is Kind.IDENTITY and (is_own_key or name in ("sub", "uid", "userid"))
 
 

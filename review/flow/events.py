@@ -26,6 +26,8 @@ class Column(NamedTuple):
     """Empty for an object whose members are not known."""
     labels: Labels
     constants: tuple[str, ...] = ()
+    is_granted: bool = False
+    """It has this value only for a caller who has a role."""
 
 
 @dataclass(eq=False)
@@ -138,6 +140,8 @@ class Events:
     """What schemas prove if their answers are heeded."""
     heeded: Facts = NONE
     """Those of them after which the request could still be stopped."""
+    answers: int = 0
+    """How often a response that is no refusal was sent."""
     handed_out: int = 0
     """How often untrusted data has gone into code that is not known."""
     trusts_claims: bool = False

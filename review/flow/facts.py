@@ -104,6 +104,13 @@ class Configured(Struct, frozen=True):
     truth: bool
 
 
+class Parsed(Struct, frozen=True):
+    """A schema has accepted its value here, or has not."""
+
+    node: Node
+    truth: bool
+
+
 class Skipped(Struct, frozen=True):
     """A comparison with a secret is left out when one of its sides is absent."""
 
@@ -116,7 +123,7 @@ class ContentType(Struct, frozen=True):
 
 
 RESPONDED = "responded"
-_LOST_ALONE = frozenset({Proof, Tested, Absent, Present, Configured, ContentType, str})
+_LOST_ALONE = frozenset({Proof, Tested, Absent, Present, Configured, Parsed, ContentType, str})
 """Nothing is left of these if one way lacks them."""
 
 
@@ -146,7 +153,7 @@ def join(ways: Sequence[Facts]) -> Facts:
 
 def forget() -> None:
     """The caches hold one request's frames, and are of no use to the next."""
-    for function in (_join, _by_key, _walked, _all_proved, knows_caller, is_signed_in):
+    for function in (_join, _by_key, _walked, _all_proved, _excluded, knows_caller, is_signed_in):
         function.cache_clear()
 
 
@@ -313,8 +320,15 @@ def _walked(label: Label, proof: Proof) -> Label:
 
 def known_labels(value: Value, facts: Facts) -> Labels:
     """All that a value holds, with what has been proved of it."""
-    found = [_all_proved(_all_proved(atom.labels, facts), atom.facts) for atom in contents(value)]
+    possible = (atom for atom in contents(value) if not atom.facts or facts.isdisjoint(_excluded(atom.facts)))
+    found = [_all_proved(_all_proved(atom.labels, facts), atom.facts) for atom in possible]
     return found[0] if len(found) == 1 else NONE.union(*found)
+
+
+@lru_cache(maxsize=512)
+def _excluded(facts: Facts) -> Facts:
+    """What a helper hands back raw when its schema fails is not what a request that passed it holds."""
+    return frozenset(Parsed(fact.node, True) for fact in facts if type(fact) is Parsed and not fact.truth)
 
 
 @lru_cache(maxsize=4096)

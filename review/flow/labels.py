@@ -72,6 +72,10 @@ class Shape:
     """Names a part of it whose effect is not known."""
     is_open: bool = False
     """It keeps the members that it does not name."""
+    rest: Shape | None = None
+    """What those other members are."""
+    omitted: frozenset[str] = frozenset()
+    """The members that it takes away, though it is open."""
     fallback: Spot | None = None
     """Where a text is given for a value that is absent."""
 
@@ -104,9 +108,9 @@ class Label(Struct, frozen=True, cache_hash=True):
         inner = shape.fields.get(name) if shape.fields is not None else shape.element
         if inner is None and shape.fields is not None and name == ELEMENT:
             inner = either(list(shape.fields.values()))
-        if inner is None and shape.fields is not None and not shape.is_open:
+        if inner is None and shape.fields is not None and (name in shape.omitted or not shape.is_open):
             return None
-        return replace(self, key=key, shape=None).shaped(inner or Shape())
+        return replace(self, key=key, shape=None).shaped(inner or shape.rest or Shape())
 
     def shaped(self, shape: Shape) -> Label:
         if shape.fallback and self.kind is Kind.CONFIG:

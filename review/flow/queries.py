@@ -285,5 +285,8 @@ def run_sql(context: Context, row: Row, call: Invocation, text: Value, parameter
             query.data.append(column._replace(name=_inserted(column.name, statement.columns)))
         else:
             query.conditions.append(column)
+    named = {column.name for column in (*query.conditions, *query.data)}
+    unlabelled = re.findall(rf"(\w+)\s*=\s*{HOLE}", shape.lower().partition("where")[2])
+    query.conditions += [Column(name, NONE) for name in unlabelled if name not in map(str.lower, named)]
     query.conditions += [Column(name, NONE, (value,)) for name, value in statement.constants]
     return _result(context, query, "", call.site.node)

@@ -90,7 +90,8 @@ def _refuses(context: Context, side: Side) -> bool:
 def dropped(context: Context, call: Site, value: Value, start: Before) -> None:
     state, events, before = context.machine.state, context.events, start.facts
     is_changing = any(type(cell) is Obj for cell, _, _ in state.trail[start.writes :])
-    if is_changing or context.machine.run.spent - start.spent > bounds.CHECK_BYTES:
+    is_large = is_changing or context.machine.run.spent - start.spent > bounds.CHECK_BYTES
+    if is_large and not _is_assertion(context, call):
         return
     # Work that is started and left to itself, such as a log entry or a mail, is no check.
     inside = [
@@ -122,6 +123,15 @@ def dropped(context: Context, call: Site, value: Value, start: Before) -> None:
             frozenset(test for test in tests if not test.is_casual and test.requires is not Requires.SIGN_IN),
             call,
         )
+
+
+def _is_assertion(context: Context, call: Site) -> bool:
+    """The function ends in a test of the caller that refuses, so it is there for nothing else."""
+    last = context.events.refusals[-1] if context.events.refusals else None
+    if last is None or last.spot.frame.call != call or not (closure := last.spot.frame.closure):
+        return False
+    statements = closure.node.body.statements if closure.node.body else []
+    return bool(statements) and statements[-1].start <= last.spot.node.start
 
 
 def _is_of_caller(test: Passed) -> bool:

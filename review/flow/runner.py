@@ -131,9 +131,11 @@ class _Request:
         self._events.onward = onward = Catch(machine.state.mark())
         if declared := sinks.content_type(self._route.headers):
             machine.state.learn([declared])
-        refusals = len(self._events.refusals)
+        refusals, answers = len(self._events.refusals), self._events.answers
         result = awaited(machine.call(step.value, step.this, arguments, step.site))
-        if step.role is Role.HANDLER or step is self._route.steps[-1]:
+        # In `app.post("/x", handler, guard)` the handler answers, and the guard never runs.
+        is_answered = style.goes_on == "next" and self._events.answers > answers and not onward.paths
+        if step.role is Role.HANDLER or step is self._route.steps[-1] or (is_answered and self._is_own(step)):
             self._end(step, style, result, onward)
             return False
         is_passed = self._passed(step, style, result, onward)
@@ -161,6 +163,10 @@ class _Request:
                             replace(a, labels=a.labels or labels) if a.thing == ANYTHING else a for a in held
                         ),
                     )
+
+    def _is_own(self, step: Step) -> bool:
+        route = self._route.site
+        return step.site.file is route.file and route.node.start <= step.site.node.start < route.node.end
 
     def _schema(self, step: Step) -> Shape | None:
         if closures(step.value):

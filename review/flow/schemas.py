@@ -6,7 +6,7 @@ from functools import partial
 from crossguard.resolver.body import ELEMENT, Function, Name, Node
 from crossguard.review.flow import regexes, safety
 from crossguard.review.flow.context import Context
-from crossguard.review.flow.facts import Proof, Tested, known_labels
+from crossguard.review.flow.facts import Parsed, Proof, Tested, known_labels
 from crossguard.review.flow.labels import Kind, Label, Shape, either
 from crossguard.review.libraries.rows import Row
 from crossguard.review.routes.registry import recorded
@@ -180,10 +180,7 @@ def _built(context: Context, name: str, own: Shape | None, call: Invocation) -> 
         )
         return either(options) if options else base
     if name in ("pick", "omit") and base.fields is not None:
-        named = {key for mask in objects(first) for key in mask.slots}
-        return replace(
-            base, fields={k: field for k, field in base.fields.items() if (k in named) == (name == "pick")}
-        )
+        return _masked(base, name, frozenset(key for mask in objects(first) for key in mask.slots))
     if name in ("passthrough", "loose", "catchall", "unknown") and own:
         return replace(base, is_open=True)
     if name == "default" and string(first):
@@ -204,11 +201,20 @@ def _built(context: Context, name: str, own: Shape | None, call: Invocation) -> 
         return _of_json(
             context, one(context.machine.new_object(type=one("string"), **objects(first)[0].slots)), 1
         )
-    return (
-        Shape(doubt="a schema", is_open=True)
-        if name.startswith("create")
-        else own or (given[0] if name == "parser" else base)
-    )
+    if name.startswith("create"):
+        # `createInsertSchema(table, { port: z.number() })` has the table's other columns too.
+        refined_fields = given[-1].fields if len(call.arguments) > 1 and given else None
+        return Shape(fields=refined_fields or {}, is_open=True, rest=UNKNOWN_SHAPE)
+    return own or (given[0] if name == "parser" else base)
+
+
+def _masked(base: Shape, name: str, named: frozenset[str]) -> Shape:
+    fields = base.fields or {}
+    if name == "omit":
+        return replace(
+            base, fields={k: v for k, v in fields.items() if k not in named}, omitted=base.omitted | named
+        )
+    return replace(base, fields={key: fields.get(key, UNKNOWN_SHAPE) for key in sorted(named)}, is_open=False)
 
 
 def _all(*shapes: Shape) -> int:
@@ -301,7 +307,7 @@ def parsed(context: Context, shape: Shape, value: Value) -> Value:
     return constrained(context, value, shape) or UNKNOWN
 
 
-def safely_parsed(context: Context, shape: Shape, value: Value, *, is_in_place: bool) -> Value:
+def safely_parsed(context: Context, shape: Shape, value: Value, node: Node, *, is_in_place: bool) -> Value:
     """`{ success, data }` of Zod, `{ value, error }` of Joi, or with `is_in_place` also Yup's plain value."""
     machine, data = context.machine, constrained(context, value, shape) or UNKNOWN
     failure = one(Opaque(is_object=True))
@@ -310,4 +316,5 @@ def safely_parsed(context: Context, shape: Shape, value: Value, *, is_in_place: 
         data if is_in_place else (), success=one(True), data=data, output=data, value=data, error=UNDEFINED
     )
     bad = machine.new_object(success=one(False), error=failure, issues=failure, value=data, data=UNDEFINED)
-    return Atom(good, NONE, proofs(value, shape)), Atom(bad)
+    accepted, rejected = (frozenset({Parsed(node, truth)}) for truth in (True, False))
+    return Atom(good, NONE, proofs(value, shape) | accepted), Atom(bad, NONE, rejected)

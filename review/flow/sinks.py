@@ -275,6 +275,7 @@ def respond(context: Context, row: Row, arguments: list[Value], node: Node) -> V
     if row.responds == "value" and row.sink is Hazard.HTML:
         _headers(context, _named_headers(arguments[1:]), node)
     if row.responds and not refusal and not is_refused(state.facts):
+        context.events.answers += 1
         context.act(node, is_weighty=False)
         for content in contents:
             send(context, content, node)

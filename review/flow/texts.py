@@ -155,8 +155,10 @@ def method(context: Context, name: str, call: Invocation) -> Value:
     if name in _CUTS:
         return unknown(frozenset(_cut(label.derived(f"#{name}")) for label in labels))
     is_text = name.startswith(("trim", "toL", "toU", "toS", "pad", "join"))
-    if name == "toString" and string(first) in ("hex", "base64url"):
+    if name == "toString" and string(first) in ("hex", "base64", "base64url"):
         return one(SOME_TEXT, frozenset(replace(label, safe=safety.HARMLESS) for label in labels))
+    if name == "join":
+        labels = frozenset((x.shape and x.shape.element and x.member(ELEMENT)) or x for x in labels)
     labels = (
         frozenset(replace(label, safe=label.safe | safety.SCALAR) for label in labels) if is_text else labels
     )
@@ -173,7 +175,7 @@ def _is_found_in(position: Value, labels: Labels) -> bool:
 def _cut(label: Label) -> Label:
     if label.safe & safety.HARMLESS == safety.HARMLESS:
         return label
-    return replace(label, safe=label.safe & ~(safety.LOCAL | safety.HOST if label.splice is None else 0))
+    return label if label.splice else replace(label, safe=label.safe & ~(safety.LOCAL | safety.HOST), lead="")
 
 
 def _absent(pattern: Value) -> int | None:
@@ -290,6 +292,9 @@ def _proved(name: str, label: Label, pattern: Value, node: Node) -> tuple[Facts,
     sides = []
     for truth, safe in ((True, found), (False, missing)):
         facts: set[object] = {Proof(label.key, safe)} if safe else set()
+        if safe and label.key[-1] == DECODED:
+            # What the decoded text lacks, the text as it was sent lacks too.
+            facts.add(Proof(label.key[:-1], safe & (safety.NO_DOT_DOT | safety.lacking("/\\"))))
         if safe is None or (is_host and truth):
             facts.add(Tested(label.origin if is_host else label.key, node, truth))
         sides.append(frozenset(facts))

@@ -244,7 +244,7 @@ class Tracker:
                     sinks.respond(context, row, [value], node)
                 elif row.does == "set-header":
                     sinks.set_header(context, name, [value], node)
-            elif name in ("innerHTML", "outerHTML"):
+            elif name in ("innerHTML", "outerHTML") and not atom.labels:
                 context.reach(Hazard.HTML, context.labels(value), node)
             elif (name or key is UNDEFINED) and (
                 rows := [label for label in atom.labels if label.query and not label.field]

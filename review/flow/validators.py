@@ -52,7 +52,9 @@ def parse(context: Context, row: Row, name: str, call: Invocation) -> Value:
         shape = own
     if row.does == "parse":
         return schemas.parsed(context, shape or Shape(), first)
-    return schemas.safely_parsed(context, shape or Shape(), first, is_in_place=name == "validate")
+    return schemas.safely_parsed(
+        context, shape or Shape(), first, call.site.node, is_in_place=name == "validate"
+    )
 
 
 def validator(context: Context, row: Row, name: str, call: Invocation) -> Value:

@@ -84,6 +84,8 @@ class Row(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     passes: Literal["", "nothing", "same", "text"] = ""
     makes: tuple[Quality, ...] = ()
     proves: tuple[Quality, ...] | None = None
+    demands: tuple[Quality, ...] = ()
+    """What holds of the places `at` afterwards, since the call throws otherwise."""
     calls: tuple[str, ...] = ()
     """The types of the parameters of a callback; `this` for the receiver, `result` for what it returns."""
     responds: Literal["", "now", "value"] = ""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from crossguard.review.access.policy import column_name
-from crossguard.review.access.rows import Data, From
+from crossguard.review.access.rows import Condition, Data, From
 from crossguard.review.findings import DefectClass, Finding
 from crossguard.review.rules.inquiry import Inquiry, inferred
 
@@ -30,14 +30,15 @@ def mass_assignments(inquiry: Inquiry) -> Iterator[Finding]:
                 yield _assignment(
                     inquiry,
                     data,
-                    column.column,
+                    column,
                     min(exposed & rights or exposed),
                     is_right=bool(exposed & rights),
                 )
                 break
 
 
-def _assignment(inquiry: Inquiry, data: Data, given: str, exposed: str, *, is_right: bool) -> Finding:
+def _assignment(inquiry: Inquiry, data: Data, written: Condition, exposed: str, *, is_right: bool) -> Finding:
+    given = written.column
     column = given or exposed
     how = (
         "The caller sets"
@@ -52,4 +53,4 @@ def _assignment(inquiry: Inquiry, data: Data, given: str, exposed: str, *, is_ri
         "Write only the columns that the caller may choose, and check any id among them.",
         is_firm=is_right,
     )
-    return inquiry.at_query(claim, data, f"{column} comes from the request", None)
+    return inquiry.at_query(claim, data, f"{column} comes from the request", None, key=written.key)

@@ -126,7 +126,13 @@ class Inquiry:
         )
 
     def at_query(
-        self, claim: Claim, data: Data, note: str, guard: Place | None, more: Sequence[Data] = ()
+        self,
+        claim: Claim,
+        data: Data,
+        note: str,
+        guard: Place | None,
+        more: Sequence[Data] = (),
+        key: str = "",
     ) -> Finding:
         code = self.code
         trace = [*code.calls(data.calls[1:]), code.place(data.location, note)]
@@ -136,7 +142,9 @@ class Inquiry:
                 code.place(other.location, f"the same value selects {other.table}"),
             ]
         callees = [code.callee(call) for call in data.calls[1:]]
-        return code.finding(claim, self.row, data.location, note, trace, flow=callees, guard=guard)
+        return code.finding(
+            claim, self.row, data.location, note, trace, flow=[*callees, key] if key else callees, guard=guard
+        )
 
     def _own_guards(self) -> list[Place]:
         handler = self.row.handler

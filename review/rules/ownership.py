@@ -1,5 +1,6 @@
 """A query that gives the caller another owner's rows."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -9,6 +10,8 @@ from crossguard.review.findings import DefectClass, Finding
 from crossguard.review.flow.conditions import is_id
 from crossguard.review.flow.labels import is_secret_name
 from crossguard.review.rules.inquiry import VERBS, Inquiry, cited, inferred, rows_of
+
+_STAFF = re.compile(r"(?i)admin|super|staff|root")
 
 
 def foreign_rows(inquiry: Inquiry) -> Iterator[Finding]:
@@ -25,6 +28,9 @@ def foreign_rows(inquiry: Inquiry) -> Iterator[Finding]:
         done |= keys
         is_rule = bool(scoped) and len(rows_of(scoped)) >= 0.5 * len(rows_of(others))
         is_harmful = (data.is_write or not data.is_used_up) and data.table not in policy.identities
+        # A right that is asked for on the way may be one to every owner's rows.
+        rights = set(data.rights) & policy.privileges(row)
+        is_plain = not data.has_holes and not any(_STAFF.search(word) for right in rights for word in right)
         more = [
             other for other in loose if other is not data and keys & {key.key for key in inquiry.keys(other)}
         ]
@@ -33,7 +39,7 @@ def foreign_rows(inquiry: Inquiry) -> Iterator[Finding]:
             data,
             scoped,
             more,
-            is_firm=is_rule and is_harmful and not data.has_holes and row.access is Access.GUARDED,
+            is_firm=is_rule and is_harmful and is_plain and row.access is Access.GUARDED,
         )
     if not done and row.is_signed_in:
         yield from _widely_scoped(inquiry, [data for data in picked if data.is_tied])

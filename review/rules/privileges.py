@@ -20,7 +20,7 @@ _CHANGES = ("PUT", "PATCH", "DELETE", "MUTATION")
 def weaker_guard(inquiry: Inquiry) -> Iterator[Finding]:
     row, is_change = inquiry.row, _is_change(inquiry.row)
     yield from _weaker_branches(inquiry)
-    if any(_is_personal(data) for data in inquiry.queries) or not (inquiry.queries or is_change):
+    if any(_is_personal(data) for data in inquiry.queries):
         return
     own = rights_of(row)
     for touched, found, fewest, least_share in _circles(inquiry):
@@ -66,9 +66,21 @@ def _sharing_a_check(siblings: list[Row], own: frozenset[tuple[str, ...]]) -> li
 def _circles(inquiry: Inquiry) -> Iterator[tuple[Data | None, list[Row], int, float]]:
     """The routes that it may be held against, nearest first, with how many of them make a rule."""
     writes = [data for data in inquiry.queries if data.is_write]
-    if not _is_change(inquiry.row):
+    row = inquiry.row
+    yield (
+        None,
+        [
+            other
+            for other in inquiry.policy.groups[row.group]
+            if other.handler == row.handler and other is not row
+        ],
+        1,
+        1,
+    )
+    if not _is_change(row):
         shown = next((data for data in inquiry.queries if not data.is_used_up), None)
-        yield shown, [other for other in inquiry.siblings() if not _is_change(other)], 2, 0.8
+        readers = [other for other in inquiry.siblings() if not _is_change(other)]
+        yield shown, readers, 2, 0.8 if inquiry.queries else 1
         return
     shown = writes[0] if writes else None
     group = [other for other in inquiry.siblings() if _is_change(other)]
@@ -106,8 +118,10 @@ def _entrance(row: Row) -> set[str]:
 
 
 def _is_change(row: Row) -> bool:
-    is_writing = any(data.is_write and not data.is_shared for data in row.data)
-    return is_writing or row.method in _CHANGES
+    writes = [data for data in row.data if data.is_write and not data.is_shared]
+    # Tidying up on the way to an answer is no change that the caller makes.
+    is_steered = any(c.key for data in writes for c in (*data.conditions, *data.written))
+    return (bool(writes) and (is_steered or row.method not in ("GET", "QUERY"))) or row.method in _CHANGES
 
 
 def _is_personal(data: Data) -> bool:

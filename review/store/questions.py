@@ -209,7 +209,7 @@ def survey_answer(lists: dict[str, list[object]], *, has_handlers: bool) -> str:
 
 def _size(unit: Unit, file: ParsedFile) -> str:
     size = file.size(unit.function) if unit.function else 0
-    return f"{size <= bounds.SMALL_BYTES:d}{size < bounds.REPEATED_BYTES:d}"
+    return f"{size <= bounds.SMALL_BYTES:d}{size < bounds.REPEATED_BYTES:d}{size <= bounds.CHECK_BYTES:d}"
 
 
 _OF_UNIT: dict[str, Callable[[Unit, ParsedFile], str]] = {

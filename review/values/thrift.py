@@ -29,7 +29,9 @@ def is_aside(machine: Machine, closure: Closure, values: list[Value]) -> bool:
     """Whether start-up code, which has done much already, may pass over this call."""
     if machine.run.spent <= bounds.START_UP_THRIFT_BYTES or closure.file.path in machine.focus:
         return False
-    is_small = closure.file.size(closure.node) <= bounds.SMALL_BYTES and closure.node.name != "constructor"
+    # What a file of routes calls for itself may well make its middleware.
+    most = bounds.CHECK_BYTES if machine.frame.file.path in machine.focus else bounds.SMALL_BYTES
+    is_small = closure.file.size(closure.node) <= most and closure.node.name != "constructor"
     things = [atom.thing for value in values for atom in value]
     return not is_small and not any(
         isinstance(thing, Obj) and (thing.role or type(thing) is Closure) for thing in things
