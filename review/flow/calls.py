@@ -96,7 +96,7 @@ class Calls:
             )
             return not is_generic or bool(slot(first, "where") or slot(first, "data"))
         if row.does == "entry":
-            return bool(string(first) and closures(argument(call.arguments, -1)))
+            return bool((string(first) or row.returns) and closures(argument(call.arguments, -1)))
         if row.does == "route":
             return not self._machine.is_serving
         return not (

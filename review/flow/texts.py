@@ -101,6 +101,9 @@ def spliced(context: Context, part: Value, before: str, after: str, node: Node) 
             safe |= safety.HOST
         if after[:1] == "." and safe & safety.lacking("/"):
             safe |= safety.HOST | safety.NO_DOT_DOT
+        if after == "/" and "#split" in label.key and not is_harmless:
+            # The pieces of a path are put together again.
+            safe &= ~safety.lacking("/")
         if before and not is_harmless:
             safe &= ~_POSITIONAL
         is_first = label.splice is None or (is_wordy and not safe & safety.AMONG_WORDS)

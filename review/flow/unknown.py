@@ -138,8 +138,10 @@ def _namesakes(context: Context, thing: Opaque, call: Invocation, given: Labels)
     spelled = owner.name if isinstance(owner, Name | Member) else "".join(thing.path[-2:-1])
     if not isinstance(callee, Member) and machine.frame.depth:
         return ()
+    if not thing.path[-1].isidentifier():
+        return ()
     running = {frame.closure.node for frame in machine.frame.stack() if frame.closure}
-    found = closures(machine.namesakes(spelled.replace(" ", ""), thing.path[-1]))
+    found = closures(machine.namesakes(spelled, thing.path[-1]))
     # `send(mail) { client.send(mail) }` calls a package, not itself.
     return () if any(method.node in running for method in found) else tuple(map(Atom, found))
 

@@ -41,6 +41,7 @@ _REGISTRATION = re.compile(
     rb"|(?:registerTool|setRequestHandler|addTool|addHook|openapi|methods|publish)\(|tool\(\s*['\"]"
     rb"|on\(\s*['\"]connection)"
 )
+_SERVER = re.compile(rb"\.createServer\(")
 _RECEIVER = re.compile(
     rb"(?i)(?:^|[;{]|=>)\s*[\w.]*(?:app|router?|routes|server|fastify|api|instance|meteor|io|wss)\w*\s*\Z"
 )
@@ -127,7 +128,8 @@ def _is_procedural(source: Source) -> bool:
 
 
 def _registrations(data: bytes) -> Iterator[int]:
-    """Where a line starts like `router.get("/`."""
+    """Where a line starts like `router.get("/`, or a server is made."""
+    yield from (match.start() for match in _SERVER.finditer(data))
     for match in _REGISTRATION.finditer(data):
         if _RECEIVER.search(
             data[max(0, data.rfind(b"\n", 0, max(0, match.start() - 12))) : match.start()].rpartition(b"\n")[
@@ -250,10 +252,18 @@ class Discovery:
                         read.shared.add(module.read)
                         this = self._owner(module, chain[:position])
                         if node not in machine.entered:
-                            function = one(Closure(machine.state.clock, module.file, node, module))
+                            function = one(self._closure(module, node, read))
                             machine.call(
                                 function, this, [UNKNOWN] * len(node.parameters), Site(module.file, node)
                             )
+
+    def _closure(self, module: Module, node: Function, read: Read) -> Closure:
+        """The one that start-up has made, if any, since that knows the variables around it."""
+        machine = self._machine
+        if (made := machine.made.get(node)) is None:
+            return Closure(machine.state.clock, module.file, node, module)
+        read.shared.add(machine.journal.maker(made.born).read)
+        return made
 
     def _owner(self, module: Module, around: list[Node]) -> Value:
         for declare in module.declared.values():

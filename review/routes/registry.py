@@ -301,7 +301,7 @@ class Registry:
 
     def _entries(self, row: Row, name: str, call: Invocation) -> Iterator[Route]:
         title = string(argument(call.arguments, 0)) or ""
-        if row.handlers == "node" and name == "on" and title != "request":
+        if row.handlers == "node" and name in ("on", "addListener") and title != "request":
             return
         found = [(title, value) for value in call.arguments if has_code(value)][-1:]
         if row.method != ANY and row.method:

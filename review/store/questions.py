@@ -152,7 +152,7 @@ class Answers:
             case Asked.IMPORTERS:
                 return list(workspace.importers(path))
             case Asked.NAMESAKES:
-                return candidates(workspace, *name.split(" ", 1))
+                return candidates(workspace, *name.rsplit(" ", 1))
             case Asked.AUTO_IMPORT:
                 return self._packages.auto_import(path, name)
         return (

@@ -85,6 +85,7 @@ class Evaluator(Statements):
         self.journal = Journal()
         self.passed = set()
         self.focus = set()
+        self.made = {}
         self._start_up_clock = 1
         self.state = State(self.domain.join, self._inherited, self._start_up_clock)
         self.run = Run(self.state, Read(), bounds.START_UP_BYTES)

@@ -36,6 +36,7 @@ from crossguard.review.values.things import (
     GLOBAL,
     HOLE,
     NONE,
+    SERVING,
     UNDEFINED,
     UNKNOWN,
     Atom,
@@ -88,7 +89,7 @@ class Expressions(Machine):
             Object: self._object,
             Array: self._array,
             Markup: self._markup,
-            Function: lambda node, scope: one(Closure(self.state.clock, self.frame.file, node, scope)),
+            Function: self._function,
         }
 
     @cached_property
@@ -193,6 +194,12 @@ class Expressions(Machine):
         if name in ("globalThis", "global", "window"):
             return (_GLOBAL,)
         return UNKNOWN if name == "this" else self.domain.member(_GLOBAL, name, node, UNKNOWN)
+
+    def _function(self, node: Function, scope: Scope) -> Value:
+        closure = Closure(self.state.clock, self.frame.file, node, scope)
+        if closure.born < SERVING and scope.parent is not None and closure.file.path in self.focus:
+            self.made[node] = closure
+        return one(closure)
 
     def _index(self, node: Index, scope: Scope) -> Value:
         return indexed(self, self.evaluate(node.owner, scope), self.evaluate(node.key, scope), node)

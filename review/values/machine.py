@@ -202,6 +202,8 @@ class Machine(ABC):
     frame: Frame
     focus: set[str]
     """The files whose functions start-up code always enters."""
+    made: dict[Node, Closure]
+    """The inner functions of those files, as start-up last made them."""
     passed: set[Node]
     """The functions that start-up code has handed to others, as a handler is to its wrapper."""
 

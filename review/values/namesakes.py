@@ -18,6 +18,9 @@ from crossguard.review.values.things import UNKNOWN, Closure, Constructor, Site,
 _TELLING = re.compile(r"[a-z]+[A-Z]\w+")
 _LAYER = re.compile(r"(service|repository|repo|controller|manager|model|handler|store|dao|helper)s?$")
 _TELLING_LENGTH = 9
+_OWN = "./"
+"""Starts an owner that is a file: a method of `this` is looked for beside its caller first."""
+_THIS = frozenset({"this", "self", "that", "me", "_this"})
 
 
 class Namesakes:
@@ -30,7 +33,7 @@ class Namesakes:
     def of(self, owner: str, name: str) -> Value:
         """The workspace's methods that `owner.name` may be, each bound to its object."""
         machine = self._machine
-        owner = _file_name(machine.frame.file.path).replace(" ", "") if owner == "this" else owner
+        owner = _OWN + machine.frame.file.path if owner in _THIS else owner
         key = owner, name
         if key not in self._known:
             self._known[key] = (), (read := Read((Asked.NAMESAKES, "", f"{owner} {name}")))
@@ -82,6 +85,10 @@ class Namesakes:
 
 def candidates(workspace: Workspace, owner: str, name: str) -> list[str]:
     """The files that are named after the owner and hold the name. Else, for a telling name, all that do."""
+    if owner.startswith(_OWN):
+        path, owner = owner.removeprefix(_OWN), ""
+        if path in workspace.mentioning(name) and not _is_telling(name):
+            return [path]
     if not name.isidentifier() or not (_stem(owner)[0] or _is_telling(name)):
         return []
     paths = workspace.mentioning(name)

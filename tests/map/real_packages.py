@@ -60,6 +60,7 @@ ELSEWHERE = {
     # Earlier versions, and restify, express-ws, jwt-simple and Meteor.
     "ExpressRouter": "del pre ws",
     "Jwt": "encode",
+    "Fs": "readFileAsync readdirAsync writeFileAsync",  # Bluebird's `promisifyAll` adds them.
     "MongooseModel": "findByIdAndRemove",
     "Collection": "insert update remove findOneAndRemove findOneAsync insertAsync updateAsync removeAsync",
 }

@@ -161,3 +161,23 @@ def test_a_function_that_reads_a_request_is_presumed_to_handle_one(application):
     assert application.findings("export const run = async (req) => eval((await req.json()).code);") == [
         "command error"
     ]
+
+
+READ = 'function (a, b) { fs.readFile("." + a.url, (e, data) => b.end(data)); }'
+SERVERS = {
+    "in a function that only a user calls": f'module.exports = () => require("http").createServer({READ});',
+    "with a module that is chosen": f'require(process.env.S ? "https" : "http").createServer({READ});',
+    "behind variables of an outer function": """(function () {
+        var http; http = require("http");
+        const read = (name) => fs.readFileSync("." + name);
+        module.exports = () => http.createServer((a, b) => b.end(read(a.url)));
+    })();""",
+    "with a path that is taken apart": """require("http").createServer((a, b) => {
+        b.end(fs.readFileSync("www/" + a.url.split("/").slice(1).join("/")));
+    });""",
+}
+
+
+@table("server", SERVERS)
+def test_a_small_file_server(application, server):
+    assert application.findings(f'const fs = require("fs");\n{server}') == ["path error"]
