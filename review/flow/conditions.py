@@ -148,7 +148,7 @@ def _telling(labels: Labels) -> Labels:
     labels = labels.difference([x for x in labels if x.kind is Kind.IDENTITY and x.splice])
     if len(labels) <= bounds.TESTED_LABELS:
         return labels
-    stored = {label for label in labels if label.query}
+    stored = {label for label in labels if label.query or label.kind is Kind.IDENTITY}
     if len(stored) <= bounds.TESTED_LABELS:
         return labels
     # `row.teamId || row.projectId || …` is still that row.

@@ -181,7 +181,10 @@ def _join(ways: tuple[Facts, ...]) -> Facts:
     if all(settings):
         chosen = {fact for own in settings for fact in own}
         kept.update(fact for fact in chosen if Configured(fact.node, not fact.truth) not in chosen)
-    return common.union(kept, _proofs(extras), _tests(extras, common))
+    tests = _tests(extras, common)
+    if sum(test.is_partial for test in passed(common)) >= bounds.PARTIAL_TESTS:
+        tests = (test for test in tests if type(test) is not Passed or not test.is_partial)
+    return common.union(kept, _proofs(extras), tests)
 
 
 def _despite(cause: Refused | Caught, others: Facts) -> set[object]:

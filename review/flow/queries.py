@@ -161,7 +161,9 @@ def run_query(context: Context, row: Row, call: Invocation) -> Value:
 def write_row(context: Context, name: str, call: Invocation) -> Value:
     """`row.update(data)` or `row.remove()`, on a row that was read before. Empty for any other call."""
     row = context.catalogue.row("Record", (name,))
-    reads = (label.query for label in own_labels(call.this) if label.query and not label.field)
+    reads = (
+        label.query for label in own_labels(call.this) if label.query and not (label.field or label.doubt)
+    )
     read = min(reads, key=lambda query: query.number, default=None)
     receiver = getattr(getattr(call.site.node, "callee", None), "owner", None)
     is_builder = any(

@@ -24,6 +24,7 @@ from crossguard.review.flow.unknown import NEXT
 from crossguard.review.libraries.rows import Handlers, Hazard, Row, SourceKind
 from crossguard.review.routes.registry import recorded
 from crossguard.review.routes.route import ANY, Argument, Role, Route, Step
+from crossguard.review.values import bounds
 from crossguard.review.values.evaluator import Evaluator
 from crossguard.review.values.machine import Catch
 from crossguard.review.values.members import spread_into
@@ -91,6 +92,7 @@ def _run(machine: Evaluator, context: Context, route: Route, steps: list[Step], 
         for step in steps:
             events.step = step
             machine.run.spent = 0
+            machine.run.budget = bounds.ROUTE_BYTES if step is route.steps[-1] else bounds.MIDDLEWARE_BYTES
             machine.frame.file = step.site.file
             if not run.step(step):
                 break
@@ -132,7 +134,8 @@ class _Request:
         if declared := sinks.content_type(self._route.headers):
             machine.state.learn([declared])
         refusals, answers = len(self._events.refusals), self._events.answers
-        result = awaited(machine.call(step.value, step.this, arguments, step.site))
+        this = context.part(style.receiver) if style.receiver else step.this
+        result = awaited(machine.call(step.value, this, arguments, step.site))
         # In `app.post("/x", handler, guard)` the handler answers, and the guard never runs.
         is_answered = style.goes_on == "next" and self._events.answers > answers and not onward.paths
         if step.role is Role.HANDLER or step is self._route.steps[-1] or (is_answered and self._is_own(step)):

@@ -73,7 +73,11 @@ class Catalogue:
             *library.packages.values(),
             *(base for bases in library.extends.values() for base in bases),
             *(name for row in rows for name in (row.gives, row.returns, row.part, *row.calls)),
-            *(name for style in library.handlers.values() for name in (*style.parameters, style.context)),
+            *(
+                name
+                for style in library.handlers.values()
+                for name in (*style.parameters, style.context, style.receiver)
+            ),
         ]
         known = self.types.keys() | self._bases.keys() | _NOT_TYPES
         yield from (f"there is no type {name}" for name in dict.fromkeys(named) if name not in known)

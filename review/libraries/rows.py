@@ -122,6 +122,8 @@ class Handlers(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     """Middleware runs only before the routes that are added after it."""
     leaks: bool = False
     """A router's middleware also runs before later routes of its parent."""
+    receiver: str = ""
+    """The type of `this`."""
     context: str = ""
     """The type of the object that middleware adds to."""
 

@@ -6,6 +6,12 @@ CALL_DEPTH = 48
 ROUTE_BYTES = 600_000
 """The code that one step of a route may run, counting a function each time. Past it, as for `CALL_DEPTH`."""
 
+MIDDLEWARE_BYTES = 150_000
+"""The same for a step before the handler, which is run again for each route behind it."""
+
+LABEL_BYTES = 25
+"""What it costs to hand one piece of data to a function."""
+
 THRIFT_BYTES = (25_000, 70_000)
 """Past the first, a step of a route enters only calls that are given something of the request or the caller.
 
@@ -67,7 +73,7 @@ TESTED_LABELS = 6
 """A test of a value that holds more pieces of stored data than this is not taken for a guard."""
 
 PARTIAL_TESTS = 12
-"""Past this many tests of the caller on the ways that meet, those that hold on only some are forgotten."""
+"""No more tests of the caller that hold on only some ways are kept."""
 
 TEXT_LENGTH = 4_000
 """The middle of a longer text counts as unknown."""

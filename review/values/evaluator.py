@@ -310,7 +310,7 @@ class Evaluator(Statements):
         if key is not None and (known := run.results.get(key)) is not None:
             return known
         run.spent += size if state.clock >= SERVING else closure.file.own_size(node)
-        run.spent += bounds.JOIN_BYTES * state.work
+        run.spent += bounds.JOIN_BYTES * state.work + bounds.LABEL_BYTES * len(labels)
         state.work = 0
         if run.spent > run.budget or self.frame.depth >= bounds.CALL_DEPTH:
             is_deep = run.spent <= run.budget

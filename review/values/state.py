@@ -171,6 +171,7 @@ class State:
         first = ways[0]
         for other in ways:
             if other is not first and other != first:
+                self.work += len(first) >> 3
                 return self.join(ways)
         return first
 
