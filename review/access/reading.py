@@ -19,7 +19,7 @@ from crossguard.review.access.rows import (
 from crossguard.review.access.ties import is_among, tied_to_caller
 from crossguard.review.flow import events as seen
 from crossguard.review.flow.events import Events, Fault, Reach
-from crossguard.review.flow.facts import Passed, Present, Requires, Skipped, join, passed
+from crossguard.review.flow.facts import Passed, Requires, Skipped, join, passed
 from crossguard.review.flow.labels import Key, Kind, Label, Spot
 from crossguard.review.flow.runner import step_name
 from crossguard.review.flow.unknown import CLAIMED
@@ -42,11 +42,8 @@ def row_of(route: Route, events: Events, read: Read) -> Row:
     unseen = (*route.unseen, *events.unseen)
     if any(guard.requires in (Requires.SIGN_IN, Requires.SECRET) for guard in guards) and not is_guarded:
         unseen = (*unseen, "whether its guard stands on every way through it")
-    elif not is_guarded and any(type(fact) is Present and fact.key[0] == "headers" for fact in facts):
-        unseen = (*unseen, "what it makes of the credential that it demands")
     unseen = (*unseen, *events.bounds)
     handler = _handler(route, events)
-    known = [test for own in events.tests for test in (own,)]
     return Row(
         route.kind,
         route.method,
@@ -64,7 +61,7 @@ def row_of(route: Route, events: Events, read: Read) -> Row:
         tuple(sorted(set(_flows(route, events)), key=repr)),
         tuple(dict.fromkeys(_lapses(route, events, facts))),
         tuple(sorted(events.bounds)),
-        verifies_secret=any(t.is_casual and t.identifies for t in known)
+        verifies_secret=any(t.is_casual and t.identifies for t in events.tests)
         or any(q.is_lookup and not lies_in_middleware(route, events, q.spot.frame) for q in events.queries),
         screens_hosts=events.screens_hosts,
         secrets=tuple(sorted(events.secrets)),

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from crossguard.review.flow.conditions import deciding, is_id, ties
 from crossguard.review.flow.events import Events, Query
 from crossguard.review.flow.labels import ME, Key
+from crossguard.review.flow.sql import EXCLUDED
 
 
 def links_of(query: Query) -> frozenset[Key]:
     """A row that is found by several ids ties them together. A filter such as a status ties nothing."""
     if query.links is not None:
         return query.links
-    picks = [column for column in deciding(query) if column.labels]
+    picks = [column for column in deciding(query) if column.labels and not column.name.endswith(EXCLUDED)]
     if query.operation == "upsert" and len(picks) > 1:
         # It makes the row that it does not find, so it proves nothing of the ids in it.
         picks = []

@@ -224,7 +224,8 @@ def _notes(file: ParsedFile, words: Sequence[_Word], holes: Collection[Hole]) ->
         if word and isinstance(word[0], Hole) and word[0].start in starts:
             yield (
                 f"If `{shown(file, word[0].node)}` starts with a dash, the program may still take it for an "
-                "option. Refuse such a value, or put -- before it if the program allows that."
+                "option. Refuse such a value, or put -- before it if the program allows that. "
+                "No shell expands ~ or $HOME in it any more."
             )
 
 

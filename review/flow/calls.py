@@ -208,7 +208,8 @@ class Calls:
                 return boolean(
                     NONE, frozenset(Proof(x.key, safety.HARMLESS) for x in labels if "#number" not in x.key)
                 )
-            return boolean(proofs, NONE) if not row.passes else (Atom(Text("0"), NONE, proofs), Atom(None))
+            refuted = frozenset(Proof(x.key, safety.qualities(row.refutes)) for x in labels if row.refutes)
+            return boolean(proofs, refuted) if not row.passes else (Atom(Text("0"), NONE, proofs), Atom(None))
         if row.returns == "this":
             return call.this
         if row.passes == "same" and call.arguments:

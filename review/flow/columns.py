@@ -6,7 +6,7 @@ from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Column, Query
 from crossguard.review.flow.facts import passed
 from crossguard.review.flow.labels import Kind
-from crossguard.review.flow.sql import column_before
+from crossguard.review.flow.sql import EXCLUDED, column_before
 from crossguard.review.flow.tables import table_of
 from crossguard.review.values import bounds
 from crossguard.review.values.things import (
@@ -48,9 +48,9 @@ def columns(context: Context, value: Value, name: str = "", way: tuple[Obj, ...]
                 is_compound = "_" in key and any(set(key.split("_")) == o.slots.keys() for o in objects(held))
                 is_operator = key in _OPERATORS or key[:1] in "$[" or thing.is_array or is_compound
                 inner = tuple(Atom(a.thing, a.labels, a.facts | atom.facts) for a in held)
-                yield from columns(
-                    context, inner, name if is_operator else f"{name}.{key}".lstrip("."), (*way, thing)
-                )
+                own_name = name if is_operator else f"{name}.{key}".lstrip(".")
+                is_negated = key in ("not", "notIn", "$ne", "$nin") and bool(name)
+                yield from columns(context, inner, own_name + EXCLUDED * is_negated, (*way, thing))
             bases = tuple(base for base in thing.proto if base.labels)
             # `const { ownerId, ...rest } = body` has taken that column away from the caller.
             taken = [key for key, held in thing.slots.items() if bases and held == UNDEFINED]

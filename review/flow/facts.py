@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from crossguard.resolver.body import Node
 from crossguard.review.flow.labels import DECODED, Key, Label, Shape, Spot
+from crossguard.review.flow.safety import HARMLESS
 from crossguard.review.values import bounds
 from crossguard.review.values.things import NONE, Facts, Labels, Site, Value, contents
 
@@ -216,8 +217,13 @@ def _proofs(extras: list[Facts]) -> Iterable[object]:
         if all(own):
             yield from (test for test in undecided if test.key == key)
     # `if (body) schema.parse(body)`
-    for fact in (fact for extra in extras for fact in extra if type(fact) is Proof and fact.shape):
-        if all(fact.key in table for table in tables):
+    parsed = [{fact for fact in extra if type(fact) is Proof and fact.shape} for extra in extras]
+    for fact in set[Proof]().union(*parsed):
+        is_parsed = (any(other.key == fact.key for other in own) for own in parsed)
+        if all(
+            was or table.get(fact.key, 0) & HARMLESS == HARMLESS
+            for was, table in zip(is_parsed, tables, strict=True)
+        ):
             yield fact
 
 

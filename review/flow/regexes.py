@@ -26,6 +26,7 @@ def when_matched(pattern: Regex) -> int | None:
     if "m" in pattern.flags or not all(branch.lstrip("(?:").startswith("^") for branch in branches):
         return 0
     safe = safety.SCALAR | (0 if any(matches(pattern, text) for text in _OPTIONS) else safety.NO_OPTION)
+    safe |= 0 if any(matches(pattern, text) for text in ("/a", "/a/b.txt")) else safety.UNROOTED
     safe |= 0 if any(matches(pattern, text) for text in _ACTIVE_TYPES) else safety.INERT
     if pattern.source.startswith(("^\\/", "^/")):
         safe |= safety.ROOTED | (0 if matches(pattern, "//a") else safety.ONE_SLASH)
@@ -58,6 +59,7 @@ def when_absent(pattern: Regex) -> int | None:
     if compiled(pattern) is None:
         return None
     safe = sum(bit for character, bit in CHARACTERS.items() if _takes(pattern, character))
+    safe |= safety.UNROOTED if matches(pattern, "/a") else 0
     safe |= safety.NO_DOT_DOT if _takes(pattern, "..") or _takes(pattern, ".") else 0
     return safe | (safety.NO_PROTO if matches(pattern, "__proto__") else 0)
 

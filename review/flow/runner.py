@@ -189,8 +189,8 @@ class _Request:
                 self._context.acted_on(passed(state.joined(ways)), spot, is_refusal=True)
         elif state.is_alive and style.goes_on == "return" and not onward.paths:
             ways = [a.facts for a in result if not is_response(a) and RESPONDED not in a.facts | state.facts]
-            state.facts = frozenset(_upheld(fact) for fact in state.facts)
-            ways = [frozenset(map(_upheld, way)) for way in ways]
+            state.facts = _upheld(state.facts, Refused)
+            ways = [_upheld(way, Refused) for way in ways]
         if ways:
             state.learn(state.joined(ways))
             self._context.act(step.site.node, is_weighty=False)
@@ -202,7 +202,7 @@ class _Request:
             state.merge(mark, onward.paths)
             self._context.act(step.site.node, is_weighty=False)
             state.facts = frozenset(fact for fact in state.facts if type(fact) is not Caught)
-        elif _is_known(step.value) or not is_closed:
+        elif not closures(step.value) or not is_closed:
             self._events.unseen += [] if is_closed or _is_listed(step.value) else [step_name(step)]
         return True
 
@@ -213,9 +213,7 @@ class _Request:
             return
         served = [a for a in result if not is_refused(a.facts | state.facts) and not sinks.is_error((a,))]
         calm = [atom for atom in served if not any(type(fact) is Caught for fact in atom.facts)]
-        events.endings += [
-            frozenset(map(_upheld_at_end, state.facts | atom.facts)) for atom in calm or served
-        ]
+        events.endings += [_upheld(state.facts | atom.facts, Refused, Caught) for atom in calm or served]
         function = next(iter(closures(step.value)), None)
         node = function.node if function else step.site.node
         self._machine.frame.file = function.file if function else step.site.file
@@ -300,18 +298,10 @@ class _Request:
         return schemas.constrained(context, value, shape) if shape else value
 
 
-def _upheld(fact: object) -> object:
-    """A framework stops the request once it has been answered."""
-    is_answered = hasattr(fact, "despite") and type(fact.despite) is Refused
-    return replace(fact, despite=None) if is_answered else fact  # type: ignore[type-var]
-
-
-def _upheld_at_end(fact: object) -> object:
-    return replace(fact, despite=None) if getattr(fact, "despite", None) else fact  # type: ignore[type-var]
-
-
-def _is_known(value: Value) -> bool:
-    return not closures(value)
+def _upheld(facts: Facts, *causes: type) -> Facts:
+    """A framework stops a request once it has been answered, so a test holds though the code went on."""
+    outlived = [test for test in passed(facts) if type(test.despite) in causes]
+    return facts.difference(outlived).union(replace(test, despite=None) for test in outlived)
 
 
 def _is_listed(value: Value) -> bool:

@@ -26,8 +26,8 @@ LOCAL = ROOTED | ONE_SLASH | NO_SLASH_BACKSLASH
 """It starts with `/`, and not with `//` or `/\\`."""
 
 # These say what has been done to it, and make nothing safe by themselves.
-NORMALISED, RELATIVE, JSON, AMONG_WORDS, MARKUP, SCREENED, URL_PART, OVERRIDES = (
-    1 << position for position in range(32, 40)
+NORMALISED, RELATIVE, JSON, AMONG_WORDS, MARKUP, SCREENED, URL_PART, OVERRIDES, UNROOTED = (
+    1 << position for position in range(32, 41)
 )
 
 QUALITIES: dict[Quality, int] = {
@@ -47,6 +47,7 @@ QUALITIES: dict[Quality, int] = {
     "normalised": SCALAR | NORMALISED,
     "relative": SCALAR | RELATIVE,
     "confined": CONFINED,
+    "unrooted": UNROOTED,
     "host": HOST,
     "media-type": HARMLESS & ~INERT,
     "markup": SCALAR | MARKUP,
@@ -59,7 +60,7 @@ _ENOUGH = {
     Hazard.OPTION: NO_OPTION | NORMALISED | ROOTED | HOST,
     Hazard.MEDIA_TYPE: INERT,
     Hazard.CODE: JSON,
-    Hazard.PATH: CONFINED | NO_DOT_DOT,
+    Hazard.PATH: CONFINED,
     Hazard.REQUEST: HOST | ROOTED,
     Hazard.REDIRECT: HOST,
     Hazard.REGEX: REGEX,
@@ -133,7 +134,9 @@ def is_safe(hazard: Hazard, safe: int, lead: str) -> bool:
         case Hazard.CODE | Hazard.TEMPLATE:
             return lacks("(`")
         case Hazard.PATH:
-            return lacks("/") or lacks(".") or ("?" in lead and not safe & NORMALISED) or "://" in lead
+            # With nothing before it, `/etc/passwd` needs no dots.
+            is_below = bool(lead or safe & UNROOTED) and (bool(safe & NO_DOT_DOT) or lacks("."))
+            return is_below or lacks("/") or ("?" in lead and not safe & NORMALISED) or "://" in lead
         case Hazard.REQUEST:
             return lacks(".:") or (lacks("/") and not lead)
         case Hazard.REDIRECT:

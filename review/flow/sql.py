@@ -7,6 +7,8 @@ from functools import lru_cache
 
 from crossguard.review.values.things import HOLE
 
+EXCLUDED = " (not)"
+"""After the name of a column that must differ from the value, which ties nothing to anything."""
 _OPERATIONS = {
     "SELECT": "list",
     "INSERT": "create",
@@ -84,4 +86,11 @@ def column_before(lead: str) -> tuple[str, bool]:
     clause = clauses[-1].lower() if clauses else ""
     if clause == "values" and (row := re.search(r"(?is)values\s*\((.*)", lead)):
         return str(re.sub(r"\([^()]*\)", "", row[1]).count(",")), True
-    return compared[1] if compared else "", clause in ("set", "values", "limit", "offset", "order")
+    is_negated = compared is not None and re.search(r"!=|<>", compared[0]) is not None
+    return (compared[1] + EXCLUDED * is_negated) if compared else "", clause in (
+        "set",
+        "values",
+        "limit",
+        "offset",
+        "order",
+    )

@@ -195,7 +195,7 @@ def _replaced(context: Context, name: str, call: Invocation) -> Value:
     pattern, replacement = argument(call.arguments, 0), argument(call.arguments, 1)
     thing, original = pattern[0].thing, call.this[0].thing
     is_global = name == "replaceAll" or (type(thing) is Regex and "g" in thing.flags)
-    removed = _absent(pattern) if is_global else 0
+    removed = _absent(pattern) if is_global else (_absent(pattern) or 0) & safety.UNROOTED
     # With `'` turned into `\'`, a backslash of the caller's frees the quote again.
     is_escape = re.fullmatch(r"\\(.|\$[&1])", string(replacement) or "") is not None
     labels = set()
@@ -312,7 +312,12 @@ def _of_prefix(label: Label, prefix: str) -> tuple[int | None, int]:
             return 0, safety.CONFINED
         # `/srv/files` is also the start of `/srv/files-old`.
         return (safety.CONFINED if prefix.endswith(("/", "\\")) else None), 0
-    missing = {"//": safety.ONE_SLASH, "/\\": safety.NO_SLASH_BACKSLASH, "-": safety.NO_OPTION}.get(prefix, 0)
+    missing = {
+        "/": safety.UNROOTED,
+        "//": safety.ONE_SLASH,
+        "/\\": safety.NO_SLASH_BACKSLASH,
+        "-": safety.NO_OPTION,
+    }.get(prefix, 0)
     if prefix in ("video/", "audio/"):
         return safety.INERT, 0
     if prefix[:1].isalpha() and not safety.fixes_host(prefix):

@@ -49,7 +49,7 @@ class SourceKind(StrEnum):
 Quality = Literal[
     "harmless", "scalar", "html-text", "html", "sql", "shell", "regex", "file-name", "segment",
     "percent-encoded", "url-encoded", "json", "normalised", "relative", "confined", "host", "decoded", "part",
-    "digest", "url", "markup", "media-type",
+    "digest", "url", "markup", "media-type", "unrooted",
 ]  # fmt: skip
 Operation = Literal["read", "list", "create", "update", "delete", "upsert"]
 Action = Literal[
@@ -84,6 +84,8 @@ class Row(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     passes: Literal["", "nothing", "same", "text"] = ""
     makes: tuple[Quality, ...] = ()
     proves: tuple[Quality, ...] | None = None
+    refutes: tuple[Quality, ...] = ()
+    """What a false answer shows of the first argument."""
     demands: tuple[Quality, ...] = ()
     """What holds of the places `at` afterwards, since the call throws otherwise."""
     calls: tuple[str, ...] = ()

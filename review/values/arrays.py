@@ -2,12 +2,12 @@
 
 from crossguard.resolver.body import ELEMENT
 from crossguard.review.values.comparisons import FOUND_AT, compare
-from crossguard.review.values.expressions import NUMBER
 from crossguard.review.values.machine import Machine
 from crossguard.review.values.members import assign_member, indexed
 from crossguard.review.values.statements import keys, rounds_of
 from crossguard.review.values.things import (
     NONE,
+    NUMBER,
     UNDEFINED,
     UNKNOWN,
     Atom,

@@ -135,7 +135,7 @@ def _text_method(machine: Machine, atom: Atom, name: str, arguments: list[Value]
         if (name == "match" and constants and type(constants[0]) is Regex) and (
             (answer := matches(constants[0], text)) is not None
         ):
-            return (Atom(SOME_TEXT, atom.labels), *UNKNOWN[:0]) if answer else UNDEFINED
+            return one(SOME_TEXT, atom.labels) if answer else UNDEFINED
         try:
             result = _TEXT_METHODS[name](text, *constants)
         except (KeyError, TypeError, ValueError, OverflowError):

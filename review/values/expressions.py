@@ -36,6 +36,7 @@ from crossguard.review.values.things import (
     GLOBAL,
     HOLE,
     NONE,
+    NUMBER,
     SERVING,
     UNDEFINED,
     UNKNOWN,
@@ -59,7 +60,6 @@ from crossguard.review.values.things import (
 )
 
 Rule = Callable[[Any, Scope], Value]
-NUMBER = Opaque(GLOBAL, ("Number", "()"))
 _GLOBAL = Atom(Opaque(GLOBAL))
 TYPE_OF = "typeof"
 _LOGICAL = frozenset({"&&", "||", "??"})

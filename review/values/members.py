@@ -5,7 +5,7 @@ from crossguard.review.values import bounds
 from crossguard.review.values.machine import Machine
 from crossguard.review.values.modules import Modules
 from crossguard.review.values.things import (
-    GLOBAL,
+    NUMBER,
     SERVING,
     UNDEFINED,
     UNKNOWN,
@@ -30,7 +30,6 @@ from crossguard.review.values.things import (
 
 KEYS = "[keys]"
 """The slot for data that was used as a key."""
-_LENGTH = Opaque(GLOBAL, ("Number", "()"))
 
 
 def read_member(machine: Machine, modules: Modules, owner: Value, name: str, node: Node) -> Value:
@@ -133,9 +132,9 @@ def _length(machine: Machine, array: Obj) -> Value:
     """`if (!rows.length)` is a test of the rows."""
     held = [atom for value in array.slots.values() for atom in value]
     if not held:
-        return one(_LENGTH)
+        return one(NUMBER)
     facts = machine.state.joined([atom.facts for atom in held])
-    return Atom(_LENGTH, machine.domain.computed([tuple(held)]), facts), Atom(0.0)
+    return Atom(NUMBER, machine.domain.computed([tuple(held)]), facts), Atom(0.0)
 
 
 def _held(machine: Machine, owner: Obj, value: Value, holder: Value, node: Node) -> Value:

@@ -163,6 +163,7 @@ TRUE: Value = (Atom(True),)
 FALSE: Value = (Atom(False),)
 BOOLEAN: Value = TRUE + FALSE
 GLOBAL = "global"
+NUMBER = Opaque(GLOBAL, ("Number", "()"))
 PRIMITIVES = frozenset({str, float, bool, type(None)})
 
 

@@ -1,5 +1,6 @@
 """Takes many files through the pipeline: the checks alone, or with the model's reviews."""
 
+import gc
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from crossguard.review.libraries.declared import quieting
 from crossguard.review.pipeline import Inspection, Skipped
 from crossguard.review.report import Outcome
 from crossguard.review.scope.scope import Scope
+from crossguard.review.store.forks import collector_paused
 from crossguard.server.cli.callers import with_callers
 from crossguard.server.cli.plan import Plan
 from crossguard.server.cli.run import Run
@@ -27,7 +29,10 @@ from crossguard.server.wording import counted
 def run_checks(plan: Plan) -> tuple[Reviewed, ...]:
     if plan.targets:
         # The progress bar has a thread, and a process that has threads cannot fork safely.
-        plan.inspector.routes()
+        with collector_paused():
+            plan.inspector.routes()
+            # The map lives to the end, so the collector would only search it in vain.
+            gc.freeze()
     files = []
     with progress("Checking") as advance:
         advance(0, len(plan.targets))

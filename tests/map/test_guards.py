@@ -102,3 +102,27 @@ def test_a_right_to_look_is_not_one_to_change(application):
     app.put("/c", signedIn, needs("plan:read"), (req, res) => clear(req, res));"""
     assert titles(application, routes) == ["PUT /c requires less than its siblings"]
     assert titles(application, replaced(routes, "plan:read", "plan:delete")) == []
+
+
+def test_a_guard_after_the_handler_guards_nothing(application):
+    route = 'const show = (req, res) => res.json({}); app.get("/a", signedIn, show);'
+    assert [row.access for row in application.routes(express(route))] == ["guarded"]
+    late = replaced(route, "signedIn, show", "show, signedIn")
+    assert [row.access for row in application.routes(express(late)) if row.path] == ["anonymous"]
+
+
+def test_a_condition_that_leaves_a_row_out_does_not_tie_it(application):
+    check = "await prisma.note.updateMany({ where: { userId: req.user.id, id: { not: req.body.noteId } } });"
+    assert len(titles(application, replaced(TAG, "CHECK", check))) == 1
+
+
+def test_a_column_that_only_staff_can_fill_is_not_the_callers(application):
+    route = """app.get("/stats", signedIn, staff, (req, res) => res.json({}));
+    app.put("/me", signedIn, async (req, res) => {
+      const data = {};
+      if (TEST) data.role = req.body.role;
+      await prisma.user.update({ where: { id: req.user.id }, data });
+      res.end();
+    });"""
+    assert len(titles(application, replaced(route, "TEST", "req.body.role"))) == 1
+    assert titles(application, replaced(route, "TEST", 'req.user.role === "admin"')) == []

@@ -47,6 +47,31 @@ SINKS = {
         'if (x.startsWith("-")) return; cp.spawn("git", ["log", x])',
         "command information",
     ),
+    "a path with no dots that may start at the root": (
+        'if (x.includes("..")) return; fs.readFileSync(x)',
+        'if (x.includes("..") || path.isAbsolute(x)) return; fs.readFileSync(x)',
+        "path error",
+    ),
+    "what was compressed": (
+        'eval(require("zlib").gunzipSync(x).toString())',
+        'eval(require("zlib").gunzipSync("a").toString())',
+        "command error",
+    ),
+    "a time zone that was tried": (
+        "db.query(`SELECT now() AT TIME ZONE '${x}' FROM a`)",
+        "Intl.DateTimeFormat([], { timeZone: x }); db.query(`SELECT now() AT TIME ZONE '${x}' FROM a`)",
+        "sqli error",
+    ),
+    "a schema on one way only": (
+        'if (!x.startsWith("a_")) z.enum(["b"]).parse(x); eval(x)',
+        'if (x) z.enum(["b"]).parse(x); eval(x)',
+        "command error",
+    ),
+    "base64": (
+        "cp.exec(`echo ${Buffer.from(x).toString()}`)",
+        'cp.exec(`echo ${Buffer.from(x).toString("base64")}`)',
+        "command error",
+    ),
     "a line end in a command": (
         "if (/[;&|`$]/.test(x)) return; cp.exec(`ls ${x}`)",
         "if (/[;&|`$\\n]/.test(x)) return; cp.exec(`ls ${x}`)",
@@ -181,3 +206,18 @@ SERVERS = {
 @table("server", SERVERS)
 def test_a_small_file_server(application, server):
     assert application.findings(f'const fs = require("fs");\n{server}') == ["path error"]
+
+
+def test_what_a_failed_parse_hands_back_is_not_what_a_passed_one_does(application):
+    fixture = handler("""
+        const read = (raw) => {
+          const result = z.object({ a: z.string() }).safeParse(raw);
+          let body = raw, error;
+          if (result.success) body = result.data; else error = () => res.sendStatus(400);
+          return { body, error };
+        };
+        const { body, error } = read(req.body);
+        if (error) return error();
+        eval(body.FIELD)""")
+    assert application.findings(replaced(fixture, "FIELD", "a")) == ["command error"]
+    assert application.findings(replaced(fixture, "FIELD", "b")) == []
