@@ -72,7 +72,8 @@ class Runner:
             end = Step(Role.HANDLER, UNKNOWN, step.site, step.handlers)
             route = Route("middleware", ANY, HOLE, step.site, (step, end), own := Read())
             events = _run(self._machine, self._context, route, [step], own)
-            is_idle = not (events.leaves_trace or events.unseen or any(r.tests for r in events.refusals))
+            is_felt = events.leaves_trace or events.unseen or events.endings
+            is_idle = not (is_felt or any(refusal.tests for refusal in events.refusals))
             self._idle[key] = is_idle, own
         is_idle, own = self._idle[key]
         read.shared.add(own)
