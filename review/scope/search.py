@@ -15,7 +15,7 @@ from crossguard.review.scope.selection import Selection
 from crossguard.review.scope.units import Unit, Units
 from crossguard.review.values.machine import Interest
 
-_SHARES = {Rank.DECIDING: 1.0, Rank.DIRECT: 1.0, Rank.FED: 0.55, Rank.NEAR: 0.35, Rank.ASIDE: 0.2}
+_SHARES = {Rank.DECIDING: 1.0, Rank.DIRECT: 1.0, Rank.FED: 0.5, Rank.NEAR: 0.35, Rank.ASIDE: 0.2}
 """How full the budget may be with code of each rank. The reviewer can ask for the rest."""
 _FARTHEST_DECIDING = 5
 """Further down, the way of request data runs through plumbing that every route shares."""
