@@ -76,12 +76,22 @@ _NUMBERS = frozenset(
         "toLocaleString",
         "localeCompare",
         "charCodeAt",
-        "lastIndexOf",
         "search",
     ]
 )
 _SEARCHES = frozenset(
-    {"includes", "has", "startsWith", "endsWith", "indexOf", "test", "match", "exec", "matchAll"}
+    {
+        "includes",
+        "has",
+        "startsWith",
+        "endsWith",
+        "indexOf",
+        "lastIndexOf",
+        "test",
+        "match",
+        "exec",
+        "matchAll",
+    }
 )
 METHODS = _KEEPS | _CUTS | _NUMBERS | _SEARCHES | {"split", "replace", "replaceAll", "join", "get", "getAll"}
 _POSITIONAL = safety.LOCAL | safety.NORMALISED | safety.RELATIVE
@@ -251,9 +261,9 @@ def _search(context: Context, name: str, subject: Value, pattern: Value, node: N
             if_true |= {fact for fact in equal if others is subject or type(fact) is not Proof}
             if_false |= unequal
     answer = boolean(frozenset(if_true), frozenset(if_false))
-    if name == "indexOf":
+    if name in ("indexOf", "lastIndexOf"):
         at_start = NONE.union(*[_proved("startsWith", label, pattern, node)[0] for label in labels])
-        return one(Opaque(FOUND_AT, (), (answer, at_start)))
+        return one(Opaque(FOUND_AT, (), (answer, at_start)), machine.domain.computed([subject]))
     if name not in ("match", "exec", "matchAll", "test"):
         return answer
     captured = regexes.when_matched(Regex(f"^(?:{_groups(sought)})$", "")) if type(sought) is Regex else None

@@ -126,7 +126,7 @@ class Modules:
     def whole(self, path: str) -> Value:
         """What `require` gives."""
         self._machine.run.read.questions.add((Asked.EXPORTS, path, "?"))
-        if not self.workspace.is_commonjs(path):
+        if not self._is_commonjs(path):
             return one(Namespace(path))
         module = self.load(path)
         return module.commonjs.slots["exports"] if module else gap(path)
@@ -136,7 +136,7 @@ class Modules:
         machine.run.read.questions.add((Asked.EXPORT, path, name))
         if stand_in := machine.domain.stand_ins(path).get(name):
             return stand_in
-        if self.workspace.is_commonjs(path):
+        if self._is_commonjs(path):
             whole = self.whole(path)
             return slot(whole, name) or (whole if name == "default" else machine.member(whole, name, node))
         lookup = self.workspace.lookup(path, name)
@@ -163,6 +163,13 @@ class Modules:
             if binding := next((b for b in declare.bindings if b.start <= offset < b.end), None):
                 return module, declare, binding
         return (module, around[0], next(iter(around[0].bindings), None)) if around else None
+
+    def _is_commonjs(self, path: str) -> bool:
+        """`const api = module.exports; api.find = …` shows no export until it is run."""
+        if self.workspace.is_commonjs(path):
+            return True
+        is_script = path.endswith((".js", ".cjs")) and self.workspace.obstacle(path) is None
+        return is_script and not self.exported_names(path)
 
     def _defined(self, definition: Definition, name: str, node: Node) -> Value:
         if definition.offset is None:

@@ -146,6 +146,11 @@ def test_the_trace_shows_the_test_that_was_not_enough(application):
     ]
 
 
+def test_a_cut_at_a_place_that_was_searched_for_may_be_enough(application):
+    body = 'const at = x.lastIndexOf("/"); if (at !== -1) x = x.slice(at + 1); fs.readFileSync("a/" + x)'
+    assert application.findings(handler(body)) == ["path warning"]
+
+
 def test_a_doubtful_value_that_spreads_is_one_finding(application):
     reads = ";\n".join(f'fs.readFileSync("{folder}/" + y)' for folder in "abcde")
     application.load(handler(f'const y = require("tidy")(x);\n{reads}'))
@@ -221,3 +226,15 @@ def test_what_a_failed_parse_hands_back_is_not_what_a_passed_one_does(applicatio
         eval(body.FIELD)""")
     assert application.findings(replaced(fixture, "FIELD", "a")) == ["command error"]
     assert application.findings(replaced(fixture, "FIELD", "b")) == []
+
+
+def test_exports_that_are_added_under_another_name(application):
+    fixture = """
+        //- app.js
+        const run = require("./run");
+        require("express")().get("/a", (req, res) => res.json(run.it(req.query.code)));
+        //- run.js
+        const run = module.exports;
+        run.it = (code) => eval(code);
+    """
+    assert application.findings(fixture) == ["command error"]
