@@ -100,7 +100,7 @@ class Checker:
         return self._current
 
     def _new_search(self) -> UntracedSearch:
-        return UntracedSearch(self._workspace, self._catalogue, self._checkpoint)
+        return UntracedSearch(self._workspace, self._catalogue, lambda: self._checkpoint())
 
 
 def _unfinished(cause: str) -> str:
