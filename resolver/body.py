@@ -366,6 +366,16 @@ def walk_own(node: Node) -> Iterator[Node]:
             pending += reversed(children(current))
 
 
+def way_to(root: Node, node: Node) -> Iterator[Node]:
+    """What lies around `node`, from `root` inward. Unlike a file's `ancestors`, it needs no table."""
+    while root is not node:
+        yield root
+        inner = [child for child in children(root) if child.start <= node.start and node.end <= child.end]
+        if not inner:
+            return
+        root = inner[-1]
+
+
 def bare(node: Node) -> Node:
     """The expression without the casts and `await`s around it."""
     while True:

@@ -20,6 +20,8 @@ class Job(Struct, array_like=True, eq=False):
     known_digest: str = ""
     """Content with this digest is not parsed again."""
     wants_body: bool = False
+    wants_facts: bool = True
+    """With neither, it only asks whether the file is intact."""
 
     def read(self) -> tuple[Source | Unreadable, Stamp | None]:
         if self.data is None:
@@ -35,6 +37,7 @@ class Outcome(Struct, array_like=True, gc=False):
     facts: FileFacts | None = None
     unreadable: Unreadable | None = None
     body: Body | None = None
+    is_intact: bool = False
 
 
 def write_frame(stream: IO[bytes], payload: bytes) -> None:

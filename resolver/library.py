@@ -2,9 +2,11 @@
 
 import os
 from collections import OrderedDict
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Iterator, Set
+from contextlib import contextmanager
 from weakref import WeakValueDictionary
 
+from crossguard.resolver.ahead import ReadAhead
 from crossguard.resolver.body import Block, Body
 from crossguard.resolver.disk import badly_named, digest_of, stamp_of
 from crossguard.resolver.facts import FileFacts
@@ -18,6 +20,7 @@ from crossguard.resolver.stored_facts import StoredFacts
 from crossguard.resolver.workers import Backlog, run_now
 
 _BODIES_PER_WORKER = 4
+_WORTH_READING_AHEAD = 50
 _SMALLEST_WEIGHT = 1_000
 
 
@@ -34,6 +37,7 @@ class Library:
         self._requested: dict[str, Job] = {}
         self._bodies: OrderedDict[str, ParsedFile | Unreadable] = OrderedDict()
         self._weight = 0
+        self._ahead: ReadAhead | None = None
         self._held: WeakValueDictionary[str, ParsedFile] = WeakValueDictionary()
         """Bodies that have not changed, for as long as a caller holds on to them."""
 
@@ -87,23 +91,46 @@ class Library:
                 wanted[source.path] = source
             else:
                 break
-        jobs = [Job(self._root, path, source.data, wants_body=True) for path, source in wanted.items()]
+        jobs = []
+        for path, source in wanted.items():
+            early = self._ahead.outcome(path) if self._ahead and path in self.known else None
+            if early and early.body and early.digest == source.digest:
+                self._take_body(source, early)
+            else:
+                jobs.append(
+                    Job(self._root, path, source.data, wants_body=True, wants_facts=path not in self.known)
+                )
         for job, outcome in run_now(jobs, _BODIES_PER_WORKER) if jobs else ():
+            self._take_body(wanted[job.path], outcome)
+
+    @contextmanager
+    def reading_ahead(self, paths: Iterable[str]) -> Iterator[None]:
+        jobs = [
+            Job(self._root, path, wants_body=True, wants_facts=False) for path in paths if is_unicode(path)
+        ]
+        self._ahead = ReadAhead(jobs) if len(jobs) >= _WORTH_READING_AHEAD else None
+        try:
+            yield
+        finally:
+            if self._ahead:
+                self._ahead.close()
+            self._ahead = None
+
+    def find_intact(self, paths: Iterable[str]) -> None:
+        readable = (path for path in paths if isinstance(self.known.get(path), FileFacts))
+        jobs = [Job(self._root, path, wants_facts=False) for path in readable]
+        for job, outcome in run_now(jobs) if jobs else ():
             self.parse_count += 1
-            if job.path not in self.known and (facts := outcome.facts or outcome.unreadable):
-                self._know(job.path, facts)
-            if outcome.body:
-                if not outcome.body.hidden and is_unicode(job.path):
-                    self._stored.put_intact(job.path, wanted[job.path].digest)
-                self._keep_body(job.path, ParsedFile(wanted[job.path], outcome.body))
-            elif outcome.unreadable:
-                self._keep_body(job.path, outcome.unreadable)
+            if outcome.is_intact:
+                self._stored.put_intact(job.path, outcome.digest)
 
     def unparsed(self, source: Source) -> ParsedFile:
         """Its body is read when it is first asked for, on any thread."""
 
         def read() -> Body:
-            ((_, outcome),) = run_now([Job(self._root, source.path, source.data, wants_body=True)])
+            ((_, outcome),) = run_now(
+                [Job(self._root, source.path, source.data, wants_body=True, wants_facts=False)]
+            )
             return outcome.body or Body(Block(0, len(source.data), []), [], [], [(0, len(source.data))])
 
         return DeferredFile(source, read)
@@ -123,6 +150,18 @@ class Library:
         self.backlog.close()
         self._requested.clear()
         self._files.being_read.clear()
+
+    def _take_body(self, source: Source, outcome: Outcome) -> None:
+        path = source.path
+        self.parse_count += 1
+        if path not in self.known and (facts := outcome.facts or outcome.unreadable):
+            self._know(path, facts)
+        if outcome.body:
+            if not outcome.body.hidden and is_unicode(path):
+                self._stored.put_intact(path, source.digest)
+            self._keep_body(path, ParsedFile(source, outcome.body))
+        elif outcome.unreadable:
+            self._keep_body(path, outcome.unreadable)
 
     def _jobs_for(self, paths: Iterable[str]) -> list[Job]:
         """Settles at once the files that need no worker."""

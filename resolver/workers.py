@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
+from typing import IO
 
 from msgspec import DecodeError, msgpack
 
@@ -155,7 +156,7 @@ class Worker:
             process.kill()
 
     def _exchange(self, jobs: Sequence[Job]) -> Iterator[Outcome]:
-        process = self._process = self._process or _start_process(self._niceness)
+        process = self._process = self._process or start_process(self._niceness)
         assert process.stdin
         assert process.stdout
         write_frame(process.stdin, msgpack.encode(jobs))
@@ -198,13 +199,15 @@ def stop_spare_workers() -> None:
         _spares.pop().stop()
 
 
-def _start_process(niceness: int) -> subprocess.Popen[bytes]:
+def start_process(
+    niceness: int, jobs: IO[bytes] | int = subprocess.PIPE, replies: int = subprocess.PIPE
+) -> subprocess.Popen[bytes]:
     """Isolated, and without the working folder on its path, so that it imports nothing from a repository."""
     search_path = [entry for entry in sys.path if os.path.isabs(entry) and not _is_working_folder(entry)]
     process = subprocess.Popen(
         [sys.executable, "-I", "-S", "-c", _START, *search_path],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
+        stdin=jobs,
+        stdout=replies,
         stderr=subprocess.DEVNULL,
         cwd=os.path.abspath(os.sep),
     )

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -237,6 +238,11 @@ class Workspace:
         """Whether it is known, without a parse, that its body facts can be read and hide nothing."""
         return self._stored.is_intact(real := self._real(path), self.digest(real))
 
+    def find_intact(self, paths: Iterable[str]) -> None:
+        """Settles `is_intact` for many files side by side, which costs little more than parsing them."""
+        if self.store is not None:
+            self._library.find_intact(self._real(path) for path in paths if not self.is_intact(path))
+
     def glance(self, path: str) -> ParsedFile | Unreadable:
         """As `parsed`, for a caller that seldom needs the body and does not compare nodes."""
         if self._library.recent_body(real := self._real(path)) is None and self.is_intact(real):
@@ -265,6 +271,13 @@ class Workspace:
         self._library.load_bodies(
             source for source in map(self.source, missing) if isinstance(source, Source)
         )
+
+    def reading_ahead(self, paths: Iterable[str]) -> AbstractContextManager[None]:
+        """Meanwhile an idle core reads the bodies of these files, in order, for `parsed` to find."""
+        return self._library.reading_ahead(paths)
+
+    def imported_paths(self, path: str) -> list[str]:
+        return [target for link in self._exports.links(self._real(path)) if (target := source_path(link))]
 
     def resolve(self, importer: str, specifier: str) -> Resolution:
         importer = self._real(importer)

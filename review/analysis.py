@@ -1,13 +1,15 @@
 """The map of a workspace, kept current by running again only what a change has touched."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.stored_facts import FactStore
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.access.rows import Lapse, Row
-from crossguard.review.engine import Engine, functions_run, without_helpers
+from crossguard.review.engine import Engine, functions_run, unreached, without_helpers
 from crossguard.review.libraries.catalogue import Catalogue
 from crossguard.review.routes.route import Route
 from crossguard.review.store.codec import Packed, absorb, pack
@@ -37,6 +39,13 @@ class Effort:
     rows: int = 0
 
 
+class _Map(NamedTuple):
+    revision: int
+    rows: Sequence[Row]
+    lapses: list[Lapse]
+    unreached: Sequence[Row]
+
+
 class Analysis:
     """Every answer is of the workspace as it is now. If `checkpoint` raises, finished rows are kept."""
 
@@ -53,17 +62,21 @@ class Analysis:
         self._checkpoint = checkpoint
         self._saved = SavedMaps(store, workspace, catalogue) if store else None
         self._saves = self._unsaved = self._grafts = 0
-        self._map: tuple[int, Sequence[Row], list[Lapse]] | None = None
+        self._map: _Map | None = None
         self._apart: tuple[int, Engine] | None = None
         self._forget()
 
     def rows(self) -> Sequence[Row]:
         """The whole map. The same object for as long as the workspace is unchanged."""
-        return self._current()[1]
+        return self._current().rows
 
     def start_up_lapses(self) -> list[Lapse]:
         """Those of code that runs before any request."""
-        return self._current()[2]
+        return self._current().lapses
+
+    def unreached(self) -> Sequence[Row]:
+        """Of the functions that build SQL or a command, and that no route runs."""
+        return self._current().unreached
 
     @property
     def routes(self) -> list[Route]:
@@ -89,19 +102,19 @@ class Analysis:
         self._revision: int | None = None
         """At which the memory was last held against the workspace."""
 
-    def _current(self) -> tuple[int, Sequence[Row], list[Lapse]]:
-        while self._map is None or self._map[0] != self._workspace.revision:
+    def _current(self) -> _Map:
+        while self._map is None or self._map.revision != self._workspace.revision:
             revision = self._workspace.revision
             try:
                 with collector_paused():
-                    self._map = revision, *self._update()
+                    self._map = self._update()
             finally:
                 # A file has changed while it was read, and no result can tell which version it saw.
                 if self._workspace.revision != revision:
                     self._forget()
         return self._map
 
-    def _update(self) -> tuple[list[Row], list[Lapse]]:
+    def _update(self) -> _Map:
         workspace, revision = self._workspace, self._workspace.revision
         digests = {path: workspace.digest(path) for path in workspace.paths()}
         saved = self._saved if workspace.is_indexed else None
@@ -122,7 +135,8 @@ class Analysis:
         if saved and is_new and is_due and revision == workspace.revision:
             saved.save(self._memory, digests)
             self._saves, self._unsaved = self._saves + 1, 0
-        return [*rows[: len(placed)], *without_helpers(rows[len(placed) :])], sorted(lapses, key=repr)
+        rows, presumed = rows[: len(placed)], rows[len(placed) :]
+        return _Map(revision, rows + without_helpers(presumed), sorted(lapses, key=repr), unreached(presumed))
 
     def _catch_up(self, digests: dict[str, str]) -> int:
         """Forgets what no longer holds, and moves the rest to its new lines. Counts the edited files."""
@@ -184,14 +198,15 @@ class Analysis:
     def _complete(self, answers: Answers) -> tuple[list[Slot], list[Slot]]:
         """The routes that were found and those that are presumed, each with its result."""
         memory = self._memory
-        if self._recorder:
-            self._recorder.answers = answers
-        elif memory.start_up is None or not all(
-            memory.slots[position].result for position in (*self._placed(), *self._loose())
-        ):
-            self._start(answers)
-        self._run(self._placed())
-        self._run(loose := self._loose())
+        with ExitStack() as stack:
+            if self._recorder:
+                self._recorder.answers = answers
+            elif memory.start_up is None or not all(
+                memory.slots[position].result for position in (*self._placed(), *self._loose())
+            ):
+                self._start(answers, stack)
+            self._run(self._placed())
+            self._run(loose := self._loose())
         return [memory.slots[position] for position in self._placed()], [memory.slots[n] for n in loose]
 
     def _placed(self) -> list[int]:
@@ -203,9 +218,11 @@ class Analysis:
         reached = functions_run(slot.result.row for slot in slots if slot.result and not slot.is_presumed)
         return [n for n, slot in enumerate(slots) if slot.is_presumed and slot.site not in reached]
 
-    def _start(self, answers: Answers) -> None:
+    def _start(self, answers: Answers, stack: ExitStack) -> None:
         engine = Engine(self._workspace, self._catalogue, self._checkpoint)
         engine.reuse(self._trees, self._memory.surveyed)
+        if self._workspace.is_indexed and not self._trees.files:
+            stack.enter_context(self._workspace.reading_ahead(engine.likely_files()))
         recorder = Recorder(engine, self._memory, answers)
         recorder.start()
         # Shared work that was cut short would spoil the engine, so from now on it stops only between rows.

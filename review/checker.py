@@ -15,7 +15,6 @@ from crossguard.review.libraries.catalogue import with_library
 from crossguard.review.libraries.rows import LibraryFile
 from crossguard.review.report import Outcome, Stage
 from crossguard.review.rules.code import Code
-from crossguard.review.untraced import UntracedSearch
 
 _log = logging.getLogger(__name__)
 
@@ -36,7 +35,7 @@ class Checker:
         self.base = BaseRoutes()
         self._catalogue = with_library(library)
         self._analysis = Analysis(workspace, self._catalogue, lambda: self._checkpoint(), workspace.store)
-        self._current: tuple[int, JudgedMap, UntracedSearch] | None = None
+        self._current: tuple[int, JudgedMap] | None = None
 
     @property
     def is_ready(self) -> bool:
@@ -63,17 +62,13 @@ class Checker:
 
     def check(self, target: ParsedFile) -> Outcome:
         try:
-            if self.is_ready:
-                _, judged, search = self._caught_up()
-                untraced = search.within(target, judged.functions_run(target.path))
-            else:
-                judged, untraced = self._alone(target.path), ()
-            findings = judged.findings(target.path)
+            judged = self.map if self.is_ready else self._alone(target.path)
+            findings, untraced = judged.findings(target.path), judged.untraced(target.path)
         except RecursionError:
-            return self._failed("its code is nested too deep")
+            return _failed("its code is nested too deep")
         except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError):
             _log.exception("The checks failed on %s", target.path)
-            return self._failed("a fault in Crossguard")
+            return _failed("a fault in Crossguard")
         bounds = sorted({bound for row in judged.handled_in(target.path) for bound in row.bounds})
         return Outcome((Stage.CHECKS,), findings, tuple(map(_unfinished, bounds)), untraced=untraced)
 
@@ -83,24 +78,20 @@ class Checker:
         rows = [replace(row, data=(), exposures=()) for row in engine.rows()]
         return JudgedMap(self._workspace, rows, engine.start_up_lapses())
 
-    def _failed(self, cause: str) -> Outcome:
-        """One file must not end a whole run. What was under way is lost, so nothing of it is kept."""
-        if self._current:
-            self._current = (*self._current[:2], self._new_search())
-        return Outcome(problems=(_unfinished(cause),))
-
-    def _caught_up(self) -> tuple[int, JudgedMap, UntracedSearch]:
+    def _caught_up(self) -> tuple[int, JudgedMap]:
         workspace = self._workspace
         # A file that is read may turn out to have changed, which makes another revision.
         while self._current is None or self._current[0] != workspace.revision:
             revision, rows = workspace.revision, self._analysis.rows()
             lost = list(self.base.losses(Code(workspace), rows))
-            judged = JudgedMap(workspace, rows, self._analysis.start_up_lapses(), lost)
-            self._current = revision, judged, self._new_search()
+            lapses, unreached = self._analysis.start_up_lapses(), self._analysis.unreached()
+            self._current = revision, JudgedMap(workspace, rows, lapses, lost, unreached)
         return self._current
 
-    def _new_search(self) -> UntracedSearch:
-        return UntracedSearch(self._workspace, self._catalogue, lambda: self._checkpoint())
+
+def _failed(cause: str) -> Outcome:
+    """One file must not end a whole run."""
+    return Outcome(problems=(_unfinished(cause),))
 
 
 def _unfinished(cause: str) -> str:

@@ -14,7 +14,7 @@ from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.paths import is_component
 from crossguard.resolver.source import Span
 from crossguard.review.findings import DefectClass, Finding, Place
-from crossguard.review.report import Untraced
+from crossguard.review.rules.untraced import Untraced
 
 KEYWORD = "crossguard-ignore"
 

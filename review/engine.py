@@ -17,7 +17,7 @@ from crossguard.review.roles import is_left_alone, is_test
 from crossguard.review.routes.conventions import Packages
 from crossguard.review.routes.discovery import Discovery, Survey, survey
 from crossguard.review.routes.presumed import may_hold_handlers, presumed_routes
-from crossguard.review.routes.route import Route
+from crossguard.review.routes.route import UNREACHED, Route
 from crossguard.review.values.evaluator import Evaluator
 from crossguard.review.values.reads import Read
 from crossguard.review.values.trees import Trees
@@ -64,12 +64,24 @@ class Engine:
         self._packages = Packages(self.workspace, self._catalogue)
         self._runner = Runner(self.machine, self._tracker.context)
 
+    def likely_files(self) -> list[str]:
+        """What the files of routes import at any remove, the nearest first. Views are seldom needed."""
+        found = self.survey
+        first = [*found.declaring, *found.nest, *(path for path, _ in found.conventional)]
+        paths, seen = [*first], set(first)
+        for path in paths:
+            inner = (one for one in self.workspace.imported_paths(path) if not one.endswith(("x", ".d.ts")))
+            paths += (new := [one for one in dict.fromkeys(inner) if one not in seen])
+            seen.update(new)
+        return [*paths[len(first) :], *(path for path in self.with_handlers if path not in seen)]
+
     def rows(self) -> Sequence[Row]:
         """The whole map, in this process and from nothing."""
         routes, presumed = self.routes, self.presumed
         placed = [self.row(route) for route in routes]
         reached = functions_run(placed)
-        return [*placed, *without_helpers([self.row(r) for r in presumed if ref(r.site) not in reached])]
+        loose = [route for route in presumed if ref(route.site) not in reached and route.kind != UNREACHED]
+        return [*placed, *without_helpers([self.row(route) for route in loose])]
 
     def start_up_lapses(self) -> list[Lapse]:
         """Those of all code so far that runs before any request."""
@@ -151,5 +163,12 @@ def functions_run(rows: Iterable[Row]) -> set[Ref]:
 
 def without_helpers(presumed: Sequence[Row]) -> list[Row]:
     """A helper that a handler was seen to call is not a handler, and would lack what that one proved."""
-    runs = Counter(function for row in presumed for function in row.functions)
-    return [row for row in presumed if runs[row.location] <= 1]
+    handlers = [row for row in presumed if row.kind != UNREACHED]
+    runs = Counter(function for row in handlers for function in row.functions)
+    return [row for row in handlers if runs[row.location] <= 1]
+
+
+def unreached(presumed: Sequence[Row]) -> list[Row]:
+    """The functions that not even a presumed handler has run."""
+    reached = functions_run(row for row in presumed if row.kind != UNREACHED)
+    return [row for row in presumed if row.kind == UNREACHED and row.location not in reached]

@@ -8,10 +8,11 @@ from functools import cached_property
 from crossguard.resolver.body import Function
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.workspace import Workspace
-from crossguard.review.access.rows import Lapse, Ref, Row
+from crossguard.review.access.rows import Lapse, Row
 from crossguard.review.findings import Finding, Place, Reliability, digest
 from crossguard.review.roles import is_unloaded_test
 from crossguard.review.rules.judging import Judge
+from crossguard.review.rules.untraced import Untraced, untraced
 
 
 class JudgedMap:
@@ -21,6 +22,7 @@ class JudgedMap:
         rows: Sequence[Row],
         start_up: Sequence[Lapse],
         lost: Sequence[Finding] = (),
+        unreached: Sequence[Row] = (),
     ) -> None:
         self._lost = lost
         self.rows = rows
@@ -28,20 +30,26 @@ class JudgedMap:
         self._start_up = start_up
         self._findings: dict[int, list[Finding]] = {}
         self._touching: defaultdict[str, list[int]] = defaultdict(list)
-        for number, row in enumerate(rows):
+        self._all = [*rows, *unreached]
+        for number, row in enumerate(self._all):
             for path in files_of(row):
                 self._touching[path].append(number)
 
     def touching(self, path: str) -> list[Row]:
-        return [self.rows[number] for number in self._touching.get(path, ())]
+        return [self.rows[number] for number in self._touching.get(path, ()) if number < len(self.rows)]
 
     def handled_in(self, path: str) -> list[Row]:
         return [row for row in self.touching(path) if row.handler.path == path]
 
-    def functions_run(self, path: str) -> set[Ref]:
-        return {
-            function for row in self.touching(path) for function in row.functions if function.path == path
+    def untraced(self, path: str) -> tuple[Untraced, ...]:
+        rows = (self._all[number] for number in self._touching.get(path, ()) if number >= len(self.rows))
+        found = {
+            item.place.line: item
+            for row in rows
+            if row.handler.path == path
+            for item in untraced(self._judge.code, row)
         }
+        return tuple(found[line] for line in sorted(found))
 
     def findings(self, target: str) -> tuple[Finding, ...]:
         """One for each flow."""
@@ -53,7 +61,7 @@ class JudgedMap:
 
     def targets_through(self, paths: Collection[str]) -> set[str]:
         """The files that handle a route which touches these, or that have a finding which passes them."""
-        handlers = {self.rows[number].handler.path for number in self._numbers(paths)}
+        handlers = {row.handler.path for path in paths for row in self.touching(path)}
         # A route that was cut short may have been on its way to what its files import.
         if cut_short := [row for row in self.rows if row.bounds]:
             users = {user for path in paths for user in self._workspace.users(path)}
@@ -70,7 +78,7 @@ class JudgedMap:
     def _around(self, paths: Iterable[str]) -> Iterator[Finding]:
         for number in self._numbers(paths):
             if number not in self._findings:
-                self._findings[number] = self._in_application(self._judge.of_route(self.rows[number]))
+                self._findings[number] = self._in_application(self._judge.of_route(self._all[number]))
             yield from self._findings[number]
         yield from self._of_start_up
         yield from self._lost

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from crossguard.review.findings import DefectClass, Finding, Place
+from crossguard.review.findings import Finding, Place
+from crossguard.review.rules.untraced import Untraced
 from crossguard.review.scope.scope import Scope, Unseen
 
 
@@ -35,23 +36,6 @@ class Spending:
             self.cache_hits + other.cache_hits,
             self.tokens + other.tokens,
             self.dollars + other.dollars,
-        )
-
-
-@dataclass(frozen=True)
-class Untraced:
-    """Raw SQL or a shell command built from a parameter, in code that no known entry point reaches."""
-
-    defect_class: DefectClass
-    symbol: str
-    place: Place
-
-    @property
-    def problem(self) -> str:
-        text = "raw SQL" if self.defect_class is DefectClass.SQLI else "a shell command"
-        return (
-            f"Not traced: {self.symbol} builds {text} from a parameter on line {self.place.line}, "
-            "and no known entry point reaches it."
         )
 
 

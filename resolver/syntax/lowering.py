@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node as Syntax
 
-from crossguard.resolver.body import Block, Body
+from crossguard.resolver.body import MAX_NESTING, Block, Body
 from crossguard.resolver.source import Span
 from crossguard.resolver.syntax.lower_statements import StatementLowering
 
@@ -30,6 +30,19 @@ def lower(root: Syntax, data: bytes) -> Body:
     module = Block(0, len(data), lowering.statements(root.named_children))
     hidden = sorted(_hiding_errors(root, data))
     return Body(module, list(_comments(root, data)), sorted(set(lowering.strings)), hidden)
+
+
+def is_intact(root: Syntax, data: bytes) -> bool:
+    """Whether `lower` would hide nothing and stay within its limit, for a fraction of the work."""
+    pending = [(root, 0)]
+    while pending:
+        node, depth = pending.pop()
+        if depth >= MAX_NESTING:
+            return False
+        # A subtree is no deeper than it has nodes.
+        room = MAX_NESTING - depth - 1
+        pending += ((inner, depth + 1) for inner in node.named_children if inner.descendant_count > room)
+    return not any(_hiding_errors(root, data))
 
 
 def _comments(root: Syntax, data: bytes) -> Iterator[Span]:

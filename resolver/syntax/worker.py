@@ -20,7 +20,7 @@ from crossguard.resolver.source import Obstacle, Source, Unreadable
 from crossguard.resolver.syntax.components import Component
 from crossguard.resolver.syntax.extraction import extract
 from crossguard.resolver.syntax.lower_types import TooDeep
-from crossguard.resolver.syntax.lowering import lower
+from crossguard.resolver.syntax.lowering import is_intact, lower
 from crossguard.resolver.syntax.parsing import parse, parse_outline
 
 
@@ -58,17 +58,22 @@ def _fill(outcome: Outcome, source: Source, job: Job) -> None:
     component = Component(path, data) if is_component(path) else None
     if component:
         path, data = path + (".tsx" if component.has_jsx else ".ts"), component.code()
-    # The index facts always come from the outline, so that they do not depend on who asked first.
-    outline = parse_outline(path, data)
-    tree = outline or parse(path, data)
-    _end_process_after(FACT_SECONDS)
-    outcome.facts = extract(tree.root_node, data)
-    if job.wants_body:
-        _end_process_after(PARSE_SECONDS)
-        tree = parse(path, data) if outline else tree
+    tree = None
+    if job.wants_facts:
+        # The index facts always come from the outline, so that they do not depend on who asked first.
+        outline = parse_outline(path, data)
+        whole = outline or (tree := parse(path, data))
         _end_process_after(FACT_SECONDS)
-        body = lower(tree.root_node, data)
-        outcome.body = component.with_template(body) if component else body
+        outcome.facts = extract(whole.root_node, data)
+    if job.wants_body or not job.wants_facts:
+        _end_process_after(PARSE_SECONDS)
+        root = (tree or parse(path, data)).root_node
+        _end_process_after(FACT_SECONDS)
+        if job.wants_body:
+            body = lower(root, data)
+            outcome.body = component.with_template(body) if component else body
+        else:
+            outcome.is_intact = not component and is_intact(root, data)
 
 
 def _explain(path: str, error: Exception) -> Unreadable:

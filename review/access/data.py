@@ -11,7 +11,7 @@ from crossguard.review.access.rows import (
     From,
     Id,
 )
-from crossguard.review.access.ties import is_among, tied_to_caller
+from crossguard.review.access.ties import Ties, is_among
 from crossguard.review.flow.conditions import deciding, is_id, is_personal, is_self, plain, query_ties, ties
 from crossguard.review.flow.events import Column, Events, Query
 from crossguard.review.flow.facts import Passed, Requires, passed
@@ -37,8 +37,8 @@ def _conditions(columns: Iterable[Column], tied: set[Key]) -> Iterator[Condition
             yield Condition(column.name, From.CONSTANT if column.constants else From.ROW)
 
 
-def data_of(route: Route, events: Events, query: Query, at_last: set[Key]) -> Data:
-    tied = tied_to_caller(events, query)
+def data_of(route: Route, events: Events, query: Query, known: Ties) -> Data:
+    tied, at_last = known.when_run(query), known.in_branch_of(query)
     written = [*query.data, *query.assigned]
     return Data(
         query.table,
@@ -60,26 +60,27 @@ def data_of(route: Route, events: Events, query: Query, at_last: set[Key]) -> Da
     )
 
 
-def ids_of(events: Events, tied: set[Key]) -> Iterator[Id]:
+def ids_of(events: Events, known: Ties) -> Iterator[Id]:
     found: dict[Key, Id] = {}
 
-    def take(name: str, label_key: Key, spot: Spot, *, is_written: bool) -> None:
+    def take(name: str, label_key: Key, spot: Spot, tied: set[Key], *, is_written: bool) -> None:
         key = plain(label_key)
         name = name if is_id(name) and name.strip("_") != "id" else key[-1]
         if key[1:] and key[0] not in ("headers", "cookies") and is_id(name) and name != "uuid":
             own = Id(name, ".".join(key), is_among(key, tied), is_written, ref(spot), calls_to(spot.frame))
-            found[key] = found[key] if key in found and found[key].is_written >= is_written else own
+            found[key] = max(found.get(key, own), own, key=lambda use: (not use.is_tied, use.is_written))
 
     for query in (query for query in events.queries if query.operation != "send"):
+        tied = known.in_branch_of(query)
         for column in (*query.conditions, *query.data):
             is_written = column in query.data or query.operation == "upsert"
             # Prisma's `team: { connect: { id } }` is `teamId`.
             name = re.sub(r"\.id$", "Id", column.name).rpartition(".")[2]
             for label in sorted(column.labels, key=lambda label: label.key):
                 if label.kind is Kind.INPUT and label.splice is None:
-                    take(name, label.origin, query.spot, is_written=is_written)
+                    take(name, label.origin, query.spot, tied, is_written=is_written)
     for origin, spot in sorted(events.uses.items(), key=lambda use: use[0]):
-        take("", origin, spot, is_written=False)
+        take("", origin, spot, known.at_last, is_written=False)
     yield from found.values()
 
 

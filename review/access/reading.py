@@ -16,7 +16,7 @@ from crossguard.review.access.rows import (
     Ref,
     Row,
 )
-from crossguard.review.access.ties import is_among, tied_to_caller
+from crossguard.review.access.ties import Ties, is_among
 from crossguard.review.flow import events as seen
 from crossguard.review.flow.events import Events, Fault, Reach
 from crossguard.review.flow.facts import Passed, Requires, Skipped, join, passed
@@ -35,7 +35,7 @@ _DEFENCES = 4
 
 def row_of(route: Route, events: Events, read: Read) -> Row:
     facts = join(events.endings) if events.endings else events.queries[-1].facts if events.queries else NONE
-    tied = tied_to_caller(events, None)
+    tied = (known := Ties(events)).at_last
     tests = [test for test in passed(facts) if _guards(test, tied)]
     guards = tuple(_guard_rows(route, events, tests))
     is_guarded = any(not guard.is_partial for guard in guards)
@@ -56,7 +56,7 @@ def row_of(route: Route, events: Events, read: Read) -> Row:
         tuple(dict.fromkeys(unseen)),
         guards,
         tuple(dict.fromkeys(_checks(route, events, tied))),
-        tuple(dict.fromkeys(data_of(route, events, query, tied) for query in events.queries if query.table)),
+        tuple(dict.fromkeys(data_of(route, events, query, known) for query in events.queries if query.table)),
         tuple(dict.fromkeys(exposures_of(events))),
         tuple(sorted(set(_flows(route, events)), key=repr)),
         tuple(dict.fromkeys(_lapses(route, events, facts))),
@@ -68,12 +68,13 @@ def row_of(route: Route, events: Events, read: Read) -> Row:
         rights=tuple(
             sorted({word for guard in guards if guard.requires is Requires.ROLE for word in guard.detail})
         ),
-        ids=tuple(ids_of(events, tied)),
+        ids=tuple(ids_of(events, known)),
         functions=tuple(sorted(map(ref, read.functions))),
         handovers=tuple(
             sorted({Handover(ref(call), ref(to), Interest(n)) for (call, to), n in read.handed.items()})
         ),
         steps=tuple(ref(step.site) for step in route.steps[:-1]),
+        mounts=tuple(map(ref, route.mounts)),
     )
 
 
@@ -243,6 +244,7 @@ def _flow(route: Route, events: Events, reach: Reach, facts: Facts) -> Flow:
         lies_in_middleware(route, events, source.frame) and lies_in_middleware(route, events, sink.frame),
         tuple(map(ref, list(events.defences.get(label.origin, ()))[-_DEFENCES:])),
         tuple(sorted(events.sinks.get(sink.node, ()))),
+        ref(label.schema) if label.schema else None,
     )
 
 
@@ -257,7 +259,7 @@ def _lapses(route: Route, events: Events, facts: Facts) -> Iterator[Lapse]:
     for lapse in events.lapses:
         yield lapse_row(lapse, is_shared=lies_in_middleware(route, events, lapse.spot.frame))
     skipped = sorted(
-        (fact for fact in facts if type(fact) is Skipped),
+        (fact for fact in facts if type(fact) is Skipped and fact.absence.site not in events.refused_without),
         key=lambda fact: (ref(fact.absence.site), ref(fact.check.site)),
     )
     for fact in skipped:

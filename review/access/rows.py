@@ -137,6 +137,7 @@ class Flow(Struct, frozen=True, array_like=True):
     """The tests and replacements that the value met, which were not enough."""
     apis: tuple[str, ...] = ()
     """What the sink may be: each a library's type and the access path from it."""
+    schema: Ref | None = None
 
 
 class Id(Struct, frozen=True, array_like=True):
@@ -199,6 +200,8 @@ class Row(Struct, frozen=True, array_like=True):
     handovers: tuple[Handover, ...] = ()
     steps: tuple[Ref, ...] = ()
     """Where each middleware and schema before the handler is applied, in order."""
+    mounts: tuple[Ref, ...] = ()
+    """From the application down to its router."""
 
     @property
     def is_signed_in(self) -> bool:

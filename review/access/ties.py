@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
+from crossguard.review.access.branches import Branches
 from crossguard.review.flow.conditions import deciding, is_id, ties
 from crossguard.review.flow.events import Events, Query
+from crossguard.review.flow.facts import passed
 from crossguard.review.flow.labels import ME, Key
 from crossguard.review.flow.sql import EXCLUDED
 
@@ -22,20 +24,39 @@ def links_of(query: Query) -> frozenset[Key]:
     return query.links
 
 
-def tied_to_caller(events: Events, query: Query | None) -> set[Key]:
-    """When `query` runs. What is read may still be tested afterwards, and what is written may not."""
-    position = len(events.queries) if query is None else query.number
-    is_open = query is None or query.operation in ("read", "list")
-    writes = (
-        q.number for q in events.queries[position + 1 :] if q.operation in ("update", "delete", "upsert")
-    )
-    last = next(writes, len(events.queries)) if is_open else position
-    links = [keys for before, keys in events.relations if before <= last]
-    for other in events.queries[: last + 1]:
-        own = links_of(other)
-        if other.number <= position or (is_open and (ME not in own or other.operation in ("read", "list"))):
-            links.append(own)
-    return _closure(links)
+class Ties:
+    """Of one request."""
+
+    def __init__(self, events: Events) -> None:
+        self._events = events
+        self._branches = Branches()
+        self.at_last = self._until(len(events.queries), len(events.queries), None)
+
+    def when_run(self, query: Query) -> set[Key]:
+        """What is read may still be tested afterwards, and what is written may not."""
+        queries, last = self._events.queries, query.number
+        if query.operation in ("read", "list"):
+            writes = (q.number for q in queries[last + 1 :] if q.operation in ("update", "delete", "upsert"))
+            last = next(writes, len(queries))
+        return self._until(query.number, last, query)
+
+    def in_branch_of(self, query: Query) -> set[Key]:
+        """As `at_last`, without what only the handler's other branches tie."""
+        count = len(self._events.queries)
+        return self._until(count, count, query) if self._branches.has_any(query.spot) else self.at_last
+
+    def _until(self, position: int, last: int, query: Query | None) -> set[Key]:
+        events = self._events
+        found = [(keys, spot) for before, keys, spot in events.relations if before <= last]
+        for other in events.queries[: last + 1]:
+            own = links_of(other)
+            is_early = other.number <= position or ME not in own or other.operation in ("read", "list")
+            if is_early and (other is query or not other.is_unheeded):
+                found.append((own, other.spot))
+        # A branch for staff needs none of what the other branch asks.
+        if query is None or any(test.is_privilege for test in passed(query.facts)):
+            return _closure(keys for keys, _ in found)
+        return _closure(keys for keys, spot in found if not self._branches.are_apart(spot, query.spot))
 
 
 def _closure(links: Iterable[frozenset[Key]]) -> set[Key]:

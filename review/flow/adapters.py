@@ -10,7 +10,7 @@ from crossguard.review.flow import queries, safety, schemas, sinks, tables, text
 from crossguard.review.flow.columns import columns
 from crossguard.review.flow.conditions import secret_check, ties
 from crossguard.review.flow.context import Context
-from crossguard.review.flow.events import Column, Query
+from crossguard.review.flow.events import Column, Fault, Lapse, Query
 from crossguard.review.flow.facts import Caught, Passed, Refused, Requires, is_refused, passed
 from crossguard.review.flow.labels import BEARER, ME, Kind, Label
 from crossguard.review.flow.validators import check, check_result, parse, validator
@@ -25,6 +25,7 @@ from crossguard.review.values.things import (
     TRUE,
     UNDEFINED,
     UNKNOWN,
+    Constructor,
     Opaque,
     Site,
     Text,
@@ -78,14 +79,22 @@ def go_on(context: Context, row: Row, name: str, call: Invocation) -> Value:
 
 def note_open_catch(context: Context, gained: frozenset[object]) -> None:
     tests = passed(gained)
-    if any(test.identifies and test.is_firm for test in tests):
-        return
-    causes = [test.despite for test in tests if test.identifies and type(test.despite) is Caught]
-    causes += [fact for fact in gained if type(fact) is Caught and any(not t.truth for t in tests)]
+    refused = {test.plain for refusal in context.events.refusals for test in refusal.tests}
+    outlived = [(test.despite, test) for test in tests if type(test.despite) is Caught]
+    causes = {cause: True for cause, test in outlived if test.is_privilege and test.plain in refused}
+    if not any(test.identifies and test.is_firm for test in tests):
+        causes |= {cause: False for cause, test in outlived if test.identifies}
+        causes |= {
+            f: False
+            for f in gained
+            if type(f) is Caught and f not in causes and any(not t.truth for t in tests)
+        }
     # A helper's own `catch`, around a log call or a rate limit, is not the guard's.
     frames = [*context.machine.frame.stack(), *context.events.wrapped]
     context.events.open_catches += [
-        c.spot for c in causes if c.spot.frame in frames or c.spot.frame.depth == 1
+        Lapse(Fault.FAILS_OPEN, cause.spot, None, is_about_rights)
+        for cause, is_about_rights in causes.items()
+        if cause.spot.frame in frames or cause.spot.frame.depth == 1
     ]
 
 
@@ -144,6 +153,20 @@ def _emit(context: Context, row: Row, name: str, call: Invocation) -> Value:
     if payload and topic and context.machine.is_serving:
         events.queries.append(message)
     return UNKNOWN
+
+
+def _dispatch(context: Context, row: Row, name: str, call: Invocation) -> Value | None:
+    """A bus hands a message to the handler that is declared for the message's class."""
+    machine, node = context.machine, call.site.node
+    known = context.route.metadata if context.route and machine.is_serving else {}
+    kinds = machine.member(argument(call.arguments, 0), "constructor", node)
+    results = []
+    for handler in (atom.thing for kind in kinds for atom in known.get(kind.thing, ())):
+        if type(handler) is Constructor:
+            this = machine.singleton(handler)
+            method = machine.member(this, "execute" if name == "execute" else "handle", node)
+            results.append(machine.call(method, this, call.arguments, call.site))
+    return machine.state.union(results) if results else None
 
 
 def _assert(context: Context, row: Row, name: str, call: Invocation) -> Value:
@@ -339,7 +362,7 @@ ADAPTERS: dict[str, Adapter] = {
     "schema": schemas.built,
     "url": lambda context, row, name, call: texts.url(context, call),
     "list": lambda context, row, name, call: context.machine.new_array(call.arguments),
-    "static": lambda context, row, name, call: one(Opaque("Middleware")),
+    "dispatch": _dispatch,
     "model": lambda context, row, name, call: tables.model(context, row, call),
     "table": lambda context, row, name, call: tables.declared_table(row, call),
     "condition": lambda context, row, name, call: queries.condition(context, call),

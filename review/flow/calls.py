@@ -95,6 +95,8 @@ class Calls:
                 "destroy",
             )
             return not is_generic or bool(slot(first, "where") or slot(first, "data"))
+        if row.does == "builder" and thing.path[-1] in ("db", "from"):
+            return bool(string(first))
         if row.does == "entry":
             return bool((string(first) or row.returns) and closures(argument(call.arguments, -1)))
         if row.does == "route":
@@ -139,6 +141,9 @@ class Calls:
 
     def _by_row(self, row: Row, name: str, call: Invocation) -> Value | None:
         context, machine, node = self._context, self._machine, call.site.node
+        if row.does == "entry" and row.kind == "socket" and machine.is_serving:
+            context.events.listeners[node, string(argument(call.arguments, 0))] = argument(call.arguments, -1)
+            return call.this
         if row.kind == "screen":
             context.screen(context.labels(*call.arguments[:1]))
         if row.sink:

@@ -23,6 +23,7 @@ from crossguard.review.values.things import (
     shape_of,
     slot,
     strings,
+    truth_of,
 )
 
 _OPERATORS = frozenset(
@@ -30,6 +31,9 @@ _OPERATORS = frozenset(
     | {"startsWith", "has", "hasSome", "gt", "gte", "lt", "lte", "operator", "where", "mode", "connect"}
     | {"set", "create", "increment"}
 )
+
+
+_PROJECTIONS = ("select", "columns", "attributes", "projection", "fields", "omit")
 
 
 class Conditions(tuple[Column, ...]):
@@ -94,19 +98,10 @@ def _members(column: Column) -> Iterator[Column]:
 
 
 def project(query: Query, options: Value) -> None:
-    chosen = (
-        slot(options, "select")
-        or slot(options, "columns")
-        or slot(options, "attributes")
-        or slot(options, "omit")
-    )
+    chosen = next(filter(None, (slot(options, name) for name in _PROJECTIONS)), ())
     if chosen:
-        names = {
-            name
-            for owner in objects(chosen)
-            for name, held in owner.slots.items()
-            if held[0].thing is not False
-        }
+        pairs = (pair for owner in objects(chosen) for pair in owner.slots.items())
+        names = {name for name, held in pairs if truth_of(held[0].thing) is not False}
         query.selected = names | {text for value in flattened([chosen]) for text in strings(value)}
         query.selected = set() if slot(options, "omit") else query.selected
     query.included |= set(_included(options, "", bounds.CONTENT_DEPTH))

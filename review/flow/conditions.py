@@ -18,7 +18,7 @@ from crossguard.review.flow.facts import (
     Tested,
     passed,
 )
-from crossguard.review.flow.labels import BEARER, ME, TESTED, Key, Kind, Label, is_secret_name
+from crossguard.review.flow.labels import BEARER, ME, SPLIT, TESTED, Key, Kind, Label, is_secret_name
 from crossguard.review.values import bounds
 from crossguard.review.values.things import (
     NONE,
@@ -257,7 +257,11 @@ def compare(context: Context, operator: str, left: Value, right: Value, node: No
     if any(map(regexes.is_internal, strings(right))):
         context.screen(own)
     outcomes: dict[bool, set[object]] = {True: set(), False: set()}
-    if operator[0] in "<>" and _is_count(right):
+    if (
+        operator[0] in "<>"
+        and _is_count(right)
+        and not any(is_right(x.key[-1]) for x in own if x.kind > Kind.INPUT)
+    ):
         both = [
             context.machine.split(left, node)[side] for side in ((0, 1) if operator[0] == ">" else (1, 0))
         ]
@@ -306,7 +310,8 @@ def _of_equality(
             label.kind is not Kind.ROW or len(data) > 1 or not constants
         ):
             continue
-        is_host = label.is_host
+        # `rangeOf(url.hostname) === "unicast"` does not fix the host.
+        is_host = label.is_host and not label.key[-1].startswith(TESTED)
         if is_fixed:
             outcomes[True].add(Proof(label.key, safety.HARMLESS))
             outcomes[True].update([Proof(label.origin, safety.HOST)] if is_host else [])
@@ -314,10 +319,10 @@ def _of_equality(
             # `basename(name) === name`
             twins = [twin for twin in against if twin.origin == label.origin]
             outcomes[True].update(Proof(label.key, twin.safe & safety.HARMLESS) for twin in twins)
+        whole = label.key[:-1] if label.key[-1] == SPLIT else label.key
         if "__proto__" in constants:
-            outcomes[False].add(Proof(label.key, safety.NO_PROTO))
+            outcomes[False].add(Proof(whole, safety.NO_PROTO))
         if ".." in constants:
-            whole = label.key[: label.key.index("#split")] if "#split" in label.key else label.key
             is_enough = whole != label.key or label.safe & safety.lacking("/")
             outcomes[False].update([Proof(whole, safety.NO_DOT_DOT)] if is_enough else [])
 

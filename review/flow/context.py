@@ -175,7 +175,7 @@ class Context:
         """Notes the relations that a test looks at, whatever is made of its answer."""
         for fact in facts:
             if type(fact) is Passed and fact.requires is Requires.RELATION:
-                self.events.relations.append((len(self.events.queries), fact.keys))
+                self.events.relations.append((len(self.events.queries), fact.keys, self.spot(fact.site.node)))
         return facts
 
     def screen(self, labels: Labels, *, is_whole: bool = False) -> None:

@@ -57,6 +57,8 @@ class Query:
     """It finds a row by a secret that the caller presented."""
     is_self: bool = False
     """It finds the caller's own account, rather than their team."""
+    is_unheeded: bool = False
+    """A helper has handed back what it read, and nobody has looked at that."""
     end: Spot | None = None
 
     @property
@@ -121,7 +123,7 @@ class Events:
     onward: Catch | None = None
     """Takes the ways on which middleware lets the request through."""
     screens_hosts: bool = False
-    open_catches: list[Spot] = field(default_factory=list)
+    open_catches: list[Lapse] = field(default_factory=list)
     """Those after which the current middleware has let the request through."""
     shapes: dict[SourceKind, list[Shape]] = field(default_factory=dict)
     """What the framework has parsed each part of the request with."""
@@ -145,7 +147,7 @@ class Events:
     handed_out: int = 0
     """How often untrusted data has gone into code that is not known."""
     trusts_claims: bool = False
-    relations: list[tuple[int, frozenset[Key]]] = field(default_factory=list)
+    relations: list[tuple[int, frozenset[Key], Spot]] = field(default_factory=list)
     """What each test tied together, with the number of queries before it."""
     secrets: set[tuple[str, str]] = field(default_factory=set)
     """The columns that were held against something that the caller presented, with their tables."""
@@ -167,6 +169,10 @@ class Events:
     """Where each of the caller's values first went into code that is not known."""
     defences: dict[Key, dict[Site, None]] = field(default_factory=dict)
     """Where each source was searched or rewritten."""
+    listeners: dict[tuple[Node, str | None], Value] = field(default_factory=dict)
+    """What a connection has put on its socket, by call and event. They know that connection's variables."""
+    refused_without: set[Site] = field(default_factory=set)
+    """The tests that refuse because something is absent."""
     is_download: bool = False
     """A header keeps the browser from running the response."""
     validators: list[Value] = field(default_factory=list)

@@ -124,6 +124,8 @@ class ContentType(Struct, frozen=True):
 
 
 RESPONDED = "responded"
+DENIAL = "denial"
+"""The detail of a test that is known only by the 401 or 403 that it leads to."""
 _LOST_ALONE = frozenset({Proof, Tested, Absent, Present, Configured, Parsed, ContentType, str})
 """Nothing is left of these if one way lacks them."""
 
@@ -324,7 +326,13 @@ def _walked(label: Label, proof: Proof) -> Label:
         return label
     # A schema that only tests the object takes no member away from it.
     shape = label.shape or (inner.shape and Shape(0, inner.shape.fields, inner.shape.element, is_open=True))
-    return replace(label, safe=label.safe | inner.safe, shape=shape, doubt=label.doubt or inner.doubt)
+    return replace(
+        label,
+        safe=label.safe | inner.safe,
+        shape=shape,
+        doubt=label.doubt or inner.doubt,
+        schema=label.schema or inner.schema,
+    )
 
 
 def known_labels(value: Value, facts: Facts) -> Labels:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from dataclasses import dataclass
 from enum import IntEnum
@@ -16,6 +17,7 @@ from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.flow.safety import HARMLESS, URL_PART
 from crossguard.review.values import bounds
 from crossguard.review.values.machine import Frame
+from crossguard.review.values.things import Site
 
 Key = tuple[str, ...]
 """The way to a piece of data. A step that starts with `#` is something done to it, not a member."""
@@ -27,6 +29,7 @@ BEARER: Key = ("bearer",)
 FOREIGN: Key = ("foreign",)
 """What is read from where the caller points, or the name of a file."""
 DECODED = "#decoded"
+SPLIT = "#split"
 TESTED = "#?"
 """Starts the step of a call whose effect is not known."""
 
@@ -78,6 +81,11 @@ class Shape:
     """The members that it takes away, though it is open."""
     fallback: Spot | None = None
     """Where a text is given for a value that is absent."""
+    place: Site | None = None
+    """Where it is declared, if it is one field."""
+
+    def closed(self) -> Shape:
+        return dataclasses.replace(self, is_open=False)
 
 
 class Label(Struct, frozen=True, cache_hash=True):
@@ -96,6 +104,8 @@ class Label(Struct, frozen=True, cache_hash=True):
     """That which read the row."""
     joined: Spot | None = None
     """Where it was last joined to a folder."""
+    schema: Site | None = None
+    """The field of a schema that has let it through."""
 
     def member(self, name: str) -> Label | None:
         """None if a schema has taken the member away."""
@@ -121,6 +131,7 @@ class Label(Struct, frozen=True, cache_hash=True):
             safe=self.safe | shape.safe,
             shape=self.shape if is_leaf else shape,
             doubt=self.doubt or shape.doubt,
+            schema=shape.place if self.kind is Kind.INPUT and shape.place else self.schema,
         )
 
     @property
@@ -131,6 +142,10 @@ class Label(Struct, frozen=True, cache_hash=True):
     def blurred(self) -> Label:
         """It is somewhere in the value, and a bound has lost where."""
         return self if self.doubt or self.kind > Kind.MESSAGE else replace(self, doubt=BLURRED, shape=None)
+
+    def at(self, position: str) -> Label:
+        """A test of `parts[0]` says nothing of the other pieces of a text."""
+        return self.derived(f"#{position}") if self.key[-1] == SPLIT else self
 
     def derived(self, step: str, safe: int = 0) -> Label:
         """What was proved of the whole holds for this too, but not the other way round."""

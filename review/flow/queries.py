@@ -25,6 +25,7 @@ from crossguard.review.values.things import (
     UNDEFINED,
     UNKNOWN,
     Atom,
+    Labels,
     Opaque,
     Text,
     Value,
@@ -152,10 +153,26 @@ def run_query(context: Context, row: Row, call: Invocation) -> Value:
     query.is_count = row.kind == "count"
     query.selected = set() if row.kind == "counted" else None
     _extend(context, query, row, call)
+    for read in _rows_in(query)[:1] if row.kind == "save" else ():
+        query.operation, query.conditions = (
+            "update",
+            [*read.conditions, Column("id", _labels_of(read, query))],
+        )
+        query.data, read.assigned = query.data + read.assigned, []
     for options in at(call.arguments, row.select) if row.select else ():
         project(query, options)
         query.conditions += members_loaded(context, options, "", bounds.CONTENT_DEPTH)
     return _result(context, query, row.returns, call.site.node, throws=row.throws)
+
+
+def _rows_in(query: Query) -> list[Query]:
+    """The queries that read the whole rows which this one writes."""
+    whole = (x for column in query.data if not column.name for x in column.labels if x.query and not x.field)
+    return sorted({label.query for label in whole}, key=lambda read: read.number)
+
+
+def _labels_of(read: Query, query: Query) -> Labels:
+    return frozenset(x for column in query.data if not column.name for x in column.labels if x.query is read)
 
 
 def write_row(context: Context, name: str, call: Invocation) -> Value:
@@ -198,7 +215,7 @@ def build(context: Context, row: Row, call: Invocation) -> Value:
             word
             for value in flattened(call.arguments)
             for text in strings(value)
-            for word in re.findall(r"[\w*]+", text)
+            for word in re.findall(r"(?<![\w-])[\w*]+", text)
         ]
         names += [name for owner in objects(call.arguments[0]) if not owner.is_array for name in owner.slots]
         query.selected = None if "*" in names else {*(query.selected or ()), *names}

@@ -1,13 +1,17 @@
 """Tells a refusal from any other way out, and a check that has no effect from one that has."""
 
+import re
 from collections.abc import Sequence
 
-from crossguard.resolver.body import Call, Node, called_name
+from crossguard.resolver.body import Call, Conditional, If, Node, called_name, way_to
 from crossguard.review.flow import sinks
 from crossguard.review.flow.context import Context
-from crossguard.review.flow.events import Fault, Lapse
+from crossguard.review.flow.events import Fault, Lapse, Query
 from crossguard.review.flow.facts import (
+    DENIAL,
     RESPONDED,
+    Absent,
+    Configured,
     Passed,
     Refused,
     Requires,
@@ -23,8 +27,11 @@ from crossguard.review.values.things import (
     Obj,
     Site,
     Value,
+    labels_in,
     truth_of,
 )
+
+_DENIAL = re.compile(rb"(?i)(?P<unknown>\b401\b|unauthori[sz]ed|unauthenticated)|\b403\b|forbidden")
 
 
 def branched(context: Context, test: Node, before: Facts, sides: Sequence[Side]) -> None:
@@ -35,9 +42,25 @@ def branched(context: Context, test: Node, before: Facts, sides: Sequence[Side])
             context.note_proofs(side.given)
         if is_refusal and not all(refusing):
             _untie(context, side, other)
+            context.events.refused_without.update(f.site for f in other.given if type(f) is Absent)
         elif tests and side.is_alive and not other.is_alive and other.exit is not None:
             context.events.early_exits.setdefault(spot.frame, []).append((other.exit, tests, spot))
+    if not tests and refusing[0] != refusing[1]:
+        tests = _denial(context, test, is_then=refusing[0])
     context.acted_on(tests, spot, is_refusal=refusing[0] != refusing[1])
+
+
+def _denial(context: Context, test: Node, *, is_then: bool) -> list[Passed]:
+    """Where nothing is known of a test, what it answers still shows that it keeps callers out."""
+    frame, events = context.machine.frame, context.events
+    fork = [*way_to(frame.closure.node, test)][-1] if frame.closure else None
+    side = (fork.then if is_then else fork.otherwise) if isinstance(fork, If | Conditional) else None
+    if side is None or not (found := _DENIAL.search(frame.file.code(side.start, side.end))):
+        return []
+    is_conditional = any(type(fact) is Configured for fact in context.machine.state.facts)
+    if found["unknown"] and events.step and events.step is not context.last_step and not is_conditional:
+        events.unseen.append(f"what {frame.file.symbol(test)} refuses on")
+    return [Passed(Requires.STATE, context.machine.site(test), detail=(DENIAL,))]
 
 
 def refused_at_last(context: Context, frame: Frame) -> None:
@@ -58,11 +81,12 @@ def refused_at_last(context: Context, frame: Frame) -> None:
 
 def _untie(context: Context, going_on: Side, refused: Side) -> None:
     """`if (id === user.id) throw` lets through exactly those ids that are not the caller's."""
-    relations, held = context.events.relations, {test.keys for test in passed(going_on.given) if test.truth}
+    events, held = context.events, {test.keys for test in passed(going_on.given) if test.truth}
     for test in passed(refused.given):
-        own = len(context.events.queries), test.keys
-        if test.requires is Requires.RELATION and test.truth and test.keys not in held and own in relations:
-            relations.remove(own)
+        if test.requires is Requires.RELATION and test.truth and test.keys not in held:
+            own = len(events.queries), test.keys
+            if noted := next((relation for relation in events.relations if relation[:2] == own), None):
+                events.relations.remove(noted)
 
 
 def _refuses(context: Context, side: Side) -> bool:
@@ -102,6 +126,10 @@ def dropped(context: Context, call: Site, value: Value, start: Before) -> None:
     refusals = [
         seen for seen in events.refusals if any(frame.call == call for frame in seen.spot.frame.stack())
     ]
+    if inside and not refusals:
+        given = {label.query for label in labels_in(value)}
+        for query in inside:
+            query.is_unheeded = query in given and not _is_tested(context, query)
     if value[0].pending and all(atom.thing is None or type(atom.thing) is bool for atom in value):
         gained = frozenset(
             test for test in passed(state.facts - before) if test.is_firm and _is_of_caller(test)
@@ -123,6 +151,10 @@ def dropped(context: Context, call: Site, value: Value, start: Before) -> None:
             frozenset(test for test in tests if not test.is_casual and test.requires is not Requires.SIGN_IN),
             call,
         )
+
+
+def _is_tested(context: Context, query: Query) -> bool:
+    return any(query.key in test.keys for test in context.events.tests)
 
 
 def _is_assertion(context: Context, call: Site) -> bool:

@@ -5,12 +5,14 @@ from functools import lru_cache
 
 from crossguard.review.flow import safety
 from crossguard.review.flow.safety import CHARACTERS
+from crossguard.review.values import bounds
 from crossguard.review.values.builtins import compiled, matches
 from crossguard.review.values.things import Regex
 
 _TOKEN = re.compile(
     r"\(\?<?[:=!]|\(\?<\w+>|\{[\d,]+\}|[()|*+?^$]|(\[(?:\\.|[^\]\\])*\]|\\[pPu]\{[^}]*\}|\\.|.)", re.DOTALL
 )
+_REPEATED_GROUP = re.compile(r"(?<!\\)\((?:\?:)?((?:\\.|\[(?:\\.|[^\]\\])*+\]|[^()|{\\\[])++)\)[*+]")
 _FOREIGN = ("https://other.test/", "https://other.test", "//other.test", "/\\other.test", "other.test")
 _OPTIONS = ("-a", "--a=b", "--a=b/c.git")
 _ACTIVE_TYPES = ("text/html", "image/svg+xml")
@@ -74,6 +76,20 @@ def when_not_found(pattern: Regex) -> int | None:
     if matches(pattern, "//a") and not matches(pattern, "/a"):
         safe |= safety.ONE_SLASH | (safety.NO_SLASH_BACKSLASH if matches(pattern, "/\\a") else 0)
     return safe
+
+
+@lru_cache(maxsize=1024)
+def backtracks(pattern: Regex) -> bool:
+    """`^(\\w+\\s?)+$` tries every way to cut a word into pieces before it fails."""
+    for group in _REPEATED_GROUP.finditer(pattern.source[: bounds.PATTERN_LENGTH]):
+        tokens = [token[0] for token in _TOKEN.finditer(group[1])]
+        atoms = [at for at, token in enumerate(tokens) if token not in ("*", "+", "?")]
+        counts = ["".join(tokens[at + 1 : at + 2]) for at in atoms]
+        needed = [count for count in counts if count not in ("*", "?")]
+        is_ambiguous = needed == ["+"] or (not needed and "*" in counts)
+        if is_ambiguous and pattern.source[group.end() :].strip(")"):
+            return True
+    return False
 
 
 def is_internal(text: str) -> bool:

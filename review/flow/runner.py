@@ -7,7 +7,7 @@ from crossguard.review.flow import safety, schemas, sinks
 from crossguard.review.flow.adapters import note_open_catch
 from crossguard.review.flow.conditions import is_response
 from crossguard.review.flow.context import Context
-from crossguard.review.flow.events import Events, Fault, Lapse
+from crossguard.review.flow.events import Events
 from crossguard.review.flow.facts import (
     RESPONDED,
     Caught,
@@ -23,7 +23,7 @@ from crossguard.review.flow.labels import Kind, Label, Shape
 from crossguard.review.flow.unknown import NEXT
 from crossguard.review.libraries.rows import Handlers, Hazard, Row, SourceKind
 from crossguard.review.routes.registry import recorded
-from crossguard.review.routes.route import ANY, Argument, Role, Route, Step
+from crossguard.review.routes.route import ANY, REDIRECTS, Argument, Role, Route, Step
 from crossguard.review.values import bounds
 from crossguard.review.values.evaluator import Evaluator
 from crossguard.review.values.machine import Catch
@@ -46,6 +46,7 @@ from crossguard.review.values.things import (
     closures,
     objects,
     one,
+    slot,
     string,
     unknown,
 )
@@ -136,7 +137,9 @@ class _Request:
             machine.state.learn([declared])
         refusals, answers = len(self._events.refusals), self._events.answers
         this = context.part(style.receiver) if style.receiver else step.this
-        result = awaited(machine.call(step.value, this, arguments, step.site))
+        event = None if step.handlers == "packet" else self._route.pattern
+        function = self._events.listeners.get((step.site.node, event), step.value)
+        result = awaited(machine.call(function, this, arguments, step.site))
         # In `app.post("/x", handler, guard)` the handler answers, and the guard never runs.
         is_answered = style.goes_on == "next" and self._events.answers > answers and not onward.paths
         if step.role is Role.HANDLER or step is self._route.steps[-1] or (is_answered and self._is_own(step)):
@@ -148,7 +151,7 @@ class _Request:
             for refusal in self._events.refusals[refusals:]
         ):
             # Middleware that refuses nobody is optional sign-in, and its `catch` is meant to go on.
-            self._events.lapses += [Lapse(Fault.FAILS_OPEN, spot, None) for spot in self._events.open_catches]
+            self._events.lapses += self._events.open_catches
         self._events.open_catches = []
         return is_passed
 
@@ -220,7 +223,9 @@ class _Request:
         self._machine.frame.file = function.file if function else step.site.file
         if style.result != "nothing":
             sinks.send(context, tuple(served), node)
-        if style.result == "page":
+        if REDIRECTS in self._route.metadata:
+            context.reach(Hazard.REDIRECT, context.labels(slot(tuple(served), "url")), node)
+        elif style.result == "page":
             sinks.sink(context, _PAGE, [tuple(served)], node)
 
     def _arguments(self, step: Step, style: Handlers) -> list[Value]:
@@ -236,7 +241,9 @@ class _Request:
                 if function and position < len(parameters)
                 else step.site
             )
-            if name == "input":
+            if step.handlers == "packet" and not position:
+                value = self._machine.new_array([one(self._route.pattern), UNKNOWN])
+            elif name == "input":
                 value = self._input(site, str(position) if style.parameters.count(name) > 1 else "")
             else:
                 value = (
@@ -293,6 +300,11 @@ class _Request:
         shape = schemas.shape_of(
             context, tuple(atom for atom in argument.declared if type(atom.thing) is not Opaque)
         )
+        if shape and argument.is_stripped and shape.rest is None:
+            shape = shape.closed()
+        if self._route.kind == "resolver":
+            # GraphQL's types let no operator object stand in for a text.
+            value = schemas.constrained(context, value, Shape(safety.SCALAR))
         if getattr(argument.site.node, "type", None) and argument.declared is not UNDEFINED:
             is_number = argument.site.file.text(argument.site.node.type) in ("number", "boolean")  # type: ignore[attr-defined]
             shape = Shape(safety.HARMLESS) if is_number else shape

@@ -59,6 +59,7 @@ _ENOUGH = {
     Hazard.SHELL: SHELL,
     Hazard.OPTION: NO_OPTION | NORMALISED | ROOTED | HOST,
     Hazard.MEDIA_TYPE: INERT,
+    Hazard.UPLOAD: INERT,
     Hazard.CODE: JSON,
     Hazard.PATH: CONFINED,
     Hazard.REQUEST: HOST | ROOTED,

@@ -118,8 +118,9 @@ def _of_class(context: Context, made: Constructor, depth: int) -> Shape:
                 ):
                     inner = shape_of(context, machine.evaluate(declared.name, made.scope), depth - 1) or shape
                     shape = inner if declared is member.type else Shape(element=inner)
-                fields[member.name] = shape
-    return Shape(fields=fields, is_open=True)
+                fields[member.name] = replace(shape, place=Site(made.file, member))
+    rest = inherited and (UNKNOWN_SHAPE if inherited.doubt else inherited.rest)
+    return Shape(fields=fields, is_open=True, rest=rest)
 
 
 def _decorated(context: Context, shape: Shape, decorator: Value, node: Node) -> Shape:
@@ -160,7 +161,7 @@ def built(context: Context, row: Row, name: str, call: Invocation) -> Value:
     )
     shape = _built(context, name, state, call)
     if row.makes:
-        shape = replace(shape, safe=shape.safe | safety.qualities(row.makes))
+        shape = replace(shape, safe=shape.safe | safety.qualities(row.makes), place=shape.place or call.site)
     return one(Opaque("Schema", (), shape, is_object=True))
 
 
@@ -205,7 +206,7 @@ def _built(context: Context, name: str, own: Shape | None, call: Invocation) -> 
         # `createInsertSchema(table, { port: z.number() })` has the table's other columns too.
         refined_fields = given[-1].fields if len(call.arguments) > 1 and given else None
         return Shape(fields=refined_fields or {}, is_open=True, rest=UNKNOWN_SHAPE)
-    return own or (given[0] if name == "parser" else base)
+    return own or (given[0] if name in ("parser", "compile") and given else base)
 
 
 def _masked(base: Shape, name: str, named: frozenset[str]) -> Shape:

@@ -6,15 +6,17 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from crossguard.resolver.body import Node
-from crossguard.review.flow import safety
+from crossguard.review.flow import programs, safety
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Fault, Lapse
 from crossguard.review.flow.facts import RESPONDED, ContentType, Refused, is_refused, passed
 from crossguard.review.flow.labels import FALLBACK, Kind, Label, is_credential_name
 from crossguard.review.libraries.rows import Hazard, Row
 from crossguard.review.routes.places import at
+from crossguard.review.routes.route import SERVES_FILES
 from crossguard.review.values import bounds
 from crossguard.review.values.things import (
+    HOLE,
     NONE,
     SERVING,
     Atom,
@@ -29,15 +31,10 @@ from crossguard.review.values.things import (
     objects,
     shape_of,
     slot,
-    string,
     strings,
     truth_of,
 )
 
-_SHELLS = frozenset({"sh", "bash", "zsh", "cmd", "cmd.exe", "powershell", "pwsh"})
-_WITHOUT_HARMFUL_OPTIONS = frozenset(
-    {"echo", "printf", "ls", "cat", "ping", "which", "kill", "id", "du", "wc"}
-)
 _MEDIA_TYPE = re.compile(
     r"^(text|application|image|audio|video)/[\w.+-]+|^\.?(html|json|text|txt|svg|xml|csv|js)$"
 )
@@ -53,15 +50,21 @@ def _direct(value: Value) -> Value:
 def sink(context: Context, row: Row, arguments: list[Value], node: Node) -> None:
     hazard = row.sink
     values = [value for place in row.at for value in at(arguments, place)]
+    if row.needs == "sql":
+        # In `query(text, values)` the values are bound, whatever they look like.
+        values = [value for value in values if any(safety.is_sql(shape_of(a.thing)) for a in value)][:1]
     if hazard is Hazard.MAIL:
         context.reach(Hazard.PATH, context.labels(*at(arguments, "0.attachments.*.path")), node)
+    if row.kind == "upload" and context.route and SERVES_FILES in context.route.metadata:
+        ends = (atom for value in values for atom in value if shape_of(atom.thing).endswith(HOLE))
+        context.reach(Hazard.UPLOAD, context.labels(tuple(ends)), node)
     if hazard is Hazard.SIGNING_KEY:
         # A digest guards nothing until it is compared with what a caller presents.
         signing_key(context, [] if "digest" in row.makes else values, node)
     elif hazard is Hazard.PROGRAM:
-        _program(context, row, arguments, node)
+        programs.start(context, arguments, node)
     elif hazard is Hazard.OPTION:
-        _options(context, [word for word in flattened(values) if _direct(word)], node)
+        programs.options(context, flattened(values), node)
     elif hazard is Hazard.NOSQL:
         for value in values:
             _filter(context, value, node, bounds.CONTENT_DEPTH)
@@ -166,7 +169,8 @@ def set_header(context: Context, name: str, arguments: list[Value], node: Node) 
         or "content-type" in names
         or any(objects(value) for value in arguments)
     )
-    is_download = name == "attachment" or (
+    is_inline = any("inline" in strings(slot(value, "type")) for value in arguments)
+    is_download = (name == "attachment" and not is_inline) or (
         "content-disposition" in names and shape_of(arguments[-1][0].thing).startswith("attachment")
     )
     declared = ContentType(False) if is_download else content_type(arguments) if is_typed else None
@@ -192,35 +196,6 @@ def _headers(context: Context, headers: dict[str, Value], node: Node) -> None:
     is_confined = "content-security-policy" in headers and context.events.step is context.last_step
     context.events.is_download |= is_confined or not all(text.startswith("inline") for text in disposition)
     context.reach(Hazard.MEDIA_TYPE, context.labels(headers.get("content-type", ())), node)
-
-
-def _program(context: Context, row: Row, arguments: list[Value], node: Node) -> None:
-    program, words = (
-        argument(arguments, 0),
-        [v for value in arguments[1:2] for v in flattened([value]) if _direct(v)],
-    )
-    has_shell = any(truth_of(atom.thing) for value in arguments[1:] for atom in slot(value, "shell"))
-    name = (string(program) or "").rpartition("/")[2]
-    if has_shell or (
-        name in _SHELLS and any(string(word) in ("-c", "/c", "-lc", "-Command") for word in words)
-    ):
-        context.reach(Hazard.SHELL, context.labels(program, *(words if has_shell else words[1:2])), node)
-    else:
-        chosen = [label for label in context.labels(_direct(program)) if " " not in label.lead]
-        context.reach(Hazard.PROGRAM, chosen, node)
-        if name not in _WITHOUT_HARMFUL_OPTIONS:
-            _options(context, words, node)
-
-
-def _options(context: Context, words: list[Value], node: Node) -> None:
-    """A word that starts with a dash is an option, unless it follows `--` or is the value of another."""
-    for position, word in enumerate(words):
-        before = (string(words[position - 1]) if position else None) or ""
-        if before in ("--", "--end-of-options"):
-            return
-        # Whether `--heads` takes a value is not known, but the last words are seldom values.
-        if not before.startswith("-") or (before.startswith("--") and position == len(words) - 2):
-            context.reach(Hazard.OPTION, [x for x in context.labels(word) if x.kind is Kind.INPUT], node)
 
 
 def _filter(context: Context, value: Value, node: Node, depth: int) -> None:

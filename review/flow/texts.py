@@ -8,7 +8,7 @@ from crossguard.resolver.body import ELEMENT, Node
 from crossguard.review.flow import regexes, safety
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.facts import Proof, Tested
-from crossguard.review.flow.labels import DECODED, Kind, Label, thinned
+from crossguard.review.flow.labels import DECODED, SPLIT, Kind, Label, thinned
 from crossguard.review.libraries.rows import Hazard
 from crossguard.review.values import bounds
 from crossguard.review.values.comparisons import FOUND_AT
@@ -94,6 +94,7 @@ _SEARCHES = frozenset(
     }
 )
 METHODS = _KEEPS | _CUTS | _NUMBERS | _SEARCHES | {"split", "replace", "replaceAll", "join", "get", "getAll"}
+_LAST = "#last "
 _POSITIONAL = safety.LOCAL | safety.NORMALISED | safety.RELATIVE
 """True of how a text starts, so no longer once something stands before it."""
 
@@ -111,7 +112,7 @@ def spliced(context: Context, part: Value, before: str, after: str, node: Node) 
             safe |= safety.HOST
         if after[:1] == "." and safe & safety.lacking("/"):
             safe |= safety.HOST | safety.NO_DOT_DOT
-        if after == "/" and "#split" in label.key and not is_harmless:
+        if after == "/" and SPLIT in label.key and not is_harmless:
             # The pieces of a path are put together again.
             safe &= ~safety.lacking("/")
         if before and not is_harmless:
@@ -157,11 +158,13 @@ def method(context: Context, name: str, call: Invocation) -> Value:
         separator = string(first) or ""
         removed = safety.lacking(separator) if len(separator) == 1 else _absent(first) or 0
         array = context.machine.new_array([])
-        pieces = frozenset(label.derived("#split", removed | safety.SCALAR) for label in labels)
+        pieces = frozenset(label.derived(SPLIT, removed | safety.SCALAR) for label in labels)
         objects(array)[0].slots[ELEMENT] = one(SOME_TEXT, frozenset(_cut(label) for label in pieces))
         objects(array)[0].role = "split", removed
         return array
-    if name in ("slice", "substring", "substr") and _is_found_in(first, labels):
+    if name in ("slice", "substring", "substr") and (passed := _passed_last(first, labels)):
+        labels = frozenset(replace(label, safe=label.safe | passed) for label in labels)
+    elif name in ("slice", "substring", "substr") and _is_found_in(first, labels):
         labels = frozenset(
             replace(x, doubt=x.doubt or "a cut at a place that it searches for") for x in labels
         )
@@ -180,8 +183,16 @@ def method(context: Context, name: str, call: Invocation) -> Value:
     )
 
 
+def _passed_last(position: Value, labels: Labels) -> int:
+    """What `name.slice(name.lastIndexOf("/") + 1)` lacks."""
+    if any(getattr(atom.thing, "type", "") == FOUND_AT for atom in position):
+        return 0
+    keys = {label.key for label in labels}
+    steps = (x.key[-1] for x in own_labels(position) if x.key[:-1] in keys and x.key[-1].startswith(_LAST))
+    return safety.lacking("".join(sorted(step[-1] for step in steps)))
+
+
 def _is_found_in(position: Value, labels: Labels) -> bool:
-    """`name.slice(name.lastIndexOf("/") + 1)`."""
     return not {label.key for label in labels}.isdisjoint(label.key for label in own_labels(position))
 
 
@@ -240,6 +251,8 @@ def _search(context: Context, name: str, subject: Value, pattern: Value, node: N
     labels, sought = context.labels(subject), pattern[0].thing
     if name in ("match", "matchAll") and type(sought) is not Regex and own_labels(pattern):
         context.reach(Hazard.REGEX, [label for label in context.labels(pattern) if label.splice], node)
+    if type(sought) is Regex and labels and regexes.backtracks(sought):
+        context.reach(Hazard.BACKTRACKING, [label for label in labels if label.kind is Kind.INPUT], node)
     if regexes.screens_hosts(sought) if type(sought) is Regex else regexes.is_internal(string(pattern) or ""):
         context.screen(labels, is_whole=True)
     if type(sought) in (str, Regex, Text) or name == "startsWith":
@@ -263,7 +276,10 @@ def _search(context: Context, name: str, subject: Value, pattern: Value, node: N
     answer = boolean(frozenset(if_true), frozenset(if_false))
     if name in ("indexOf", "lastIndexOf"):
         at_start = NONE.union(*[_proved("startsWith", label, pattern, node)[0] for label in labels])
-        return one(Opaque(FOUND_AT, (), (answer, at_start)), machine.domain.computed([subject]))
+        position = machine.domain.computed([subject])
+        if name == "lastIndexOf" and type(sought) is str and len(sought) == 1:
+            position |= {label.derived(_LAST + sought) for label in position}
+        return one(Opaque(FOUND_AT, (), (answer, at_start)), position)
     if name not in ("match", "exec", "matchAll", "test"):
         return answer
     captured = regexes.when_matched(Regex(f"^(?:{_groups(sought)})$", "")) if type(sought) is Regex else None

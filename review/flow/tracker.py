@@ -36,6 +36,7 @@ from crossguard.review.flow.wrappers import is_wrapped
 from crossguard.review.libraries.catalogue import OWN_FILE, Catalogue
 from crossguard.review.libraries.rows import Hazard
 from crossguard.review.routes.registry import Registry
+from crossguard.review.routes.route import Decoration
 from crossguard.review.values.machine import Before, Frame, Interest, Invocation, Machine, Side
 from crossguard.review.values.things import (
     ANYTHING,
@@ -120,6 +121,12 @@ class Tracker:
         path = (*thing.path[-3:], name)
         if thing.type and (found := self._listed(thing, path, node, holder)):
             return found
+        route = self.context.route
+        if (route and thing.type in self.context.events.parts) and (
+            added := route.metadata.get(Decoration(name))
+        ):
+            self.context.events.leaves_trace = True
+            return added
         if not thing.path and thing.type in self.context.events.parts and type(node) is not Call:
             # Middleware that reads what another has left on the request is not idle.
             self.context.events.leaves_trace |= name not in _OF_CONNECTION
@@ -275,7 +282,7 @@ class Tracker:
             return (declared,) if thing.type and not thing.path else ()
         if row.does in ("app", "router"):
             return self.registry.router(row, self._machine.site(self._machine.frame.file.body.module))
-        state = tables.Table(arguments[0]) if row.does == "table" and arguments else None
+        state = tables.Table(arguments[0]) if row.does in ("table", "model") and arguments else None
         return one(Opaque(row.returns, (), state, is_object=True))
 
     def splice(self, part: Value, before: str, after: str, node: Node) -> Labels:
@@ -320,7 +327,7 @@ class Tracker:
         return self.context.relate(if_true), if_false
 
     def branched(self, test: Node, before: Facts, sides: Sequence[Side]) -> None:
-        if any(side.given for side in sides) and self._machine.is_serving:
+        if self._machine.is_serving and any(side.given or not side.is_alive for side in sides):
             refusals.branched(self.context, test, before, sides)
 
     def left(self, frame: Frame) -> None:

@@ -1,11 +1,12 @@
 """Calls of which no row says anything: an unlisted package, or a method of an unknown object."""
 
+import re
 from functools import partial
 from types import NoneType
 
 from msgspec.structs import replace
 
-from crossguard.resolver.body import Call, Member, Name
+from crossguard.resolver.body import Call, Literal, Member, Name, Node
 from crossguard.review.flow import safety, sinks
 from crossguard.review.flow.adapters import go_on
 from crossguard.review.flow.conditions import ties
@@ -21,6 +22,7 @@ from crossguard.review.values.things import (
     UNDEFINED,
     UNKNOWN,
     Atom,
+    Constructor,
     Gap,
     Labels,
     Opaque,
@@ -41,6 +43,8 @@ from crossguard.review.values.things import (
 NEXT = "Next()"
 CLAIMED = "a token that is decoded but not verified"
 _ERRORS = frozenset({"e", "err", "error", "_err", "_"})
+_RESOLVES = ("get", "getAsync", "resolve", "make")
+"""Given a class, these are the methods of a container."""
 INERT = Row(passes="nothing")
 _MAIL = Row(sink=Hazard.MAIL, at=("0.html",), needs="markup")
 """Whatever is given `{ to, html }` sends a mail."""
@@ -73,6 +77,8 @@ def unknown_call(context: Context, thing: Opaque, name: str, call: Invocation) -
         GAP + thing.state.symbol if type(thing.state) is Gap else ".".join(thing.path[-2:]) or "a package"
     )
     state = thing.state if type(thing.state) is Gap else None
+    if name in _RESOLVES and type(wanted := argument(call.arguments, 0)[0].thing) is Constructor:
+        return machine.singleton(wanted)
     if not machine.is_serving and (made := _at_start_up(context, thing, call, symbol)):
         return made
     if slot(message := argument(call.arguments, 0), "html") and slot(message, "to"):
@@ -134,8 +140,7 @@ def _namesakes(context: Context, thing: Opaque, call: Invocation, given: Labels)
     # A route's handler is called at the place where it is named.
     callee = call.site.node.callee if type(call.site.node) is Call else call.site.node
     owner = callee.owner if type(callee) is Member else None
-    owner = owner.callee if type(owner) is Call else owner
-    spelled = owner.name if isinstance(owner, Name | Member) else "".join(thing.path[-2:-1])
+    spelled = _spelling(owner) or "".join(thing.path[-2:-1])
     if not isinstance(callee, Member) and machine.frame.depth:
         return ()
     if not thing.path[-1].isidentifier():
@@ -144,6 +149,15 @@ def _namesakes(context: Context, thing: Opaque, call: Invocation, given: Labels)
     found = closures(machine.namesakes(spelled, thing.path[-1]))
     # `send(mail) { client.send(mail) }` calls a package, not itself.
     return () if any(method.node in running for method in found) else tuple(map(Atom, found))
+
+
+def _spelling(owner: Node | None) -> str:
+    """`orders`, for `app.orders`, `orders()` and `app.service("shop.orders")`."""
+    if type(owner) is Call:
+        keys = [key.text for key in owner.arguments if type(key) is Literal and len(owner.arguments) == 1]
+        words = re.findall(r"[\w-]+", "".join(keys))
+        return words[-1] if words else _spelling(owner.callee)
+    return owner.name if isinstance(owner, Name | Member) else ""
 
 
 def _through(context: Context, given: Labels, symbol: str, name: str, call: Invocation) -> Labels:

@@ -36,6 +36,7 @@ def parse(context: Context, row: Row, name: str, call: Invocation) -> Value:
         None,
     )
     if row.source:
+        second = argument(call.arguments, -1)
         value = context.source(row.source, call.site.node)
         if not (
             type(second[0].thing) is Opaque

@@ -25,6 +25,7 @@ class Catalogue:
         self.libraries = tuple(libraries)
         self.packages: dict[str, str] = {}
         self.servers: list[str] = []
+        self.programs: set[str] = set()
         self.handlers: dict[str, Handlers] = {}
         self.conventions: list[Convention] = []
         self.auto_imports: list[AutoImport] = []
@@ -62,9 +63,8 @@ class Catalogue:
 
     def untyped(self, path: _AccessPath) -> Row | None:
         """By the last names on the way to it."""
-        return (
-            (len(path) > 1 and self.row(UNTYPED, path[-2:])) or self.row(UNTYPED, path[-1:]) if path else None
-        )
+        ends = (path[-length:] for length in (3, 2, 1) if length <= len(path))
+        return next(filter(None, (self.row(UNTYPED, end) for end in ends)), None)
 
     def problems(self, library: LibraryFile) -> Iterator[str]:
         """What a library names that does not exist."""
@@ -100,6 +100,7 @@ class Catalogue:
     def _add(self, library: LibraryFile) -> None:
         self.packages |= {name: type_ for names, type_ in library.packages.items() for name in names.split()}
         self.servers += library.servers
+        self.programs.update(library.programs)
         self.handlers |= library.handlers
         self.conventions += library.files
         self.auto_imports += library.auto_imports

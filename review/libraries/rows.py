@@ -26,6 +26,8 @@ class Hazard(StrEnum):
     DESERIALIZATION = "deserialization"
     POLLUTION = "pollution"
     REGEX = "regex"
+    BACKTRACKING = "backtracking"
+    UPLOAD = "upload"
     SIGNING_KEY = "signing-key"
 
 
@@ -58,7 +60,7 @@ Action = Literal[
     "procedure-router", "decorator", "list", "setting", "decorate", "validator", "static",
     "next", "store", "load", "metadata", "emit", "listen", "assert", "equal", "policy", "wrap", "join", "url",
     "pick", "omit", "get", "set-header", "schema", "parse", "safe-parse", "check", "check-result", "table",
-    "condition", "sql", "builder", "authenticate", "compose", "model", "ambient",
+    "condition", "sql", "builder", "authenticate", "compose", "model", "ambient", "dispatch",
 ]  # fmt: skip
 
 
@@ -163,6 +165,8 @@ class LibraryFile(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab
     """The packages whose importers may declare routes."""
     frameworks: tuple[str, ...] = ()
     """A package that depends on one of these is expected to have routes."""
+    programs: tuple[str, ...] = ()
+    """Those with an option that runs a command or writes a file. `git:clone` names one of their commands."""
     types: dict[str, dict[str, Row]] = {}
     """Each key is access paths, parted by spaces: `()` for the value itself, `*` for any one name."""
     extends: dict[str, tuple[str, ...]] = {}

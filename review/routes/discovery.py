@@ -38,10 +38,9 @@ from crossguard.review.values.things import UNKNOWN, Closure, Constructor, Opaqu
 
 _REGISTRATION = re.compile(
     rb"\.(?:(?:get|post|put|patch|delete|all|use|route|group)\s*(?:<[^(]*>)?\(\s*(?:\[\s*)?['\"`]/|route\(\s*[{\[]"
-    rb"|(?:registerTool|setRequestHandler|addTool|addHook|openapi|methods|publish)\(|tool\(\s*['\"]"
-    rb"|on\(\s*['\"]connection)"
+    rb"|(?:registerTool|setRequestHandler|addTool|addHook|openapi|methods|publish)\(|tool\(\s*['\"])"
 )
-_SERVER = re.compile(rb"\.createServer\(")
+_SERVER = re.compile(rb"\.(?:createServer\(|on\(\s*['\"]connection['\"])")
 _RECEIVER = re.compile(
     rb"(?i)(?:^|[;{]|=>)\s*[\w.]*(?:app|router?|routes|server|fastify|api|instance|meteor|io|wss)\w*\s*\Z"
 )
@@ -73,7 +72,7 @@ def survey(
         path, data = source.path, source.data
         found.conventional += [(path, row) for row in matching(catalogue.conventions, source, packages)]
         if b"@nestjs/" in data and re.search(
-            rb"@(Controller|Module|Resolver|WebSocketGateway|Processor|OnEvent|Cron)\(", data
+            rb"@(Controller|Module|Resolver|WebSocketGateway|Processor|OnEvent|Cron|\w+Handler)\(", data
         ):
             found.nest.append(path)
             found.declaring += [path] if b"NestFactory" in data else []
@@ -169,7 +168,7 @@ class Discovery:
             routes += Nest(machine, registry).routes(nest, mains)
         routes += registry.procedures.routes(list(self._contexts(found.contexts, "createContext")))
         routes += resolver_routes(machine, found.resolvers, list(self._contexts(found.graphql, "context")))
-        routes += [*routes_of(registry.routers, self._catalogue.handlers), *registry.entries]
+        routes += [*routes_of(registry.routers, self._catalogue.handlers), *registry.entries()]
         placed = {route.site.node for route in routes if not route.unseen}
         unique = {(r.kind, r.method, r.pattern, r.site.node, _handler(r)): r for r in routes}
         return [route for route in unique.values() if not route.unseen or route.site.node not in placed]

@@ -9,13 +9,15 @@ from crossguard.review.libraries.rows import SourceKind
 from crossguard.review.routes.paths import covers, joined, paths_in
 from crossguard.review.routes.procedures import shared_folders
 from crossguard.review.routes.registry import Recorded, Registry, recorded
-from crossguard.review.routes.route import ANY, Argument, Role, Route, Step
+from crossguard.review.routes.route import ANY, REDIRECTS, Argument, Role, Route, Step
 from crossguard.review.values.evaluator import Evaluator
 from crossguard.review.values.modules import Module
 from crossguard.review.values.reads import Read
 from crossguard.review.values.things import (
     HOLE,
+    TRUE,
     UNDEFINED,
+    Atom,
     Constructor,
     Opaque,
     Site,
@@ -35,6 +37,7 @@ _METHODS = {
     "WebSocketGateway": {"SubscribeMessage": ANY},
 }
 _LISTENS = re.compile(r"@?(OnEvent|Process|Cron|Interval)\(")
+_HANDLES = ("CommandHandler", "QueryHandler", "EventsHandler")
 _KINDS = {"Controller": "http", "Resolver": "resolver", "WebSocketGateway": "socket"}
 _ARGUMENTS = {
     **dict.fromkeys(("Body", "Args", "MessageBody"), SourceKind.BODY),
@@ -64,6 +67,8 @@ class Nest:
         self._machine = machine
         self._registry = registry
         self._apps: list[_App] = []
+        self._handlers: dict[object, Value] = {}
+        """By the class of the messages that they take."""
         self._read = Read()
         self._read.shared.add(registry.settings_read)
 
@@ -78,6 +83,8 @@ class Nest:
             for options in _arguments_of(decorators, "Module"):
                 with self._machine.isolated(made.file, self._read):
                     self._module(made, options)
+            for message in (value for name in _HANDLES for value in _arguments_of(decorators, name)):
+                self._handlers[message[0].thing] = (*self._handlers.get(message[0].thing, ()), Atom(made))
         for setting in list(self._registry.settings):
             with self._machine.isolated(setting.site.file, self._read):
                 self._apply(setting)
@@ -173,6 +180,9 @@ class Nest:
                 )
             method, site = _METHODS[own.name][verb.name], Site(owner.file, verb.site.node)
             metadata = {_key(d): d.arguments[-1] for d in both if _key(d) is not None and d.arguments}
+            metadata |= self._handlers
+            if any(d.name == "Redirect" for d in decorators):
+                metadata[REDIRECTS] = TRUE
             headers = tuple(value for d in both if d.name == "Header" for value in d.arguments)
             for prefix in prefixes:
                 for suffix in [p for p in paths_in(argument(verb.arguments, 0)) if isinstance(p, str)] or [
@@ -220,7 +230,9 @@ class Nest:
             named = parameter.type.name if parameter.type and is_validated else None
             declared = self._machine.evaluate(named, owner.scope) if isinstance(named, Node) else UNDEFINED
             kind = _ARGUMENTS.get(decorator.name, "" if decorator.earlier else "-") if decorator else "-"
-            arguments.append(Argument(Site(owner.file, parameter), kind, values, declared))
+            options = (d.arguments[0] for p in (*pipes, *values) for d in recorded(p) if d.arguments)
+            strips = any(atom.thing is True for given in options for atom in slot(given, "whitelist"))
+            arguments.append(Argument(Site(owner.file, parameter), kind, values, declared, strips))
         instance = self._machine.instances.singleton(made)
         function = owner.prototype.slots.get(member.name or "") or self._machine.member(
             instance, member.name or "", member

@@ -3,12 +3,27 @@
 import re
 from collections.abc import Iterator
 
-from crossguard.resolver.body import Class, Declare, Function, Node, Parameter, children
+from crossguard.resolver.body import (
+    Assign,
+    Class,
+    Declare,
+    Function,
+    Literal,
+    Name,
+    Node,
+    Parameter,
+    Property,
+    Type,
+    children,
+)
 from crossguard.resolver.parsed import ParsedFile
 from crossguard.resolver.source import Source
 from crossguard.review.libraries.catalogue import Catalogue
 from crossguard.review.libraries.rows import SourceKind
-from crossguard.review.routes.route import ANY, Argument, Role, Route, Step
+from crossguard.review.routes.controllers import controller_routes, has_controllers
+from crossguard.review.routes.route import ANY, UNREACHED, Argument, Role, Route, Step
+from crossguard.review.routes.tools import has_tools, tool_routes
+from crossguard.review.routes.unreached import builds_command, may_build_command, parameters_as_input
 from crossguard.review.values.evaluator import Evaluator
 from crossguard.review.values.modules import Module
 from crossguard.review.values.reads import Read
@@ -53,17 +68,28 @@ def may_hold_handlers(source: Source) -> bool:
     data = source.data
     if _ONLY_REQUEST.search(data) and any(use.search(data) for use in _USES.values()):
         return True
-    return any(signature.search(data) for signature in _SIGNATURES)
+    is_declared = has_controllers(data) or has_tools(data)
+    return is_declared or any(one.search(data) for one in _SIGNATURES) or may_build_command(data, data)
 
 
 def presumed_routes(machine: Evaluator, catalogue: Catalogue, module: Module) -> Iterator[Route]:
-    for function, owner, name in _functions(module.file.body.module, None, ""):
-        with machine.isolated(module.file, read := Read()):
+    file = module.file
+    yield from controller_routes(machine, module) if has_controllers(file.source.data) else ()
+    yield from (tools := list(tool_routes(machine, module)) if has_tools(file.source.data) else [])
+    has_commands = may_build_command(file.source.data, file.source.data)
+    for function, owner, name, is_named in _functions(file.body.module, None, "", is_named=False):
+        if any(tool.site.node is function for tool in tools):
+            continue
+        with machine.isolated(file, read := Read()):
             read.shared.add(module.read)
             handlers, arguments = _signature(machine, catalogue, module, function)
             if not handlers and name in _METHODS:
                 handlers = "next-route" if _name(function.parameters[0]) in _REQUESTS else "event"
-            if not (handlers := handlers or ("procedure" if _is_procedure(function) else "")):
+            handlers = handlers or ("procedure" if _is_procedure(function) else "")
+            kind = handlers if handlers in ("resolver", "procedure") else "http"
+            if not handlers and has_commands and is_named and builds_command(file, function):
+                kind, handlers, arguments = UNREACHED, "express", parameters_as_input(file, function)
+            if not handlers:
                 continue
             made = machine.modules.value(module, owner)[0].thing if owner else None
             this = machine.instances.singleton(made) if type(made) is Constructor else UNKNOWN
@@ -74,7 +100,6 @@ def presumed_routes(machine: Evaluator, catalogue: Catalogue, module: Module) ->
         site = Site(module.file, function)
         before = (Step(Role.SCHEMA, schema, site, handlers, source=SourceKind.INPUT),) if schema else ()
         step = Step(Role.HANDLER, one(closure), site, handlers, this, arguments=arguments)
-        kind = handlers if handlers in ("resolver", "procedure") else "http"
         yield Route(
             kind,
             name if name in _METHODS else ANY,
@@ -84,22 +109,24 @@ def presumed_routes(machine: Evaluator, catalogue: Catalogue, module: Module) ->
             read,
             _UNSEEN,
             module.file.path,
-            is_schema_unseen=kind != "http" and not schema,
+            is_schema_unseen=kind not in ("http", UNREACHED) and not schema,
         )
 
 
 def _functions(
-    node: Node, owner: Declare | None, name: str
-) -> Iterator[tuple[Function, Declare | None, str]]:
-    """Each with the declaration of its class, and the name that it is declared under."""
+    node: Node, owner: Declare | None, name: str, *, is_named: bool
+) -> Iterator[tuple[Function, Declare | None, str, bool]]:
+    """Each with the declaration of its class, the name that it is declared under, and if it has one."""
     if type(node) is Declare:
         owner = node if type(node.value) is Class else owner
         name = node.bindings[0].name if node.bindings else ""
     if type(node) is Function and node.body is not None and node.parameters:
-        yield node, owner, name
+        yield node, owner, name, is_named
         name = ""
+    is_naming = isinstance(node, Declare | Assign | Property)
     for child in children(node):
-        yield from _functions(child, owner, name)
+        if type(child) not in (Name, Literal, Type):
+            yield from _functions(child, owner, name, is_named=is_naming)
 
 
 def _scope(machine: Evaluator, module: Module, function: Function) -> Scope:

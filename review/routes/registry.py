@@ -9,12 +9,13 @@ from crossguard.review.libraries.rows import Row
 from crossguard.review.routes.paths import paths_in
 from crossguard.review.routes.places import at
 from crossguard.review.routes.procedures import Procedures
-from crossguard.review.routes.route import ANY, Role, Route, Step, has_code
+from crossguard.review.routes.route import ANY, SERVES_FILES, Decoration, Role, Route, Step, has_code
 from crossguard.review.routes.routers import Layer, Router
 from crossguard.review.values.machine import Invocation, Machine
 from crossguard.review.values.reads import Read
 from crossguard.review.values.things import (
     HOLE,
+    TRUE,
     UNDEFINED,
     UNKNOWN,
     Atom,
@@ -73,7 +74,8 @@ def router_in(value: Value) -> Router | None:
 class Registry:
     def __init__(self, machine: Machine, catalogue: Catalogue) -> None:
         self.routers: list[Router] = []
-        self.entries: list[Route] = []
+        self._entries: list[Route] = []
+        self._serves_files = False
         self.settings: list[Recorded] = []
         self.settings_read = Read()
         self.procedures = Procedures(machine)
@@ -90,6 +92,9 @@ class Registry:
             return self._record(row, name, call)
         if action in ("app", "router", "mounted"):
             return self._new_router(row, call)
+        if action == "static":
+            self._serves_files |= not self._machine.is_serving
+            return one(Opaque("Middleware"))
         if action == "shared":
             for plugin in closures(argument(call.arguments, 0)):
                 plugin.role = _SHARED
@@ -97,10 +102,15 @@ class Registry:
         if self._machine.is_serving:
             return None
         if action in ("entry", "listen"):
-            self.entries += self._entries(row, name, call)
+            self._entries += self._declared(row, name, call)
             return one(Opaque(row.returns)) if row.returns else call.this if action == "listen" else UNKNOWN
         router = router_in(call.this) or (self._presumed_router(call) if action == "route" else None)
         return self._register(router, row, name, call) if router else None
+
+    def entries(self) -> list[Route]:
+        """Those that hang on no router."""
+        known: dict[object, Value] = {SERVES_FILES: TRUE} if self._serves_files else {}
+        return [replace(route, metadata=known) if route.kind == "hook" else route for route in self._entries]
 
     def router(self, row: Row, site: Site, *, is_app: bool = False) -> Value:
         made = self._machine.new_object(one(Opaque(row.returns)))
@@ -149,7 +159,7 @@ class Registry:
             case "prefix":
                 router.prefix = _prefix(first)
             case "decorate":
-                objects(call.this)[0].slots[string(first) or ""] = second
+                self._decorate(router, call)
             case "hook" if row.kind == "parameter":
                 step = Step(Role.PARAMETER, second, call.site, router.handlers, name=string(first) or "")
                 router.layers.insert(0, self._layer("", call, (step,)))
@@ -162,6 +172,16 @@ class Registry:
             case _ if row.does != "hook":
                 return None
         return call.this
+
+    def _decorate(self, router: Router, call: Invocation) -> None:
+        """`decorate("name", value)`, after a target or not, and `decorate({ name: value })`."""
+        name, value = string(argument(call.arguments, -2)), argument(call.arguments, -1)
+        if first := string(argument(call.arguments, 0)) if not name else None:
+            name, value = first, argument(call.arguments, 1)
+        added = {name: value} if name else {n: v for owner in objects(value) for n, v in owner.slots.items()}
+        objects(call.this)[0].slots.update(added)
+        router.decorations |= {Decoration(name): held for name, held in added.items()}
+        router.reads.add(self._machine.run.read)
 
     def _layer(self, path: str | Regex, call: Invocation, steps: tuple[Step, ...] = ()) -> Layer:
         return Layer(path, call.site, self._machine.run.read, steps)
@@ -287,19 +307,23 @@ class Registry:
             return
         before = tuple(step for layer in router.layers for step in layer.steps)
         handler = Step(Role.HANDLER, listener, call.site, router.handlers)
-        self.entries.append(
+        self._entries.append(
             Route("socket", ANY, "connection", call.site, (*before, handler), self._machine.run.read)
         )
-        known = len(self.entries)
+        known = len(self._entries)
         self._machine.maybe(
             lambda: self._machine.call(listener, UNDEFINED, [one(Opaque(row.returns)), UNKNOWN], call.site)
         )
-        unseen = ("what the connection's own listener checks",)
-        self.entries[known:] = [
-            replace(r, steps=(*before, *r.steps), unseen=unseen) for r in self.entries[known:]
+        before += (Step(Role.MIDDLEWARE, listener, call.site, "connection"),)
+        packets = [route for route in self._entries[known:] if route.steps[-1].handlers == "packet"]
+        before += tuple(replace(route.steps[-1], role=Role.MIDDLEWARE) for route in packets)
+        self._entries[known:] = [
+            replace(route, steps=(*before, *route.steps), group=call.site.file.path)
+            for route in self._entries[known:]
+            if route not in packets
         ]
 
-    def _entries(self, row: Row, name: str, call: Invocation) -> Iterator[Route]:
+    def _declared(self, row: Row, name: str, call: Invocation) -> Iterator[Route]:
         title = string(argument(call.arguments, 0)) or ""
         if row.handlers == "node" and name in ("on", "addListener") and title != "request":
             return

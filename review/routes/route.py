@@ -1,7 +1,9 @@
 """An entry point as start-up code leaves it: the steps that a request to it runs, in order."""
 
+import re
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from crossguard.review.libraries.rows import SourceKind
 from crossguard.review.values.reads import Read
@@ -15,7 +17,22 @@ from crossguard.review.values.things import (
     Wrapper,
 )
 
+_GUARD_NAME = re.compile(
+    r"(?i)auth|guard|secur|protect|login|logged|signed|permi|role|scope|admin|access|acl|polic|licen|jwt|verif"
+)
 ANY = "ANY"
+REDIRECTS = "redirects"
+"""In the metadata of a route whose result names the `url` to go to."""
+SERVES_FILES = "serves files"
+"""In the metadata of a hook, if the application serves a folder."""
+UNREACHED = "function"
+"""The kind of what is no entry point, and is run only because no route runs it."""
+
+
+class Decoration(NamedTuple):
+    """In a route's metadata, a member that its server has added to what handlers are given."""
+
+    name: str
 
 
 class Role(StrEnum):
@@ -38,6 +55,8 @@ class Argument:
     values: tuple[Value, ...]
     declared: Value
     """The class that is its type, if a pipe validates against it."""
+    is_stripped: bool = False
+    """The members that this class does not declare are taken away."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +95,8 @@ class Route:
     """The queue or event whose messages it is given."""
     is_schema_unseen: bool = False
     """Its input is validated elsewhere, as that of a GraphQL resolver is."""
+    mounts: tuple[Site, ...] = ()
+    """From the application down to its router."""
 
     @property
     def path(self) -> str | None:
@@ -88,3 +109,8 @@ def has_code(value: Value) -> bool:
         type(atom.thing) is Closure or (type(atom.thing) is Opaque and type(atom.thing.state) is Wrapper)
         for atom in value
     )
+
+
+def is_guard_name(name: str) -> bool:
+    """For a step that cannot be read. It can raise a doubt, and never settles one."""
+    return " " not in name.partition("(")[0] and _GUARD_NAME.search(name) is not None

@@ -11,7 +11,7 @@ from crossguard.review.routes.paths import covers, joined
 from crossguard.review.routes.route import ANY, Role, Route, Step, has_code
 from crossguard.review.values import bounds
 from crossguard.review.values.reads import Read
-from crossguard.review.values.things import HOLE, Regex, Site
+from crossguard.review.values.things import HOLE, Regex, Site, Value
 
 
 @dataclass(eq=False)
@@ -37,6 +37,13 @@ class Router:
     prefix: str = ""
     layers: list[Layer] = field(default_factory=list)
     is_mounted: bool = False
+    decorations: dict[object, Value] = field(default_factory=dict)
+    reads: set[Read] = field(default_factory=set)
+    """The work that has decorated it."""
+
+
+_Mount = tuple[Router, Site]
+"""A router, and where the next one is mounted on it."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +62,7 @@ class _Walk:
         self._wildcards: list[tuple[str, Layer]] = []
 
     def routes(
-        self, router: Router, prefix: str, earlier: list[_Earlier], way: tuple[Router, ...]
+        self, router: Router, prefix: str, earlier: list[_Earlier], way: tuple[_Mount, ...]
     ) -> Iterator[Route]:
         style, prefix = self._styles[router.handlers], joined(prefix, router.prefix)
         own = earlier if style.leaks else list(earlier)
@@ -66,19 +73,21 @@ class _Walk:
             path = layer.path if isinstance(layer.path, Regex) else joined(prefix, layer.path)
             spelled = path if isinstance(path, str) else joined(prefix, HOLE)
             if layer.router is not None:
-                if layer.router not in way and len(way) < bounds.MOUNT_DEPTH:
-                    yield from self.routes(layer.router, spelled, own, (*way, router))
+                if all(layer.router is not outer for outer, _ in way) and len(way) < bounds.MOUNT_DEPTH:
+                    yield from self.routes(layer.router, spelled, own, (*way, (router, layer.site)))
             elif layer.method:
-                yield self._route(router, layer, spelled, own)
+                yield self._route(router, layer, spelled, own, way)
             else:
                 steps = tuple(replace(step, mount=spelled) for step in layer.steps)
                 if router.handlers != "express":
                     steps = layer.steps
                 if any(has_code(step.value) and step.role is Role.MIDDLEWARE for step in steps):
-                    yield self._route(router, replace(layer, steps=steps), joined(spelled, "*"), own)
+                    yield self._route(router, replace(layer, steps=steps), joined(spelled, "*"), own, way)
                 own.append(_Earlier(path, steps, layer.read))
 
-    def _route(self, router: Router, layer: Layer, path: str, earlier: list[_Earlier]) -> Route:
+    def _route(
+        self, router: Router, layer: Layer, path: str, earlier: list[_Earlier], way: tuple[_Mount, ...]
+    ) -> Route:
         read = Read()
         read.shared.add(layer.read)
         steps: list[Step] = []
@@ -96,8 +105,19 @@ class _Walk:
             (self._wildcards if "*" in path else self._by_path.setdefault(path, [])).append((path, layer))
         kind = layer.kind if layer.method else "middleware"
         group = self._groups.get(router.site, router.site.file.path)
+        routers = [*(outer for outer, _ in way), router]
+        read.shared.update(work for one in routers for work in one.reads)
         return Route(
-            kind, layer.method or ANY, path, layer.site, (*steps, *layer.steps), read, self._unseen, group
+            kind,
+            layer.method or ANY,
+            path,
+            layer.site,
+            (*steps, *layer.steps),
+            read,
+            self._unseen,
+            group,
+            {name: value for one in routers for name, value in one.decorations.items()},
+            mounts=tuple(site for _, site in way),
         )
 
 

@@ -14,7 +14,8 @@ def mass_assignments(inquiry: Inquiry) -> Iterator[Finding]:
         is_staff = bool(policy.privileges(row) and data.rights)
         is_scoped = row.is_signed_in and (not is_staff or inquiry.is_scoped)
         owners = policy.owner_columns.get(data.table, set()) if is_scoped else set()
-        is_account = data.table in policy.identities and not is_staff
+        has_password = any("password" in name for name in policy.secrets[data.table])
+        is_account = (data.table in policy.identities or has_password) and not is_staff
         rights = (
             policy.rights
             & (policy.columns[data.table] | ({"role"} if data.table in policy.subjects else set()))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from crossguard.review.access.policy import column_name
 from crossguard.review.access.rows import Access, Exposure
 from crossguard.review.findings import DefectClass, Finding
+from crossguard.review.flow.labels import is_secret_name
 from crossguard.review.flow.tables import table_name
 from crossguard.review.rules.code import Claim
 from crossguard.review.rules.inquiry import Inquiry, inferred
@@ -54,7 +55,7 @@ def _of_row(inquiry: Inquiry, exposure: Exposure) -> Claim | None:
     )
     if exposure.column:
         secrets &= set() if is_meant else {column_name(exposure.column)}
-    if not secrets or (exposure.removed and not exposure.is_relation):
+    if not secrets or (any(map(is_secret_name, exposure.removed)) and not exposure.is_relation):
         return None
     name = exposure.column or min(secrets & known or secrets)
     return inferred(

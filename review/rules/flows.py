@@ -8,7 +8,7 @@ from crossguard.review.findings import Finding, Place, Reliability, Severity
 from crossguard.review.flow import safety
 from crossguard.review.flow.conditions import is_id
 from crossguard.review.flow.facts import Requires
-from crossguard.review.flow.labels import FOREIGN, GAP
+from crossguard.review.flow.labels import BLURRED, FOREIGN, GAP
 from crossguard.review.libraries.rows import Hazard
 from crossguard.review.rules.code import Claim, Code
 from crossguard.review.rules.wording import SCREENED_WORDING, WORDINGS, Wording
@@ -33,6 +33,7 @@ _FEW_SINKS = 3
 _OF_UNKNOWN_HARM = {
     Hazard.OPTION: "Which options the program takes is not known.",
     Hazard.MEDIA_TYPE: "Who can choose the content is not known.",
+    Hazard.UPLOAD: "The application serves files from a folder, which may be another.",
 }
 _OWN_WORDS = frozenset({"name", "username", "displayName", "firstName", "lastName"})
 """The members of an identity that its owner chooses."""
@@ -71,17 +72,21 @@ class Flows:
                 and flow.column in _OWN_WORDS
                 and flow.hazard in (Hazard.HTML, Hazard.MAIL)
             )
-            is_foreign = flow.table == FOREIGN[0] and flow.hazard in _FOREIGN_HAZARDS
-            if not flow.table or writer or is_own or is_foreign or self._is_quoted(flow):
+            is_foreign = (
+                flow.table == FOREIGN[0] and flow.hazard in _FOREIGN_HAZARDS and flow.doubt != BLURRED
+            )
+            if not flow.table or writer or is_own or is_foreign or self._is_telling(flow):
                 yield flow, self._finding(row, flow, writer)
 
-    def _is_quoted(self, flow: Flow) -> bool:
-        """A stored text between quotes in SQL or a command, whose writers were not seen."""
+    def _is_telling(self, flow: Flow) -> bool:
+        """A stored text with no known writer: between quotes in SQL or a command, or as a media type."""
         is_text = bool(flow.column) and not _is_key(flow.column) and not flow.doubt
-        is_unwritten = (flow.table, flow.column) not in self._writes and flow.table != "identity"
-        return (
-            flow.hazard in (Hazard.SQL, Hazard.SHELL) and is_text and is_unwritten and flow.lead[-1:] == "'"
+        is_unwritten = (flow.table, flow.column) not in self._writes and flow.table not in (
+            "identity",
+            *FOREIGN,
         )
+        is_quoted = flow.lead[-1:] in {Hazard.SQL: ("'",), Hazard.SHELL: ("'", '"')}.get(flow.hazard, ())
+        return is_text and is_unwritten and (is_quoted or flow.hazard is Hazard.MEDIA_TYPE)
 
     def _writer(self, flow: Flow) -> tuple[Row, Ref] | None:
         """A route that stores, or sends, what its caller chose."""
@@ -207,6 +212,9 @@ class Flows:
             places = dict(steps)
         if flow.joined:
             place = code.place(flow.joined, "it is joined to a folder")
+            places.setdefault((place.path, place.line), place)
+        if flow.schema:
+            place = code.place(flow.schema, "its schema lets it through")
             places.setdefault((place.path, place.line), place)
         for defence in flow.defences:
             place = code.place(defence, "it is tested or changed here, which is not enough")

@@ -11,6 +11,7 @@ from crossguard.review.flow.conditions import is_id
 from crossguard.review.rules.code import Claim, Code
 
 _FEWEST_SIBLINGS = 3
+_CHANGES = ("PUT", "PATCH", "DELETE", "MUTATION")
 VERBS = {
     "read": "read",
     "list": "read",
@@ -33,6 +34,13 @@ def inferred(
 def cited(rows: Sequence[Row]) -> str:
     names = list(dict.fromkeys(row.title for row in rows))
     return ", ".join(names[:2]) + (f" and {len(names) - 2} more" if len(names) > 2 else "")
+
+
+def is_change(row: Row) -> bool:
+    writes = [data for data in row.data if data.is_write and not data.is_shared]
+    # Tidying up on the way to an answer is no change that the caller makes.
+    is_steered = any(c.key for data in writes for c in (*data.conditions, *data.written))
+    return (bool(writes) and (is_steered or row.method not in ("GET", "QUERY"))) or row.method in _CHANGES
 
 
 def rows_of(uses: Iterable[Use]) -> list[Row]:
@@ -107,6 +115,7 @@ class Inquiry:
             code.place(row.handler, "its handler"),
             *self._own_guards(),
         ]
+        trace[:0] = [code.place(mount, "its router is mounted") for mount in row.mounts if not row.guards]
         first = next((d for d in self.queries if any(c.origin is From.CALLER for c in d.conditions)), data)
         if data and first and first is not data:
             trace += [

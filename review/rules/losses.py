@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from crossguard.review.access.policy import CALLED
 from crossguard.review.access.rows import Access, Check, Ref, Row
 from crossguard.review.findings import DefectClass, Finding, Reliability, Severity
-from crossguard.review.flow.facts import Requires
+from crossguard.review.flow.facts import DENIAL, Requires
+from crossguard.review.routes.route import is_guard_name
 from crossguard.review.rules.code import Claim, Code
 from crossguard.review.rules.differences import (
     is_surely_lost,
@@ -175,11 +176,12 @@ class Comparison:
             check = min(lost, key=lambda check: (not is_surely_lost(old, row, check), not check.is_of_caller))
             place = self._home(earlier, row, check)
             named = f" ({', '.join(check.detail[:4])})" if check.detail else ""
+            noun = "check that denies access" if check.detail == (DENIAL,) else _NOUNS[check.requires] + named
             claim = _claim(
                 _CLASSES.get(check.requires, DefectClass.AUTHZ),
                 862,
                 f"{row.title} requires less than before",
-                f"A {_NOUNS[check.requires]}{named} has gone, and none has taken its place.",
+                f"A {noun} has gone, and none has taken its place.",
                 is_sure=is_surely_lost(old, row, check),
             )
             yield (
@@ -197,6 +199,11 @@ class Comparison:
             explanation = f"{row.title} lets more through to it than before."
             claim = _claim(wording.defect_class, wording.cwe, title, explanation, is_sure=False)
             yield claim, flow.sink, flow.calls, False
+        gone = [name for name in old.unseen if is_guard_name(name) and name not in row.unseen]
+        if gone and len(row.unseen) < len(old.unseen) and len(row.guards) <= len(old.guards):
+            explanation = "It could not be read, and by its name was a guard."
+            title = f"{row.title} is no longer behind {gone[0]}"
+            yield _claim(DefectClass.AUTHZ, 862, title, explanation, is_sure=False), row.location, (), False
         for data, column in () if has_lost_check else less_narrow(old, row):
             title = f"{self._code.symbol(data.location)} no longer selects {data.table} by {column}"
             explanation = f"{row.title} finds the row that the caller names, whichever {column} it has."

@@ -27,7 +27,9 @@ def foreign_rows(inquiry: Inquiry) -> Iterator[Finding]:
             continue
         done |= keys
         is_rule = bool(scoped) and len(rows_of(scoped)) >= 0.5 * len(rows_of(others))
-        is_harmful = (data.is_write or not data.is_used_up) and data.table not in policy.identities
+        # That only its author may delete a post says nothing of who may read it.
+        is_private = not data.is_used_up and any(not use.data.is_write for use in scoped)
+        is_harmful = (data.is_write or is_private) and data.table not in policy.identities
         # A right that is asked for on the way may be one to every owner's rows.
         rights = set(data.rights) & policy.privileges(row)
         is_plain = not data.has_holes and not any(_STAFF.search(word) for right in rights for word in right)

@@ -9,16 +9,15 @@ from crossguard.review.access.rows import Access, Data, From, Row
 from crossguard.review.findings import DefectClass, Finding
 from crossguard.review.flow.conditions import is_id
 from crossguard.review.flow.facts import Requires
-from crossguard.review.rules.inquiry import VERBS, Inquiry, cited, inferred, rows_of
+from crossguard.review.rules.inquiry import VERBS, Inquiry, cited, inferred, is_change, rows_of
 
 _LOOKING = re.compile(r"(?i)\b(read|view|list)\b")
 _MANY = 6
 """So many routes must ask for a right, before all that change data are expected to."""
-_CHANGES = ("PUT", "PATCH", "DELETE", "MUTATION")
 
 
 def weaker_guard(inquiry: Inquiry) -> Iterator[Finding]:
-    row, is_change = inquiry.row, _is_change(inquiry.row)
+    row, changes = inquiry.row, is_change(inquiry.row)
     yield from _weaker_branches(inquiry)
     if any(_is_personal(data) for data in inquiry.queries):
         return
@@ -28,14 +27,16 @@ def weaker_guard(inquiry: Inquiry) -> Iterator[Finding]:
         # What this route shares with all of them, such as a test that the account is active, sets none apart.
         special = (own - own.intersection(*map(rights_of, siblings))) if siblings else own
         special -= inquiry.policy.universal
-        if not siblings or (special and not (is_change and all(map(_is_to_look, special)))):
+        if not siblings or (
+            special and not (changes and all(_is_to_look(right, inquiry) for right in special))
+        ):
             continue
         strict = _sharing_a_check(siblings, own)
         share = len(strict) / len(siblings)
         if len(strict) >= fewest and share >= least_share:
             is_tested = bool(own - inquiry.policy.universal) or _tests_relation(row)
             is_close = fewest < _MANY and row.access is Access.GUARDED
-            is_clear = is_change and touched is not None and len(strict) >= 2 and share >= 0.75
+            is_clear = changes and touched is not None and len(strict) >= 2 and share >= 0.75
             yield _finding(inquiry, touched, strict, is_firm=is_close and is_clear and not is_tested)
             return
 
@@ -49,8 +50,12 @@ def _tests_relation(row: Row) -> bool:
     return is_tested or any(all(c.origin is not From.IDENTITY for c in data.conditions) for data in writes)
 
 
-def _is_to_look(right: tuple[str, ...]) -> bool:
-    return any(map(_LOOKING.search, right)) and not any(map(HIGH_RIGHT.search, right))
+def _is_to_look(right: tuple[str, ...], inquiry: Inquiry) -> bool:
+    """By its words, or because the other routes that ask for it only read."""
+    if any(map(HIGH_RIGHT.search, right)):
+        return False
+    others = [other for other in inquiry.group() if right in rights_of(other)]
+    return any(map(_LOOKING.search, right)) or (len(others) >= 2 and not any(map(is_change, others)))
 
 
 def _sharing_a_check(siblings: list[Row], own: frozenset[tuple[str, ...]]) -> list[Row]:
@@ -77,13 +82,13 @@ def _circles(inquiry: Inquiry) -> Iterator[tuple[Data | None, list[Row], int, fl
         1,
         1,
     )
-    if not _is_change(row):
+    if not is_change(row):
         shown = next((data for data in inquiry.queries if not data.is_used_up), None)
-        readers = [other for other in inquiry.siblings() if not _is_change(other)]
+        readers = [other for other in inquiry.siblings() if not is_change(other)]
         yield shown, readers, 2, 0.8 if inquiry.queries else 1
         return
     shown = writes[0] if writes else None
-    group = [other for other in inquiry.siblings() if _is_change(other)]
+    group = [other for other in inquiry.siblings() if is_change(other)]
     writers = rows_of(
         u for d in writes[:1] for u in inquiry.others(inquiry.policy.uses[d.table]) if u.data.is_write
     )
@@ -117,18 +122,13 @@ def _entrance(row: Row) -> set[str]:
     return {first.definition.path, first.symbol} - {"inline"} if first else {""}
 
 
-def _is_change(row: Row) -> bool:
-    writes = [data for data in row.data if data.is_write and not data.is_shared]
-    # Tidying up on the way to an answer is no change that the caller makes.
-    is_steered = any(c.key for data in writes for c in (*data.conditions, *data.written))
-    return (bool(writes) and (is_steered or row.method not in ("GET", "QUERY"))) or row.method in _CHANGES
-
-
 def _is_personal(data: Data) -> bool:
     """Anyone may change what is theirs alone, and make something for themselves alone."""
     owners = [c for c in data.written if is_id(c.column) and c.origin is not From.CONSTANT]
     is_made = data.operation == "create" and bool(owners) and all(column.is_self for column in owners)
-    return data.is_write and (is_made or any(c.is_self and "." not in c.column for c in data.conditions))
+    wider = {c.column for c in data.conditions if c.origin is From.IDENTITY and not c.is_self}
+    is_own = any(c.is_self and "." not in c.column and c.column not in wider for c in data.conditions)
+    return data.is_write and (is_made or is_own)
 
 
 def _weaker_branches(inquiry: Inquiry) -> Iterator[Finding]:

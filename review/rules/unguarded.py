@@ -1,20 +1,22 @@
 """A route that anyone may call, where its like are guarded."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from crossguard.review.access.policy import column_name
 from crossguard.review.access.rows import Access, Data, From, Row
 from crossguard.review.findings import DefectClass, Finding
+from crossguard.review.routes.route import is_guard_name
 from crossguard.review.rules.code import Claim
-from crossguard.review.rules.inquiry import VERBS, Inquiry, cited, inferred, rows_of
+from crossguard.review.rules.inquiry import VERBS, Inquiry, cited, inferred, is_change, rows_of
 
 _INBOUND = re.compile(r"(?i)web-?hook")
 
 
 def unguarded(inquiry: Inquiry) -> Iterator[Finding]:
     row, policy = inquiry.row, inquiry.policy
-    if row.verifies_secret or _signs_in(inquiry):
+    if row.verifies_secret or (_signs_in(inquiry) and not _INBOUND.search(row.pattern)):
         return
     siblings = inquiry.siblings()
     guarded = _guarded(siblings)
@@ -48,6 +50,7 @@ def unguarded(inquiry: Inquiry) -> Iterator[Finding]:
             is_common = (is_odd and is_near) or (is_rule and len(strict) >= 2) or not users
             is_firm = (
                 is_common
+                and row.access is Access.ANONYMOUS
                 and not is_public
                 and (data.operation in ("update", "delete") or (is_odd and is_near and data.is_write))
             )
@@ -57,6 +60,38 @@ def unguarded(inquiry: Inquiry) -> Iterator[Finding]:
             return
     if is_odd and len(guarded) >= 3 and row.method not in ("GET", "QUERY") and not inquiry.queries:
         yield inquiry.at_route(_claim(inquiry, None, guarded, is_firm=False), None, guarded[0], "is guarded")
+
+
+def is_left_open(inquiry: Inquiry) -> bool:
+    """What was not seen before it stands before its siblings too, and they have a guard besides."""
+    row, group = inquiry.row, inquiry.group()
+    if row.access is not Access.UNKNOWN or row.is_signed_in or row.bounds or row.checks:
+        return False
+    alike = [
+        other for other in group if other.access is Access.GUARDED and set(row.unseen) <= set(other.unseen)
+    ]
+    return len(alike) >= max(2, 0.75 * len(group))
+
+
+def lacking_step(inquiry: Inquiry) -> Iterator[Finding]:
+    """Its siblings are behind something that could not be read, and it is not."""
+    row = inquiry.row
+    group = [other for other in inquiry.group() if is_change(other) or not is_change(row)]
+    counts = Counter(name for other in group for name in other.unseen if is_guard_name(name))
+    if any(map(is_guard_name, row.unseen)) or row.verifies_secret or inquiry.policy.privileges(row):
+        return
+    for name, count in counts.most_common(1):
+        if count >= max(2, 0.75 * len(group)) and not _signs_in(inquiry):
+            behind = [other for other in group if name in other.unseen]
+            claim = inferred(
+                DefectClass.AUTHN if row.access is Access.ANONYMOUS else DefectClass.AUTHZ,
+                862,
+                f"{row.title} lacks {name}, unlike its siblings",
+                f"It stands before {cited(behind)}. It could not be read, and by its name is a guard.",
+                f"Put {name} on this route too.",
+                is_firm=False,
+            )
+            yield inquiry.at_route(claim, next(iter(inquiry.queries), None), behind[0], f"has {name}")
 
 
 def _guarded(rows: list[Row]) -> list[Row]:
@@ -98,5 +133,7 @@ def _claim(inquiry: Inquiry, data: Data | None, shown: list[Row], *, is_firm: bo
             is_firm=is_firm,
         )
     explanation = f"Anyone can {action}: no guard refuses an anonymous caller, unlike {cited(shown)}."
+    if inquiry.row.access is Access.UNKNOWN:
+        explanation += f" Not seen: {inquiry.row.unseen[0]}."
     remedy = "Put the guard of those routes on this one."
     return inferred(DefectClass.AUTHN, 306, f"{title} has no guard", explanation, remedy, is_firm=is_firm)

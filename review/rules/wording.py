@@ -147,6 +147,22 @@ WORDINGS = {
         "name __proto__, and so add properties to every object",
         "Refuse the keys __proto__, constructor and prototype, or use a Map.",
     ),
+    Hazard.BACKTRACKING: Wording(
+        DefectClass.REDOS,
+        1333,
+        Severity.MEDIUM,
+        "a pattern with nested repeats",
+        "send a short text that almost matches, and so keep the server busy for minutes",
+        "Write the pattern so that a text matches it in one way only.",
+    ),
+    Hazard.UPLOAD: Wording(
+        DefectClass.XSS,
+        434,
+        Severity.MEDIUM,
+        "the extension of a stored upload",
+        "store a page or an SVG, whose scripts run as this site if that folder is served",
+        "Take the extension from a list of allowed types.",
+    ),
     Hazard.REGEX: Wording(
         DefectClass.REDOS,
         1333,

@@ -12,9 +12,13 @@ from crossguard.resolver.source import Source
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.libraries.catalogue import Catalogue
 from crossguard.review.roles import is_auxiliary, is_left_alone
+from crossguard.review.routes.controllers import has_controllers
 from crossguard.review.routes.conventions import Packages
 from crossguard.review.routes.discovery import importers_of_servers, landmarks, survey
 from crossguard.review.routes.presumed import may_hold_handlers, style_by_use
+from crossguard.review.routes.route import UNREACHED
+from crossguard.review.routes.tools import TOOL_SCHEMA, has_tools
+from crossguard.review.routes.unreached import builds_command
 from crossguard.review.store.units import MODULE, STATEMENTS, Outline, Unit, digest
 from crossguard.review.values import bounds
 from crossguard.review.values.instances import heirs_in
@@ -191,7 +195,8 @@ class Answers:
                     {(u.id, u.digest) for at in offsets for u in outline.around(at, at + 1) if u.function}
                 )
             case Implied.SIGNATURES:
-                return [signature for unit in outline.top.values() for signature in _signatures(file, unit)]
+                found = [signature for unit in outline.top.values() for signature in _signatures(file, unit)]
+                return found, _declaring(outline)
             case Implied.SPELLING:
                 id_, _, ordinal = name.rpartition(" ")
                 text = (
@@ -235,12 +240,23 @@ def _is_run(unit: Unit) -> bool:
     return node.kind is not DeclareKind.TYPE and not isinstance(node.value, Function | Imported)
 
 
+def _declaring(outline: Outline) -> list[object]:
+    """The units that may declare a controller or a tool."""
+    data = outline.file.source.data
+    offsets = [match.start() for match in TOOL_SCHEMA.finditer(data)] if has_tools(data) else []
+    units = [unit for at in offsets for unit in outline.around(at, at + 1)]
+    return [
+        (unit.id, unit.digest) for unit in (*units, *(outline.top.values() if has_controllers(data) else ()))
+    ]
+
+
 def _signatures(file: ParsedFile, unit: Unit) -> list[object]:
     """Of the functions that may be presumed to be handlers, which `(item) => item.id` never is."""
     found: list[object] = []
     for inner in unit.inner.values():
         parameters = inner.function.parameters if inner.function else []
         style = style_by_use(file, inner.function) if inner.function and parameters else ""
+        style = style or (UNREACHED if inner.function and builds_command(file, inner.function) else "")
         if parameters and (unit.function is None or parameters[1:] or parameters[0].type or style):
             spelled = [file.code(parameter.start, parameter.end) for parameter in parameters]
             found.append((inner.id, spelled, style))

@@ -150,8 +150,10 @@ class Recorder:
     def _scans(self) -> Iterator[Question]:
         """Start-up looks through these files, besides running parts of them."""
         yield PROJECT
-        for path in self._surveys:
-            yield from ((kind.value, path, "") for kind in (Implied.SURVEY, Asked.DECLARATIONS))
+        for path, answer in self._surveys.items():
+            yield Implied.SURVEY.value, path, ""
+            if answer != survey_answer({}, has_handlers=True):
+                yield Asked.DECLARATIONS.value, path, ""
         found = self.engine.survey
         searched = (*found.declaring, *found.contexts, *found.resolvers, *found.graphql)
         yield from ((Implied.LANDMARKS.value, path, "") for path in searched)

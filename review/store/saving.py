@@ -52,7 +52,7 @@ class SavedMaps:
             for slot in memory.slots
         ]
         packed = pack(memory, slots, memory.start_up)
-        if not is_plain(packed.questions):
+        if not _is_plain(packed.questions):
             return
         # A file's name need not be valid UTF-8.
         with suppress(UnicodeError):
@@ -80,7 +80,7 @@ class SavedMaps:
         yield digest(self._recipe, name and name[0], sorted(folders))
 
 
-def is_plain(questions: Iterable[Question]) -> bool:
+def _is_plain(questions: Iterable[Question]) -> bool:
     """Whether no secret is among their names. A specifier is a string, and so may a member be."""
     names = {name for kind, _, name in questions if kind in OF_RESOLVER and not name.isidentifier()}
     return not any(map(_is_secret, names))
@@ -104,5 +104,5 @@ def _source_digest() -> bytes:
     files = [
         file for folder in (resolver, *(review / part for part in _ENGINE)) for file in folder.rglob("*.py")
     ]
-    files += [review / name for name in ("analysis.py", "engine.py", "roles.py", "untraced.py")]
+    files += [review / name for name in ("analysis.py", "engine.py", "roles.py")]
     return hashlib.blake2b(b"".join(file.read_bytes() for file in sorted(files))).digest()

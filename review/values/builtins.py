@@ -10,6 +10,7 @@ import regress
 from crossguard.resolver.body import ELEMENT, Imported
 from crossguard.review.values import bounds
 from crossguard.review.values.arrays import ARRAY_METHODS, MAP, array_method, map_method
+from crossguard.review.values.comparisons import last_found
 from crossguard.review.values.machine import Catch, Invocation, Machine
 from crossguard.review.values.members import assign_member, indexed, spread_into
 from crossguard.review.values.modules import Modules
@@ -228,6 +229,8 @@ def call_global(machine: Machine, modules: Modules, name: str, call: Invocation)
             return one(Regex(source, string(second) or ""))
         case "String" if all(type(atom.thing) in (str, float) for atom in first):
             return tuple(Atom(shape_of(atom.thing), atom.labels, atom.facts) for atom in first)
+        case "Math.max":
+            return last_found(arguments)
         case "require" | "import":
             path = _joined_path(first)
             return (

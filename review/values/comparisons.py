@@ -17,6 +17,9 @@ from crossguard.review.values.things import (
     Text,
     Thing,
     Value,
+    boolean,
+    one,
+    own_labels,
     truth_of,
 )
 
@@ -63,6 +66,18 @@ def _against_position(operator: str, search: tuple[Value, Facts], position: Thin
     return {
         truth: [a.facts for a in is_found if a.thing is (truth == means_found)] for truth in (True, False)
     }
+
+
+def last_found(positions: list[Value]) -> Value | None:
+    """`Math.max(text.lastIndexOf("/"), text.lastIndexOf("."))` is -1 only if neither is found."""
+    things = [atom.thing for position in positions for atom in position]
+    searches = [thing.state for thing in things if type(thing) is Opaque and thing.type == FOUND_AT]
+    if not searches or len(searches) < len(things):
+        return None
+    missing = NONE.union(
+        *[atom.facts for is_found, _ in searches for atom in is_found if atom.thing is False]
+    )
+    return one(Opaque(FOUND_AT, (), (boolean(NONE, missing), NONE)), NONE.union(*map(own_labels, positions)))
 
 
 def _against_truth(machine: Machine, value: Value, constant: Thing, node: Node) -> dict[bool, list[Facts]]:

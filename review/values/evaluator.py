@@ -130,6 +130,9 @@ class Evaluator(Statements):
     def instance(self, declared: Type, file: ParsedFile, scope: Scope) -> Value:
         return self.instances.of(declared, file, scope)
 
+    def singleton(self, constructor: Constructor) -> Value:
+        return self.instances.singleton(constructor)
+
     def namesakes(self, owner: str, name: str) -> Value:
         return self._namesakes.of(owner, name)
 

@@ -46,7 +46,7 @@ class Instances:
         self._known: dict[Node | Constructor, tuple[Value, Read]] = {}
 
     def of(self, declared: Type, file: ParsedFile, scope: Scope) -> Value:
-        if type(declared.name) is Name and declared.name.name in _PRIMITIVE:
+        if type(declared.name) is Name and declared.name.name in _PRIMITIVE and not _element_of(declared):
             return ()
         machine = self._machine
         if declared not in self._known:
@@ -91,6 +91,8 @@ class Instances:
             return machine.state.union([*parts, self._fields(declared, module)])
         if declared.is_query:
             return self._queried(name, module, depth)
+        if element := _element_of(declared):
+            return self._implementations(element, module)
         if type(name) is Name and declared.arguments:
             if name.name in _SEE_THROUGH:
                 return self._of_classes(self._resolve(declared.arguments[0], module, depth - 1), [])
@@ -106,6 +108,12 @@ class Instances:
             return ()
         arguments = [inner.name.name for inner in declared.arguments if isinstance(inner.name, Name | Member)]
         return self._of_classes(machine.evaluate(name, module), arguments)
+
+    def _implementations(self, name: str, module: Module) -> Value:
+        """`Loader[]`, as a container injects it."""
+        found = self._type_named(name, module)
+        heirs = self._heirs(found[0], found[1].bindings[0].name) if found else ()
+        return self._machine.new_array([(heir,) for heir in heirs]) if heirs else ()
 
     def _queried(self, name: Node, module: Module, depth: int) -> Value:
         if type(name) is Member and type(name.owner) is Type:
@@ -186,6 +194,13 @@ class Instances:
         if type(atom.thing) is Constructor:
             return self.singleton(atom.thing)
         return (atom,) if isinstance(atom.thing, Obj) else ()
+
+
+def _element_of(declared: Type) -> str:
+    """The `Loader` of `Loader[]`. Empty for any other type."""
+    is_array = type(declared.name) is Name and declared.name.name == "Array" and len(declared.arguments) == 1
+    inner = declared.arguments[0].name if is_array else None
+    return inner.name if type(inner) is Name and inner.name not in _PRIMITIVE else ""
 
 
 def _module_of(scope: Scope) -> Module:

@@ -7,7 +7,9 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+from msgspec import Struct
 
 from crossguard.resolver.body import Call, Node, Type
 from crossguard.resolver.parsed import ParsedFile
@@ -17,6 +19,7 @@ from crossguard.review.values.things import (
     SERVING,
     Atom,
     Closure,
+    Constructor,
     Facts,
     Labels,
     Obj,
@@ -80,8 +83,7 @@ class Run:
     """What `RegExp.$1` is part of."""
 
 
-@dataclass(frozen=True, slots=True)
-class Invocation:
+class Invocation(Struct, frozen=True):
     """A call of something that is not the workspace's code."""
 
     callee: Atom
@@ -100,7 +102,7 @@ class Interest(IntEnum):
     UNTRUSTED = 3
 
 
-class Before(NamedTuple):
+class Before(Struct, frozen=True):
     """How things stood when a call began."""
 
     facts: Facts
@@ -108,7 +110,7 @@ class Before(NamedTuple):
     spent: int
 
 
-class Side(NamedTuple):
+class Side(Struct, frozen=True):
     given: Facts
     """By the test."""
     facts: Facts
@@ -285,6 +287,10 @@ class Machine(ABC):
     @abstractmethod
     def instance(self, declared: Type, file: ParsedFile, scope: Scope) -> Value:
         """What stands in for a value of which only the type is known. Empty if the type does not help."""
+
+    @abstractmethod
+    def singleton(self, constructor: Constructor) -> Value:
+        """The instance that a container would hand out."""
 
     @abstractmethod
     def namesakes(self, owner: str, name: str) -> Value:

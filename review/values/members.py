@@ -100,6 +100,8 @@ def _of_atom(
             found = [
                 tuple(Atom(a.thing, frozenset(x.blurred() for x in a.labels), a.facts) for a in found[0])
             ]
+        elif found and thing.is_array and own_labels(found[0]):
+            found = [tuple(Atom(a.thing, frozenset(x.at(name) for x in a.labels), a.facts) for a in found[0])]
         for base in thing.proto if depth else ():
             found.append(
                 with_facts(_of_atom(machine, modules, base, name, node, holder, depth - 1), base.facts)
@@ -218,7 +220,8 @@ def spread_into(machine: Machine, target: Obj, value: Value, node: Node) -> None
         for base in thing.proto if isinstance(thing, Obj) else (atom,):
             if type(base.thing) in (Opaque, Namespace, Obj) and base not in target.proto:
                 # `{ ownerId, ...body }` lets the body name the owner.
-                for name in list(target.slots) if base.labels and not isinstance(thing, Obj) else ():
+                own_names = thing.slots if isinstance(thing, Obj) else {}
+                for name in [name for name in target.slots if base.labels and name not in own_names]:
                     given = tuple(a for a in machine.member((base,), name, node) if a.labels)
                     state.add(target, name, given)
                 if base.thing is not target and len(target.proto) < bounds.ALTERNATIVES:

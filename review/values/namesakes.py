@@ -148,5 +148,7 @@ def _stem(name: str) -> tuple[str, str]:
 @lru_cache(maxsize=1024)
 def _definition(name: str) -> re.Pattern[bytes]:
     word = re.escape(name).encode()
-    assigned = rb"%s\s*[:=]\s*(?:async\s*)?(?:function\b|\([^()]*\)[^=;(]*=>|\w+\s*=>)" % word
-    return re.compile(rb"%s|(?<![.\w])%s\s*(?:<[^(]*>)?\([^();]*\)\s*(?::[^;=]*?)?\{" % (assigned, word))
+    parameters = rb"\((?:[^()]|\([^()]*\))*+\)"
+    assigned = rb"%s\s*[:=]\s*(?:async\s*)?(?:function\b|%s[^=;(]*=>|\w+\s*=>)" % (word, parameters)
+    declared = rb"%s(?<![.\w]%s)\s*(?:<[^(]*>)?%s\s*(?::[^;=]*?)?\{" % (word, word, parameters)
+    return re.compile(b"%s|%s" % (assigned, declared))

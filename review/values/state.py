@@ -5,7 +5,8 @@ sibling runs. A branch therefore costs what it writes, not what is in scope.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from crossguard.review.values import bounds
 from crossguard.review.values.things import (
@@ -33,13 +34,13 @@ from crossguard.review.values.things import (
 Join = Callable[[Sequence[Facts]], Facts]
 
 
-class Mark(NamedTuple):
+class Mark(Struct, frozen=True):
     position: int
     clock: int
     facts: Facts
 
 
-class Path(NamedTuple):
+class Path(Struct, frozen=True):
     """What one way through the code has done since a mark."""
 
     writes: dict[tuple[Cell, str], Value]
@@ -65,9 +66,14 @@ def _is_data(thing: Thing) -> bool:
     return not thing.role and (thing.born >= SERVING or not thing.proto) and Closure not in map(type, held)
 
 
+def _is_record(thing: Thing) -> bool:
+    return type(thing) is Obj and thing.born >= SERVING and not (thing.proto or thing.is_array)
+
+
 class State:
     def __init__(self, join: Join, inherited: Callable[[Obj, str], Value], clock: int) -> None:
         self._inherited = inherited
+        self._is_merging = False
         self.join = join
         self.clock = clock
         self.facts: Facts = NONE
@@ -194,6 +200,7 @@ class State:
     def _widened(self, atoms: list[Atom]) -> Value:
         kept: list[Atom] = []
         blurred: list[Atom] = []
+        records: list[Atom] = []
         made = 0
         for atom in atoms:
             thing = atom.thing
@@ -201,8 +208,12 @@ class State:
             if not is_plain and _is_data(thing):
                 made += 1
                 is_plain = made > bounds.ALTERNATIVES
+                if is_plain and _is_record(thing) and not self._is_merging:
+                    records.append(atom)
+                    continue
             (blurred if is_plain or len(kept) >= bounds.OBJECTS else kept).append(atom)
         self.work += len(atoms)
+        kept += [self._merged(records)] if records[1:] else records
         if len(blurred) <= bounds.ALTERNATIVES // 2:
             return (*kept, *blurred)
         # Data keeps the facts of its own alternative: they say what it was tested for.
@@ -219,3 +230,16 @@ class State:
             for group in groups
         ]
         return (*kept, *labelled, Atom(thing, NONE, self.joined([atom.facts for atom in blurred])))
+
+    def _merged(self, records: list[Atom]) -> Atom:
+        """Many a `{ label, value }` become one, so that the data in `value` does not show up in `label`."""
+        made, self._is_merging = Obj(self.clock), True
+        pairs = [(atom.thing.slots, atom.facts) for atom in records if type(atom.thing) is Obj]
+        for name in dict.fromkeys(name for slots, _ in pairs for name in slots):
+            absent = () if name[:1] == "[" else UNDEFINED
+            made.slots[name] = self.union(
+                [with_facts(slots.get(name, absent), facts) for slots, facts in pairs]
+            )
+        self._is_merging = False
+        self.work += len(records) * len(made.slots)
+        return Atom(made, NONE, self.joined([facts for _, facts in pairs]))

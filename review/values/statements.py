@@ -79,12 +79,12 @@ class Statements(Expressions):
                 if (
                     (value := self.call_node(node, scope))
                     and state.is_alive
-                    and (value[0].pending or value[1:])
+                    and (value[0].pending or _is_answer(value))
                 ):
                     self.domain.dropped(self.site(node), value, before)
             elif type(node) is Unary and node.operator == "await" and type(node.operand) is Call:
                 before = Before(state.facts, len(state.trail), self.run.spent)
-                if (value := awaited(self.call_node(node.operand, scope)))[1:] and state.is_alive:
+                if _is_answer(value := awaited(self.call_node(node.operand, scope))) and state.is_alive:
                     self.domain.dropped(self.site(node.operand), value, before)
             elif type(node) is not Declare or node.kind is not DeclareKind.FUNCTION:
                 rules[type(node)](node, scope)
@@ -297,6 +297,10 @@ def keys(machine: Machine, value: Value, node: Node) -> Value:
     if others:
         objects(array)[0].slots[ELEMENT] = machine.state.union(others)
     return array
+
+
+def _is_answer(value: Value) -> bool:
+    return len(value) > 1 or any(atom.labels or type(atom.thing) is Obj for atom in value)
 
 
 def _namespace(scope: Scope) -> Obj:

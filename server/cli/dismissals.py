@@ -11,7 +11,7 @@ from crossguard.review.dismissals import KEYWORD, Dismissal, dismissals_in
 from crossguard.review.findings import Finding
 from crossguard.review.libraries.declared import quieting
 from crossguard.review.pipeline import Checked, Inspector
-from crossguard.review.report import Untraced
+from crossguard.review.rules.untraced import Untraced
 from crossguard.server.cli.json_report import VERSION
 from crossguard.server.cli.opening import collecting_rarely, inspecting
 from crossguard.server.cli.paths import locate, source_files

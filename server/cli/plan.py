@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from pathlib import Path
 
 from crossguard.review.change.blame import blamed_place
@@ -45,6 +46,7 @@ class Plan:
 
     def checks(self, paths: Sequence[str]) -> Iterator[Inspection | Skipped]:
         """With no scopes."""
+        self.inspector.workspace.find_intact(filterfalse(self.inspector.project.excludes, paths))
         return map(self.inspector.inspect_without_scope, self._preloaded(paths))
 
     def _preloaded(self, paths: Sequence[str]) -> Iterator[str]:

@@ -148,7 +148,8 @@ def test_the_trace_shows_the_test_that_was_not_enough(application):
 
 def test_a_cut_at_a_place_that_was_searched_for_may_be_enough(application):
     body = 'const at = x.lastIndexOf("/"); if (at !== -1) x = x.slice(at + 1); fs.readFileSync("a/" + x)'
-    assert application.findings(handler(body)) == ["path warning"]
+    assert application.findings(handler(body)) == []
+    assert application.findings(handler(body.replace("lastIndexOf", "indexOf"))) == ["path warning"]
 
 
 def test_a_doubtful_value_that_spreads_is_one_finding(application):
