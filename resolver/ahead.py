@@ -26,7 +26,8 @@ class ReadAhead:
         self._ends = [0]
         self._replies: int | None = None
         self._resources = ExitStack()
-        if sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1:
+        # A Python that was built against an old C library, as conda's is, has no files in memory.
+        if sys.platform == "linux" and hasattr(os, "memfd_create") and len(os.sched_getaffinity(0)) > 1:
             with suppress(OSError), open(os.memfd_create("jobs"), "w+b") as request:
                 write_frame(request, msgpack.encode(jobs))
                 request.seek(0)

@@ -28,6 +28,9 @@ class FactStore(Protocol):
 
     def put(self, key: str, value: bytes) -> object: ...
 
+    def close(self) -> None:
+        """It opens again on the next use."""
+
 
 class StoredFacts:
     """The facts last read from each file on disk. Whether they still hold is for the caller to check."""
@@ -64,6 +67,12 @@ class StoredFacts:
             for path in [path for path in shard if path not in paths]:
                 del shard[path]
                 self._unsaved.add(number)
+
+    def close(self) -> None:
+        while self.save_some():
+            pass
+        if self._store is not None:
+            self._store.close()
 
     def leave_store(self) -> None:
         self._store = None

@@ -98,8 +98,7 @@ class Workspace:
     def close(self) -> None:
         """Ends the workers and saves the facts."""
         self._library.close()
-        while self._stored.save_some():
-            pass
+        self._stored.close()
 
     def leave_store(self) -> None:
         """For a forked process, which must not use its parent's connection."""

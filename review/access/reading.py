@@ -74,6 +74,7 @@ def row_of(route: Route, events: Events, read: Read) -> Row:
             sorted({Handover(ref(call), ref(to), Interest(n)) for (call, to), n in read.handed.items()})
         ),
         steps=tuple(ref(step.site) for step in route.steps[:-1]),
+        gates=tuple(dict.fromkeys(_gates(route, events))),
         mounts=tuple(map(ref, route.mounts)),
     )
 
@@ -187,6 +188,15 @@ def _checks(route: Route, events: Events, tied: set[Key]) -> Iterator[Check]:
                 is_of_caller,
                 is_shared,
             )
+
+
+def _gates(route: Route, events: Events) -> Iterator[Check]:
+    refusing = {test.site for refusal in events.refusals for test in refusal.tests}
+    for test in sorted(filter(lambda t: t.is_privilege, events.tests), key=lambda t: (ref(t.site), t.detail)):
+        if test.site not in refusing:
+            spot, step = events.tests[test][0]
+            detail = tuple(word for word in test.detail if word not in ("True", "False"))
+            yield Check(test.requires, detail, ref(spot), (), True, step is not route.steps[-1])
 
 
 def _way(label: Label, sink: Spot) -> Iterator[Ref]:

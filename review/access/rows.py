@@ -200,6 +200,8 @@ class Row(Struct, frozen=True, array_like=True):
     handovers: tuple[Handover, ...] = ()
     steps: tuple[Ref, ...] = ()
     """Where each middleware and schema before the handler is applied, in order."""
+    gates: tuple[Check, ...] = ()
+    """The tests of a role that refuse nobody, and decide what is done or sent."""
     mounts: tuple[Ref, ...] = ()
     """From the application down to its router."""
 

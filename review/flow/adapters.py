@@ -89,10 +89,11 @@ def note_open_catch(context: Context, gained: frozenset[object]) -> None:
             for f in gained
             if type(f) is Caught and f not in causes and any(not t.truth for t in tests)
         }
+    is_known = any(test.identifies and test.is_firm for test in passed(context.machine.state.facts - gained))
     # A helper's own `catch`, around a log call or a rate limit, is not the guard's.
     frames = [*context.machine.frame.stack(), *context.events.wrapped]
     context.events.open_catches += [
-        Lapse(Fault.FAILS_OPEN, cause.spot, None, is_about_rights)
+        Lapse(Fault.FAILS_OPEN, cause.spot, None, is_about_rights or is_known)
         for cause, is_about_rights in causes.items()
         if cause.spot.frame in frames or cause.spot.frame.depth == 1
     ]

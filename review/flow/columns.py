@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from crossguard.review.flow.conditions import is_id
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Column, Query
 from crossguard.review.flow.facts import passed
@@ -41,7 +42,7 @@ class Conditions(tuple[Column, ...]):
 
 
 def columns(context: Context, value: Value, name: str = "", way: tuple[Obj, ...] = ()) -> Iterator[Column]:
-    for atom in value:
+    for atom in _overridden(value) if is_id(name.rpartition(".")[2]) else value:
         thing = atom.thing
         if type(thing) is Obj and (thing.slots or thing.proto):
             # What start-up code made holds nothing of the request, and may be a whole application.
@@ -83,6 +84,14 @@ def columns(context: Context, value: Value, name: str = "", way: tuple[Obj, ...]
                 yield from (column for column in found_ if column.name not in changes)
         elif name and thing is not None:
             yield Column(name, NONE, (shape_of(thing),) if type(thing) in PRIMITIVES and thing != "" else ())
+
+
+def _overridden(value: Value) -> Value:
+    """In `{ userId: me.id, ...body }` the caller decides which of the two it is."""
+    chosen = (label for atom in value if not _is_granted(atom) for label in atom.labels)
+    if not any(label.kind is Kind.INPUT and not (label.splice or label.doubt) for label in chosen):
+        return value
+    return tuple(atom for atom in value if {label.kind for label in atom.labels} != {Kind.IDENTITY})
 
 
 def _members(column: Column) -> Iterator[Column]:

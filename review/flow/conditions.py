@@ -213,6 +213,7 @@ def _about(labels: "Labels | list[Label]", constants: tuple[str, ...] = ()) -> R
     return Requires.ROLE if is_claim or (is_theirs and any(map(is_right, words))) else Requires.STATE
 
 
+@lru_cache(maxsize=4096)
 def is_right(word: str) -> bool:
     return _RIGHT.search(word) is not None
 
@@ -322,7 +323,9 @@ def _of_equality(
         whole = label.key[:-1] if label.key[-1] == SPLIT else label.key
         if "__proto__" in constants:
             outcomes[False].add(Proof(whole, safety.NO_PROTO))
-        if ".." in constants:
+        if ".." in constants and label.safe & safety.RELATIVE and label.key[-2:] == (SPLIT, "#0"):
+            outcomes[False].add(Proof(label.key[:-2], safety.CONFINED))
+        elif ".." in constants:
             is_enough = whole != label.key or label.safe & safety.lacking("/")
             outcomes[False].update([Proof(whole, safety.NO_DOT_DOT)] if is_enough else [])
 

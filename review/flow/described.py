@@ -30,6 +30,8 @@ def described(context: Context, row: Row, name: str, node: Node) -> Value:
             if route and route.method in ("GET", "POST", "PUT", "PATCH", "DELETE")
             else one(SOME_TEXT)
         )
+    if row.constant == "operation":
+        return one(route.method.lower() if route and route.kind == "procedure" else SOME_TEXT)
     if row.constant == "route":
         return one(route.path or SOME_TEXT) if route else UNKNOWN
     return () if row.constant is None else one(name if row.constant == "name" else row.constant)

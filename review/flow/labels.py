@@ -43,7 +43,9 @@ _SECRET = re.compile(
 _CREDENTIAL_NAME = re.compile(
     r"(?i)(secret|password|(?<!max_)(?<!max)token|(api|private|secret|access)_?key)$"
 )
-_PUBLIC_NAME = re.compile(r"(?i)public|publishable|^has|^is|page_?token|next_?token|push_?token|site_?key")
+_PUBLIC_NAME = re.compile(
+    r"(?i)public|publishable|anon_|client_key|^has|^is|page_?token|next_?token|push_?token|site_?key"
+)
 
 
 class Kind(IntEnum):
@@ -199,6 +201,11 @@ def is_secret_name(name: str) -> bool:
 def is_credential_name(name: str) -> bool:
     """Narrower than `is_secret_name`: here nothing but the name speaks for it."""
     return _CREDENTIAL_NAME.search(name) is not None and _PUBLIC_NAME.search(name) is None
+
+
+def is_credential_setting(name: str) -> bool:
+    """`MAIL_KEY` is one, while a column that is named `key` seldom is."""
+    return is_credential_name(name) or (name.endswith("_KEY") and _PUBLIC_NAME.search(name) is None)
 
 
 def thinned(labels: frozenset[Label]) -> frozenset[Label]:

@@ -10,7 +10,7 @@ from crossguard.review.flow import programs, safety
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Fault, Lapse
 from crossguard.review.flow.facts import RESPONDED, ContentType, Refused, is_refused, passed
-from crossguard.review.flow.labels import FALLBACK, Kind, Label, is_credential_name
+from crossguard.review.flow.labels import FALLBACK, Kind, Label, is_credential_setting
 from crossguard.review.libraries.rows import Hazard, Row
 from crossguard.review.routes.places import at
 from crossguard.review.routes.route import SERVES_FILES
@@ -317,5 +317,5 @@ def send(context: Context, value: Value, node: Node) -> None:
 
 def _is_whole(label: Label) -> bool:
     """A row, a column or a secret setting, as it was read."""
-    is_setting = label.key[0] == "env" and len(label.key) == 2 and is_credential_name(label.field)
+    is_setting = label.key[0] == "env" and len(label.key) == 2 and is_credential_setting(label.field)
     return (is_setting or bool(label.query)) and not (label.doubt or label.splice or label.safe)

@@ -28,7 +28,7 @@ from crossguard.review.flow.labels import (
     Kind,
     Label,
     Shape,
-    is_credential_name,
+    is_credential_setting,
     thinned,
 )
 from crossguard.review.flow.unknown import CLAIMED
@@ -140,7 +140,7 @@ class Tracker:
     def _listed(self, thing: Opaque, path: tuple[str, ...], node: Node, holder: Value) -> Value:
         name = path[-1]
         if thing.type == "Environment":
-            source = self.context.spot(node) if is_credential_name(name) else None
+            source = self.context.spot(node) if is_credential_setting(name) else None
             return one(Opaque("Environment", path), frozenset({Label(Kind.CONFIG, ("env", *path), source)}))
         if thing.type == GLOBAL and path[0] == "RegExp" and name.startswith("$"):
             return self._machine.run.last_match

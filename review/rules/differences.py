@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from crossguard.review.access.policy import HIGH_RIGHT, column_name
-from crossguard.review.access.rows import Access, Check, Data, Flow, From, Row
+from crossguard.review.access.rows import Access, Check, Data, Flow, From, Guard, Row
 from crossguard.review.flow.conditions import is_id
 from crossguard.review.flow.facts import Requires
 from crossguard.review.flow.safety import HARMLESS
@@ -39,9 +39,33 @@ def lost_checks(old: Row, new: Row) -> list[Check]:
     ]
 
 
+def lost_gates(old: Row, new: Row) -> list[Check]:
+    """The tests of a role that are gone with no other in their place, while the route reads what it did."""
+    before, after = (
+        {(c.detail, c.is_shared) for c in (*row.checks, *row.gates) if c.requires is Requires.ROLE}
+        for row in (old, new)
+    )
+    is_same_work = {data.table for data in old.data} <= {data.table for data in new.data}
+    if after - before or not is_same_work or new.bounds:
+        return []
+    return [gate for gate in old.gates if (gate.detail, gate.is_shared) not in after]
+
+
+def loosened(old: Row, new: Row) -> list[Guard]:
+    """The guards that stood on every way through the route, and now stand on some."""
+    firm, was = ({(g.requires, g.detail) for g in row.guards if not g.is_partial} for row in (new, old))
+    return [
+        g
+        for g in new.guards
+        if g.is_partial and g.requires is Requires.ROLE and (g.requires, g.detail) in was - firm
+    ]
+
+
 def _is_weaker(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
     """More roles are let in, or a right to change has become a right to look."""
     gone, come = set(old) - set(new), set(new) - set(old)
+    if come and not gone and any("role" in word.lower() for word in old):
+        return True
     return (
         bool(come)
         and not any(map(HIGH_RIGHT.search, come))
@@ -72,11 +96,17 @@ def _owners(data: Data) -> set[str]:
     return {column_name(c.column) for c in data.conditions if c.origin in (From.IDENTITY, From.CHECKED)}
 
 
+def _written(data: Data) -> set[str]:
+    return {column.column for column in data.written}
+
+
 def untied(old: Row, new: Row) -> Iterator[tuple[Data, set[str]]]:
     """The queries that an owner's condition has left, with its columns."""
     for data in sorted(new.data, key=lambda data: data.is_tied):
         is_picked = data.operation == "list" or any(c.origin is From.CALLER for c in data.conditions)
         alike = [other for other in old.data if (other.table, other.is_write) == (data.table, data.is_write)]
+        # A handler with many actions writes one table in several ways.
+        alike = [other for other in alike if data.written and _written(other) == _written(data)] or alike
         if (
             data.is_identity
             or data.operation in ("create", "send")
@@ -85,13 +115,14 @@ def untied(old: Row, new: Row) -> Iterator[tuple[Data, set[str]]]:
         ):
             continue
         kept = [other for other in new.data if (other.table, other.operation) == (data.table, data.operation)]
+        kept = [other for other in kept if data.written and _written(other) == _written(data)] or kept
         had = [other for other in alike if other.operation == data.operation]
         columns = set().union(*map(_owners, had)) - {
             column_name(c.column) for other in kept for c in other.conditions
         }
         is_added = len(kept) > len(had) and any(other.is_tied for other in kept)
         if (not data.is_tied and (is_picked or columns) and not is_added) or (
-            data.is_tied and columns - {"id", "?", ""} and len(kept) == len(had)
+            data.is_tied and columns - {"id", "?", ""} and len(kept) <= len(had)
         ):
             yield data, columns
 

@@ -14,7 +14,9 @@ from crossguard.review.rules.differences import (
     is_surely_lost,
     less_defended,
     less_narrow,
+    loosened,
     lost_checks,
+    lost_gates,
     untied,
 )
 from crossguard.review.rules.wording import WORDINGS
@@ -64,7 +66,7 @@ def earlier_routes(code: Code, rows: Sequence[Row]) -> list[Earlier]:
         return ref.path, code.symbol(ref)
 
     return [
-        Earlier(row, home(row.handler), {check.definition: home(check.definition) for check in row.checks})
+        Earlier(row, home(row.handler), {c.definition: home(c.definition) for c in (*row.checks, *row.gates)})
         for row in rows
         if row.kind in CALLED
     ]
@@ -190,6 +192,31 @@ class Comparison:
                 (),
                 bool(place) and check.is_shared,
             )
+        else:
+            yield from self._of_roles(earlier, row)
+
+    def _of_roles(self, earlier: Earlier, row: Row) -> Iterator[_Loss]:
+        title = f"{row.title} requires less than before"
+        for guard in loosened(earlier.row, row)[:1]:
+            explanation = f"Some requests now go around the check of a role in {guard.symbol}."
+            is_shared = guard.location in row.steps
+            yield (
+                _claim(DefectClass.AUTHZ, 863, title, explanation, is_sure=False),
+                guard.definition,
+                (),
+                is_shared,
+            )
+        for gate in lost_gates(earlier.row, row)[:1]:
+            if place := self._home(earlier, row, gate):
+                explanation = (
+                    f"What depended on a test of a role ({', '.join(gate.detail[:4])}) no longer does."
+                )
+                yield (
+                    _claim(DefectClass.AUTHZ, 863, title, explanation, is_sure=False),
+                    place,
+                    (),
+                    gate.is_shared,
+                )
 
     def _weakenings(self, old: Row, row: Row, *, has_lost_check: bool) -> Iterator[_Loss]:
         """What may be a loss, where nothing that is surely a guard has gone."""

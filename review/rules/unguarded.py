@@ -44,7 +44,10 @@ def unguarded(inquiry: Inquiry) -> Iterator[Finding]:
             )
         else:
             is_told = data.operation != "create" and not (data.is_used_up or data.is_count or is_public)
-            is_departure = is_told and is_rule and (is_odd or policy.is_owned(data.table))
+            is_for_staff = all(use.data.rights for use in inquiry.others(policy.uses[data.table]))
+            is_alone = strict == users and any(other in strict for other in inquiry.group())
+            is_private = is_odd or is_alone or is_for_staff or policy.is_owned(data.table)
+            is_departure = is_told and is_rule and is_private
         if is_departure:
             shown = strict or guarded or _guarded(policy.rows) or [row]
             is_common = (is_odd and is_near) or (is_rule and len(strict) >= 2) or not users
@@ -65,7 +68,12 @@ def unguarded(inquiry: Inquiry) -> Iterator[Finding]:
 def is_left_open(inquiry: Inquiry) -> bool:
     """What was not seen before it stands before its siblings too, and they have a guard besides."""
     row, group = inquiry.row, inquiry.group()
-    if row.access is not Access.UNKNOWN or row.is_signed_in or row.bounds or row.checks:
+    if (
+        row.access is not Access.UNKNOWN
+        or row.is_signed_in
+        or row.bounds
+        or not all(c.is_shared for c in row.checks)
+    ):
         return False
     alike = [
         other for other in group if other.access is Access.GUARDED and set(row.unseen) <= set(other.unseen)

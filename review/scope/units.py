@@ -129,7 +129,7 @@ class Unit:
         if isinstance(callee, Member) and isinstance(callee.owner, Call):
             return [(source.line_of(callee.end - 1), last)]
         if not self.members:
-            return [(first, last)]
+            return [(first - self._has_remark(first), last)]
         if isinstance(self.value, Class):
             return [(first, source.line_of(self.value.header_end))]
         holes = [hole for member in self.members if (hole := self._own_lines(member))]
@@ -148,6 +148,11 @@ class Unit:
             and not any(member.start <= start and end <= member.end for member in self.members)
             for start, end in self.file.body.hidden
         )
+
+    def _has_remark(self, first: int) -> bool:
+        """The line above a constant often says what its value cannot, such as that it is a fallback."""
+        is_constant = isinstance(self.node, Declare) and not self.is_code and not self.is_type and first > 1
+        return is_constant and self.file.source.lines(first - 1, first - 1).lstrip().startswith("//")
 
     def _own_lines(self, member: Node) -> Lines | None:
         """With the comments and blank lines above it. None if other code shares its first line."""

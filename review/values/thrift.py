@@ -19,6 +19,9 @@ def is_idle(machine: Machine, closure: Closure, arguments: list[Value], interest
     if any(type(atom.thing) is Closure for value in arguments for atom in value) or node in machine.passed:
         return False
     first, second = bounds.THRIFT_BYTES
+    # What the handler itself does with a row comes last, after its lookups have spent the most.
+    if machine.frame.depth == 1 and interest is not Interest.NONE:
+        return machine.run.spent > 2 * second
     if closure.file.size(node) <= bounds.SMALL_BYTES or interest is Interest.CALLER:
         return machine.run.spent > (second if interest is Interest.CALLER else 2 * second)
     is_far = machine.frame.plain >= (1 if machine.domain.knows_caller() else bounds.PLAIN_DEPTH)

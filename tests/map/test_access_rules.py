@@ -55,6 +55,46 @@ RULES = {
         ("req.body.me", "req.user.id"),
         "tenant 639 warning",
     ),
+    "a branch that another branch's check does not cover": (
+        route(
+            """if (req.body.action === "archive") {
+          await prisma.note.findFirstOrThrow({ where: mine(req) });
+          return res.end();
+        }"""
+            + REMOVE
+        ),
+        ('if (req.body.action === "archive") {', "{"),
+        "tenant 639 warning",
+    ),
+    "a lookup whose answer is dropped": (
+        "const own = (req) => prisma.note.findFirst({ where: mine(req) });\n"
+        + route("await own(req);" + REMOVE),
+        ("await own(req);", "if (!(await own(req))) return res.sendStatus(404);"),
+        "tenant 639 warning",
+    ),
+    "a guard of a right whose catch carries on": (
+        """async function mayRemove(req, res, next) {
+          try {
+            const member = await prisma.member.findFirst({ where: { userId: req.user.id } });
+            if (member.role !== "admin") return res.sendStatus(403);
+          } catch { report(); }
+          next();
+        }
+        app.delete("/plans", signedIn, mayRemove, (req, res) => res.end());""",
+        ("report();", "return res.sendStatus(500);"),
+        "authz 636 error",
+    ),
+    "an identity that the body overrides": (
+        route("res.json(await prisma.note.deleteMany({ where: { userId: req.user.id, ...req.body } }));"),
+        ("userId: req.user.id, ...req.body", "...req.body, userId: req.user.id"),
+        "tenant 639 warning",
+    ),
+    "an open read of what only its guarded neighbour reads": (
+        """app.post("/hooks", signedIn, async (req, res) => res.json(await prisma.hook.findMany()));
+        app.get("/hooks", async (req, res) => res.json(await prisma.hook.findMany()));""",
+        ('get("/hooks",', 'get("/hooks", signedIn,'),
+        "authn 306 information",
+    ),
     "mass assignment": (
         """app.get("/stats", signedIn, staff, (req, res) => res.json({}));
         app.put("/me", signedIn, async (req, res) => {
@@ -191,3 +231,14 @@ def test_a_departure_cites_the_code_that_shows_the_rule(application):
     assert finding.reliability == "unverified"
     assert finding.guard.note == "scoped by userId"
     assert "GET /notes/:id" in finding.explanation
+
+
+def test_a_guard_that_could_not_be_read_is_missed_where_its_siblings_have_it(application):
+    code = express("""
+        import { requireLogin } from "@acme/platform";
+        app.post("/plans", requireLogin, (req, res) => res.end());
+        app.put("/plans", requireLogin, (req, res) => res.end());
+        app.delete("/plans", (req, res) => res.end());
+    """)
+    assert application.findings(code) == ["authn information"]
+    assert not application.findings(replaced(code, 'delete("/plans",', 'delete("/plans", requireLogin,'))

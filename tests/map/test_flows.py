@@ -23,6 +23,13 @@ CLASSES = {
         "pollution error",
     ),
     "a pattern": ('new RegExp(x).test("a")', 'new RegExp(_.escapeRegExp(x)).test("a")', "redos warning"),
+    "a pattern with nested repeats": (r"/^(\w+\s?)+$/.test(x)", r"/^\w+(\s\w+)*$/.test(x)", "redos warning"),
+    "an option": ('cp.spawn("curl", [x])', 'cp.spawn("curl", ["--", x])', "command information"),
+    "an option, for one command of a program": (
+        'cp.spawn("git", ["clone", x])',
+        'cp.spawn("git", ["add", x])',
+        "command information",
+    ),
     "a program": ("cp.spawn(x, [])", 'cp.spawn("echo", [x])', "command error"),
     "an archive": (
         'for (const e of new Zip(req.file.buffer).getEntries()) fs.writeFileSync("out/" + e.entryName, "")',

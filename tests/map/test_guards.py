@@ -126,3 +126,16 @@ def test_a_column_that_only_staff_can_fill_is_not_the_callers(application):
     });"""
     assert len(titles(application, replaced(route, "TEST", "req.body.role"))) == 1
     assert titles(application, replaced(route, "TEST", 'req.user.role === "admin"')) == []
+
+
+def test_a_query_of_the_handler_is_seen_after_much_work(application):
+    work = "const tidy = (user) => { " + "user.name.trim();" * 2000 + " };"
+    (row,) = application.routes(
+        express(f"""{work}
+        function history(id) {{ {"id.trim();" * 40} return prisma.chat.findMany({{ where: {{ id }} }}); }}
+        app.get("/a", signedIn, async (req, res) => {{
+          tidy(req.user);
+          res.json(await history((await prisma.room.findFirst({{}})).chatId));
+        }});""")
+    )
+    assert "chat" in {data.table for data in row.data}

@@ -110,3 +110,30 @@ def test_a_lost_sanitiser_introduces_its_flow(application):
     baseline = impact_of(application, {"Number(": "String("}, base).baseline
     (finding,) = application.inspector.flows()
     assert (finding.defect_class, baseline.is_introduced(finding)) == ("sqli", True)
+
+
+ROLES = express("""
+    const allow = (roles) => (req, res, next) => roles.includes(req.user.role) ? next() : res.sendStatus(403);
+    app.put("/settings", signedIn, allow(["admin"]), async (req, res) =>
+      res.json(await prisma.setting.updateMany({ data: { name: req.body.name } })));
+    app.get("/team", signedIn, async (req, res) => {
+      const team = await prisma.team.findFirst({ where: { id: req.user.teamId } });
+      res.json({ name: team.name, invitation: req.user.role === "admin" ? team.invitation : null });
+    });
+""")
+DOUBTFUL_LOSSES = {
+    "one more role": {'["admin"]': '["admin", "guest"]'},
+    "a test that refuses nobody": {'req.user.role === "admin" ? team.invitation : null': "team.invitation"},
+    "a way around a guard": {"=> roles.includes": "=> req.query.preview ? next() : roles.includes"},
+}
+
+
+@table("edits", DOUBTFUL_LOSSES)
+def test_a_role_that_decides_less_is_reported(application, edits):
+    (finding,) = impact_of(application, edits, ROLES).baseline.losses.findings
+    assert finding.title.endswith("less than before")
+
+
+def test_a_role_that_decides_the_same_is_not(application):
+    edits = {'=== "admin" ? team.invitation : null': '!== "admin" ? null : team.invitation'}
+    assert not impact_of(application, edits, ROLES).baseline.losses.findings

@@ -159,6 +159,9 @@ class DictStore(dict):
     def __bool__(self):
         return True
 
+    def close(self):
+        pass
+
     def put(self, key, value):
         self[key] = value
 
