@@ -236,7 +236,7 @@ def test_a_departure_cites_the_code_that_shows_the_rule(application):
 def test_a_guard_that_could_not_be_read_is_missed_where_its_siblings_have_it(application):
     code = express("""
         import { requireLogin } from "@acme/platform";
-        app.post("/plans", requireLogin, (req, res) => res.end());
+        app.patch("/plans", requireLogin, (req, res) => res.end());
         app.put("/plans", requireLogin, (req, res) => res.end());
         app.delete("/plans", (req, res) => res.end());
     """)
