@@ -31,6 +31,8 @@ from crossguard.review.values.things import NONE, Facts, Site, closures
 
 _ORDER = list(Requires)
 _DEFENCES = 4
+_UNNAMED = "?"
+"""For a table whose name is computed. Its rows are stored data all the same."""
 
 
 def row_of(route: Route, events: Events, read: Read) -> Row:
@@ -232,7 +234,9 @@ def _flow(route: Route, events: Events, reach: Reach, facts: Facts) -> Flow:
     )
     # Whoever holds a machine's secret is trusted as staff are.
     has_role |= is_known and all(test.requires is Requires.SECRET for test in tests if test.identifies)
-    table = label.query.table if label.query else label.key[0] if label.kind is Kind.MESSAGE else ""
+    table = label.key[0] if label.kind is Kind.MESSAGE else ""
+    if label.query:
+        table = label.query.table or _UNNAMED
     return Flow(
         reach.hazard,
         ".".join(step for step in label.origin if step[:1] != "#")

@@ -272,7 +272,10 @@ def _identities(tests: list[list[Passed]], is_configured: list[bool]) -> Iterabl
         for own in lacking
     ]
     if known and not lacking:
-        yield from known
+        # One way that went on after a failure leaves the other ways' tests as weak as its own.
+        weak = (own for own in tests if not any(test.identifies and test.is_firm for test in own))
+        cause = next((test.despite for own in weak for test in own if test.identifies and test.despite), None)
+        yield from (replace(test, despite=cause) if cause and test.is_firm else test for test in known)
     elif known and not any(failures):
         yield from (replace(test, is_partial=True) for test in known)
     elif len(lacking) == len(tests) and all(failures):

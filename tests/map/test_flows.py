@@ -152,3 +152,8 @@ def test_who_can_reach_a_flow_sets_its_severity(application, guards, sink, who, 
     application.load(express(f'import fs from "fs"; app.get("/a", {guards} (req, res) => {{ {sink}; }});'))
     (finding,) = application.inspector.flows()
     assert (finding.explanation.partition(" can ")[0], finding.severity) == (who, severity)
+
+
+def test_a_row_of_a_table_with_a_computed_name_is_not_the_callers(application):
+    read = "const { rows } = await db.query(`SELECT * FROM ${process.env.TABLE}`);"
+    assert not application.findings(handler(read + "cp.exec(`ls ${rows[0].folder}`)"))

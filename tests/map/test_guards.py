@@ -139,3 +139,21 @@ def test_a_query_of_the_handler_is_seen_after_much_work(application):
         }});""")
     )
     assert "chat" in {data.table for data in row.data}
+
+
+def test_one_of_two_ways_to_sign_in_that_fails_open_opens_the_route(application):
+    code = express("""
+        async function either(req, res, next) {
+          if (req.headers.key) {
+            if (req.headers.key !== process.env.API_KEY) return res.sendStatus(401);
+          } else {
+            try {
+              if (!req.headers.authorization) throw new Error();
+              req.user = jwt.verify(req.headers.authorization, process.env.KEY);
+            } catch (error) { if (error.name === "TokenExpiredError") return res.sendStatus(401); }
+          }
+          next();
+        }
+        app.get("/a", either, (req, res) => res.json([]));""")
+    assert application.findings(code) == ["authn error"]
+    assert not application.findings(replaced(code, 'if (error.name === "TokenExpiredError") ', ""))
