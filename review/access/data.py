@@ -32,9 +32,14 @@ def _conditions(columns: Iterable[Column], tied: set[Key]) -> Iterator[Condition
                 )
             else:
                 origin = From.CHECKED if column.is_granted or is_among(key, tied) else From.CALLER
-                yield Condition(column.name, origin, ".".join(key), label.safe)
+                yield Condition(column.name, origin, ".".join(key), _safety(label))
         if not column.labels and (column.constants or is_id(column.name)):
             yield Condition(column.name, From.CONSTANT if column.constants else From.ROW)
+
+
+def _safety(label: Label) -> int:
+    """A list is as safe as its elements."""
+    return label.safe | (label.shape.element.safe if label.shape and label.shape.element else 0)
 
 
 def data_of(route: Route, events: Events, query: Query, known: Ties) -> Data:

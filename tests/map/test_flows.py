@@ -157,3 +157,14 @@ def test_who_can_reach_a_flow_sets_its_severity(application, guards, sink, who, 
 def test_a_row_of_a_table_with_a_computed_name_is_not_the_callers(application):
     read = "const { rows } = await db.query(`SELECT * FROM ${process.env.TABLE}`);"
     assert not application.findings(handler(read + "cp.exec(`ls ${rows[0].folder}`)"))
+
+
+def test_a_stored_list_is_as_safe_as_its_elements(application):
+    code = express("""
+        import cp from "node:child_process";
+        import { z } from "zod";
+        const body = z.object({ flags: z.array(z.string().regex(/^[a-z]+$/)) });
+        app.post("/a", (req) => prisma.job.create({ data: { flags: body.parse(req.body).flags } }));
+        app.get("/a", async () => cp.exec(`ls ${(await prisma.job.findFirst()).flags.join(" ")}`));""")
+    assert not application.findings(code)
+    assert application.findings(code.replace(".regex(/^[a-z]+$/)", "")) == ["command warning"]
