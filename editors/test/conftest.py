@@ -114,6 +114,20 @@ def example(tmp_path):
 
 
 @pytest.fixture
+def loosened(example):
+    """The example, from which a guard and an owner's condition have been taken since its commit."""
+    app, queries = example / "src/app.ts", example / "src/db/invoices/queries.ts"
+    export = 'app.get("/invoices/export", requireSession, (req, res) => res.json([]));\n'
+    app.write_text(app.read_text().replace("app.use(requireSession)", export + "app.use(requireSession)"))
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    subprocess.run([*git, "add", "."], cwd=example, check=True)
+    subprocess.run([*git, "commit", "--quiet", "--message", "base"], cwd=example, check=True)
+    app.write_text(app.read_text().replace("requireSession, ", ""))
+    queries.write_text(queries.read_text().replace(' WHERE account_id = $1", [accountId]', '"'))
+    return example
+
+
+@pytest.fixture
 def tools():
     folder = Path(os.environ.get("EDITOR_TEST_TOOLS", ""))
     if not (folder / "code-server").is_dir():

@@ -39,6 +39,10 @@ def test_a_helper_alone(neovim, workspace):
     neovim("helper.lua", workspace)
 
 
+def test_lost_protection(neovim, loosened):
+    neovim("losses.lua", loosened)
+
+
 def test_routes(neovim, example):
     neovim("routes.lua", example)
 

@@ -42,6 +42,10 @@ def test_a_helper_alone(vscode, workspace):
     vscode("helper.mts", workspace)
 
 
+def test_lost_protection(vscode, loosened):
+    vscode("losses.mts", loosened)
+
+
 def test_routes(vscode, example):
     vscode("routes.mts", example)
 
