@@ -17,8 +17,10 @@ def lost_checks(old: Row, new: Row) -> list[Check]:
     if (new.bounds and not old.bounds) or len(new.unseen) > len(old.unseen):
         return []
     words = {word for _, detail in after for word in detail}
+    is_tightened = any(check.is_of_caller and (check.requires, check.detail) in come for check in new.checks)
     lost = []
-    for check in old.checks:
+    # A test that may guard nothing is not missed where a real guard has come.
+    for check in (check for check in old.checks if check.is_of_caller or not is_tightened):
         own = check.requires, check.detail
         likes = [detail for requires, detail in come.elements() if requires is check.requires]
         is_repeat = own in after and (check.requires is Requires.SIGN_IN and new.access is Access.GUARDED)

@@ -134,6 +134,17 @@ def test_a_role_that_decides_less_is_reported(application, edits):
     assert finding.title.endswith("less than before")
 
 
+def test_a_test_of_the_row_that_gives_way_to_a_role_is_no_loss(application):
+    base = express("""
+        app.get("/users/:id", signedIn, async (req, res) => {
+          const user = await prisma.user.findUnique({ where: { id: req.params.id } });
+          if (user.role !== "admin") return res.sendStatus(403);
+          res.json({ name: user.name });
+        });""")
+    assert not impact_of(application, {"if (user.role": "if (req.user.role"}, base).baseline.losses.findings
+    assert impact_of(application, {'user.role !== "admin"': "false"}, base).baseline.losses.findings
+
+
 def test_a_role_that_decides_the_same_is_not(application):
     edits = {'=== "admin" ? team.invitation : null': '!== "admin" ? null : team.invitation'}
     assert not impact_of(application, edits, ROLES).baseline.losses.findings
