@@ -2,10 +2,10 @@
 
 import json
 import os
-import select
 import signal
 import subprocess
 import sys
+from multiprocessing.connection import wait
 from pathlib import Path
 
 import pytest
@@ -127,7 +127,7 @@ def test_no_process_outlives_its_editor(root, end):
         else:
             wire.process.send_signal(getattr(signal, end))
         for descriptor in descriptors:
-            assert select.select([descriptor], [], [], PATIENCE)[0]
+            assert wait([descriptor], PATIENCE)
             os.close(descriptor)
 
 
