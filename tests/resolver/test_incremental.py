@@ -42,6 +42,9 @@ QUERIES = "packages/db/src/queries.ts"
 class Store(dict):
     put = dict.__setitem__
 
+    def close(self):
+        pass
+
 
 @pytest.fixture
 def redone(monkeypatch):

@@ -137,10 +137,8 @@ def test_a_chain_of_configs(root, indexed):
 def started(monkeypatch):
     """The worker processes that this test has started."""
     workers.stop_spare_workers()
-    processes, start = [], workers._start_process
-    monkeypatch.setattr(
-        workers, "_start_process", lambda nice: processes.append(start(nice)) or processes[-1]
-    )
+    processes, start = [], workers.start_process
+    monkeypatch.setattr(workers, "start_process", lambda nice: processes.append(start(nice)) or processes[-1])
     return processes
 
 
