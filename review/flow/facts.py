@@ -27,6 +27,8 @@ class Proof(Struct, frozen=True):
     key: Key
     safe: int = 0
     shape: Shape | None = None
+    is_output: bool = False
+    """The data has been replaced by what the schema gave."""
 
 
 class Tested(Struct, frozen=True):
@@ -328,7 +330,8 @@ def _walked(label: Label, proof: Proof) -> Label:
     if inner is None:
         return label
     # A schema that only tests the object takes no member away from it.
-    shape = label.shape or (inner.shape and Shape(0, inner.shape.fields, inner.shape.element, is_open=True))
+    tested = inner.shape and Shape(0, inner.shape.fields, inner.shape.element, is_open=True)
+    shape = label.shape or (inner.shape if proof.is_output else tested)
     return replace(
         label,
         safe=label.safe | inner.safe,

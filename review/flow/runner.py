@@ -52,7 +52,7 @@ from crossguard.review.values.things import (
 )
 
 _BY_PATH = frozenset({"express", "koa", "hono", "fastify"})
-_PAGE = Row(sink=Hazard.HTML, needs="text")
+_RETURNED = {"page": Row(sink=Hazard.HTML, needs="text"), "data": Row(sink=Hazard.HTML, needs="page")}
 
 
 class Runner:
@@ -225,8 +225,8 @@ class _Request:
             sinks.send(context, tuple(served), node)
         if REDIRECTS in self._route.metadata:
             context.reach(Hazard.REDIRECT, context.labels(slot(tuple(served), "url")), node)
-        elif style.result == "page":
-            sinks.sink(context, _PAGE, [tuple(served)], node)
+        elif style.result != "nothing":
+            sinks.sink(context, _RETURNED[style.result], [tuple(served)], node)
 
     def _arguments(self, step: Step, style: Handlers) -> list[Value]:
         context = self._context

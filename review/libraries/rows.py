@@ -121,7 +121,7 @@ class Handlers(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     goes_on: Literal["next", "return", "truthy"] = "next"
     """How middleware lets a request through."""
     result: Literal["data", "page", "nothing"] = "data"
-    """What becomes of the value that a handler returns. A `page` is HTML if it is a string."""
+    """What a handler's returned string becomes: HTML for `page`, and for `data` if a header says so."""
     is_ordered: bool = field(default=True, name="ordered")
     """Middleware runs only before the routes that are added after it."""
     leaks: bool = False

@@ -82,13 +82,8 @@ def matches(pattern: Regex, text: str) -> bool | None:
     return None if regex is None else regex.find(text) is not None
 
 
-def call_method(
-    machine: Machine, owner: Value, name: str, arguments: list[Value], site: Site
-) -> Value | None:
-    """None unless the method is the language's own. Only a promise's `owner` has several alternatives."""
-    if name in ("then", "catch", "finally"):
-        return _promise_method(machine, owner, name, arguments, site)
-    atom = owner[0]
+def call_method(machine: Machine, atom: Atom, name: str, arguments: list[Value], site: Site) -> Value | None:
+    """None unless the method is the language's own."""
     thing = atom.thing
     if name in ("call", "apply", "bind") and (type(thing) is Closure or _is_library_function(thing)):
         return _function_method(machine, atom, name, arguments, site)
@@ -98,7 +93,7 @@ def call_method(
         if thing.is_array and name in ARRAY_METHODS:
             return array_method(machine, atom, name, arguments, site)
         if name == "hasOwnProperty":
-            return _has(machine, owner, argument(arguments, 0), site)
+            return _has(machine, (atom,), argument(arguments, 0), site)
     if type(thing) is Opaque and name in ARRAY_METHODS and _is_array_call(atom, name, arguments):
         return array_method(machine, atom, name, arguments, site)
     if (
@@ -179,20 +174,6 @@ def _function_method(machine: Machine, atom: Atom, name: str, arguments: list[Va
     bound = Closure(machine.state.clock, original.file, original.node, original.scope)
     bound.this, bound.bound, bound.home = original.this or this, (*original.bound, *rest), original.home
     return one(bound)
-
-
-def _promise_method(machine: Machine, owner: Value, name: str, arguments: list[Value], site: Site) -> Value:
-    state, value, callback = machine.state, awaited(owner), argument(arguments, 0)
-    if name == "then":
-        return machine.call(callback, UNDEFINED, [value], site) if callback is not UNDEFINED else value
-    if name == "finally" or not closures(callback):
-        return value
-    mark = state.mark()
-    machine.domain.caught(site.node)
-    instead = machine.call(callback, UNDEFINED, [UNKNOWN], site)
-    instead = with_facts(awaited(instead), state.facts - mark.facts) if state.is_alive else ()
-    state.rewind(mark)
-    return state.union([value, instead])
 
 
 def _has(machine: Machine, owner: Value, key: Value, site: Site) -> Value:

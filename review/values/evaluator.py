@@ -36,6 +36,7 @@ from crossguard.review.values.members import (
 )
 from crossguard.review.values.modules import AutoImports, Modules
 from crossguard.review.values.namesakes import Namesakes
+from crossguard.review.values.promises import catching, promise_method
 from crossguard.review.values.reads import Read
 from crossguard.review.values.state import Path, State
 from crossguard.review.values.statements import Statements
@@ -141,6 +142,8 @@ class Evaluator(Statements):
 
     def call_node(self, node: Call, scope: Scope) -> Value:
         callee, site = node.callee, Site(self.frame.file, node)
+        if type(callee) is Member and callee.name == "catch" and self.is_serving:
+            return catching(self, callee.owner, scope, self._arguments(node, scope), site)
         if type(callee) is Member or type(callee) is Index:
             owner = self.evaluate(callee.owner, scope)
             this = (
@@ -229,13 +232,13 @@ class Evaluator(Statements):
 
     def _method(self, owner: Value, this: Value, name: str, arguments: list[Value], site: Site) -> Value:
         if name in ("then", "catch", "finally"):
-            return call_method(self, owner, name, arguments, site) or UNKNOWN
+            return promise_method(self, owner, name, arguments, site) or UNKNOWN
 
         def on(atom: Atom) -> Value:
             if type(atom.thing) is Injected:
                 instance = resolved(self, (atom,))
                 return self._method(instance, instance, name, arguments, site)
-            if (result := call_method(self, (atom,), name, arguments, site)) is not None:
+            if (result := call_method(self, atom, name, arguments, site)) is not None:
                 return with_facts(result, atom.facts)
             receiver = (atom,) if this is owner else this
             return self.call(self.member((atom,), name, site.node), receiver, arguments, site)

@@ -155,3 +155,31 @@ def test_a_prefix_confines_a_path_only_with_its_separator(application):
     assert application.findings(code) == []
     (verdict,) = application.findings(replaced(code, " + path.sep", ""))
     assert verdict.startswith("path ")
+
+
+def test_a_returned_string_is_a_page_only_if_a_header_says_so(application):
+    code = """import Fastify from "fastify";
+    Fastify().get("/a", (request, reply) => { reply.type("text/html"); return `<p>${request.query.n}`; });"""
+    assert application.findings(code) == ["xss error"]
+    assert application.findings(replaced(code, 'reply.type("text/html");', "")) == []
+
+
+def test_a_validator_hands_on_only_the_fields_that_its_schema_keeps(application):
+    code = """import { Hono } from "hono";
+    import { jwt } from "hono/jwt";
+    import { zValidator } from "@hono/zod-validator";
+    import { PrismaClient } from "@prisma/client";
+    import { z } from "zod";
+    const prisma = new PrismaClient(), app = new Hono().use(jwt({ secret: process.env.KEY }));
+    app.get("/staff", async (c) => {
+      const me = await prisma.user.findUnique({ where: { id: c.get("jwtPayload").sub } });
+      return me.role === "admin" ? c.json([]) : c.json({}, 403);
+    });
+    app.put("/me", zValidator("json", z.object({ bio: z.string() })), async (c) => {
+      await prisma.user.update({ where: { id: c.get("jwtPayload").sub }, data: c.req.valid("json") });
+      return c.json({});
+    });"""
+    assert application.findings(code) == []
+    assert application.findings(replaced(code, "z.string() })", "z.string() }).passthrough()")) == [
+        "authz warning"
+    ]

@@ -157,3 +157,37 @@ def test_one_of_two_ways_to_sign_in_that_fails_open_opens_the_route(application)
         app.get("/a", either, (req, res) => res.json([]));""")
     assert application.findings(code) == ["authn error"]
     assert not application.findings(replaced(code, 'if (error.name === "TokenExpiredError") ', ""))
+
+
+SWALLOWED = {
+    "a library's": "await jwtVerify(req.headers.authorization, KEY).catch(() => null);",
+    "a helper's": "await demand(req).catch((error) => console.log(error));",
+    "one in a chain": "await demand(req).then((user) => user.id).catch(() => 0);",
+}
+HEEDED = {
+    "by its result": "if (!(await demand(req).catch(() => null))) return res.sendStatus(401);",
+    "by another throw": "await demand(req).catch(() => { throw new Error(); });",
+}
+
+
+def access(application, check):
+    (route,) = application.routes(
+        express(
+            """
+        import { jwtVerify } from "jose";
+        const KEY = process.env.KEY;
+        async function demand(req) { return jwt.verify(req.headers.authorization, KEY); }
+        app.get("/a", async (req, res) => { CHECK res.json([]); });""".replace("CHECK", check)
+        )
+    )
+    return route.access
+
+
+@table("check", SWALLOWED)
+def test_a_refusal_that_catch_swallows_is_no_guard(application, check):
+    assert access(application, check) == "anonymous"
+
+
+@table("check", HEEDED)
+def test_a_refusal_that_is_heeded_after_catch_is_a_guard(application, check):
+    assert access(application, check) == "guarded"
