@@ -54,7 +54,7 @@ ELSEWHERE = {
     "FastifyApp": "auth jwt",
     "FastifyReply": "unauthorized forbidden notFound badRequest setCookie clearCookie",
     "HonoApp": "openapi doc",
-    "KoaContext": "params isAuthenticated",
+    "KoaContext": "params isAuthenticated file files",
     "SequelizeModel": "sequelize",
     "Mongoose": "collection",  # Of a connection.
     # Earlier versions, and restify, express-ws, jwt-simple and Meteor.
