@@ -67,7 +67,7 @@ _ITSELF = frozenset(
     }
 )
 """Members whose presence says only that there is a caller, or a row."""
-_ID = re.compile(r"(^_?id|Id|ID|_id|[uU]uid)$")
+_ID = re.compile(r"(Id|ID|[uU]uid|Uid|Guid|(^|_)(id|[cg]?uid|ulid|pk))$")
 _RIGHT = re.compile(
     r"(?i)role|admin|perm|scope|right|privil|owner|staff|super|manager|moderat|editor|access|^can|level|root|sudo"
 )

@@ -1,5 +1,7 @@
 """The shapes that a guard takes, and the ids and credentials that the rules on access look at."""
 
+import pytest
+
 from tests.map.cases import express, replaced, table
 from tests.map.test_access_rules import SIBLINGS
 
@@ -191,3 +193,10 @@ def test_a_refusal_that_catch_swallows_is_no_guard(application, check):
 @table("check", HEEDED)
 def test_a_refusal_that_is_heeded_after_catch_is_a_guard(application, check):
     assert access(application, check) == "guarded"
+
+
+@pytest.mark.parametrize("column", ["id", "uid", "guid", "pk", "noteUid"])
+def test_a_row_is_picked_by_any_usual_name_of_a_key(application, column):
+    code = f"""app.get("/notes/:key/text", signedIn, async (req, res) =>
+      res.json(await prisma.note.findFirst({{ where: {{ {column}: req.params.key, draft: false }} }})));"""
+    assert any("gives the caller any note row" in title for title in titles(application, code))
