@@ -9,7 +9,7 @@ import msgspec
 from crossguard.review.findings import Finding, Reliability
 from crossguard.review.model.faults import Deferred, NoAnswer
 from crossguard.review.model.material import Material, digest
-from crossguard.review.model.merging import merge_rolls, omitted, repetitions
+from crossguard.review.model.merging import merge_parts, merge_rolls, omitted, repetitions
 from crossguard.review.model.options import ReviewOptions
 from crossguard.review.model.question import Question, put_to_verifier, review_questions, verify_question
 from crossguard.review.model.raised import Raised, relocate, to_findings
@@ -51,8 +51,8 @@ class Examination:
 
     def run(self, parts: Sequence[Material]) -> Outcome:
         history = self._history(parts)
-        judged: list[tuple[Raised, Finding]] = []
-        standing: list[Raised] = []
+        findings: list[Finding] = []
+        by_part: list[list[Raised]] = []
         placed: set[Claim] = set()
         examined = []
         for number, part in enumerate(parts, 1):
@@ -60,19 +60,19 @@ class Examination:
             rolls = self._rolls(part)
             earlier = [moved for past in history if (moved := relocate(past, rolls.material))]
             of_part = self._examine(rolls, earlier)
-            judged += ((_marked(raised, part), found) for raised, found in of_part)
-            standing += (_marked(past, part) for past in omitted(earlier, [raised for raised, _ in of_part]))
+            findings += (found for _, found in of_part)
+            left = omitted(earlier, [raised for raised, _ in of_part])
+            by_part.append([_marked(raised, part) for raised in (*left, *_standing(of_part))])
             placed.update(past.claim for past in earlier)
             examined.append(rolls)
         self._part = ""
+        standing = merge_parts(by_part)
         for rolls in examined:
             beyond = self._beyond([past for past in history if past.claim not in placed], rolls)
-            judged += beyond
+            findings += (found for _, found in beyond)
+            standing += _standing(beyond)
             placed.update(raised.claim for raised, _ in beyond)
         if Stage.MODEL in self._stages and self._may_write:
-            standing += (
-                raised for raised, found in judged if found.reliability is not Reliability.UNSUPPORTED
-            )
             # Code that is gone may come back with a branch, or belong to another project's namesake.
             standing += (_marked(past, None) for past in history if past.claim not in placed)
             distinct = list({kept.claim: kept for kept in standing}.values())
@@ -80,7 +80,7 @@ class Examination:
         spending = self._conversation.spending if self._conversation else Spending()
         return Outcome(
             stages=tuple(stage for stage in Stage if stage in self._stages),
-            findings=_distinct([finding for _, finding in judged]),
+            findings=_distinct(findings),
             problems=tuple(dict.fromkeys(self._problems)),
             has_failed=Stage.MODEL not in self._stages,
             spending=spending + Spending(cache_hits=self._cache_hits),
@@ -244,6 +244,10 @@ class Examination:
 def _may_outrank(old: Raised, new: Raised, finding: Finding) -> bool:
     is_graver = old.claim.severity.rank < new.claim.severity.rank
     return old.claim != new.claim and (is_graver or finding.reliability is Reliability.UNSUPPORTED)
+
+
+def _standing(judged: Sequence[tuple[Raised, Finding]]) -> list[Raised]:
+    return [raised for raised, found in judged if found.reliability is not Reliability.UNSUPPORTED]
 
 
 def _marked(raised: Raised, unasked: Material | None) -> Raised:

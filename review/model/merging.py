@@ -1,4 +1,4 @@
-"""Tells when two claims of a model are of one defect: across rolls, and across reviews."""
+"""Tells when two claims of a model are of one defect: across rolls, parts and reviews."""
 
 import re
 from collections.abc import Sequence
@@ -27,6 +27,23 @@ def merge_rolls(rolls: Sequence[Sequence[Raised]], of: int) -> list[Raised]:
     return [
         msgspec.structs.replace(min(cluster, key=_gravity), rolls=len(cluster), of=of) for cluster in clusters
     ]
+
+
+def merge_parts(parts: Sequence[Sequence[Raised]]) -> list[Raised]:
+    """Parts share code, so each may word the same defect anew. The gravest wording stands."""
+
+    def sameness(one: Raised, other: Raised) -> int:
+        # Each part counts tokens in the code that it shows, so only the statements can be compared.
+        a, b = ((x.claim.defect_class, x.location.path, x.symbol, x.statement) for x in (one, other))
+        return (a == b) * (1 + (_last_word(one.claim.symbol) == _last_word(other.claim.symbol)))
+
+    kept: list[Raised] = []
+    for part in parts:
+        repeated = best_pairs(kept, part, sameness)
+        for old, new in repeated.items():
+            kept[old] = min(kept[old], part[new], key=_gravity)
+        kept += (raised for index, raised in enumerate(part) if index not in repeated.values())
+    return kept
 
 
 def omitted(earlier: Sequence[Raised], current: Sequence[Raised]) -> list[Raised]:

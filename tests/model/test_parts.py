@@ -52,6 +52,16 @@ def test_an_edit_pays_for_one_part(desk, model, edited):
     assert [found.id for found in second.findings] == [found.id for found in first.findings] != []
 
 
+def test_a_defect_that_each_part_words_anew_stays_one_finding(desk, model):
+    def wording(request):
+        return reports(finding("shop.ts", "const RATE = 2", title=f"Wording {len(model.reviews)}"))
+
+    model.on_review(wording)
+    assert len(desk.review(shop(NAMES)).findings) == 1
+    edited = shop(NAMES).replace("res.json(find5x(", "res.send(find5x(")
+    assert len(desk.review(edited).findings) == 1
+
+
 def test_routes_whose_code_does_not_fit_together_get_a_budget_each(desk):
     fixture = shop(NAMES[:4], "id += 1; " * 100)
     scope = desk.inspect(fixture, budget=2_000).scope
