@@ -62,7 +62,12 @@ def validator(context: Context, row: Row, name: str, call: Invocation) -> Value:
     """Middleware that refuses what a schema does not accept."""
     target = string(argument(call.arguments, 0))
     proofs = [
-        Proof((source.value, *([target] if target and source is SourceKind.INPUT else [])), 0, shape, True)
+        Proof(
+            (source.value, *([target] if target and source is SourceKind.INPUT else [])),
+            0,
+            shape,
+            is_output=True,
+        )
         for place, source in row.schemas.items()
         for value in at(call.arguments, place)
         if (shape := schemas.UNKNOWN_SHAPE if closures(value) else schemas.shape_of(context, value))

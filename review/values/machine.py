@@ -244,6 +244,14 @@ class Machine(ABC):
             catch.values.append(value)
         self.state.is_alive = False
 
+    def enter_handler(self, catch: Catch, node: Node) -> list[Path]:
+        """Goes on from wherever the body may have thrown. Gives the way on which it did not."""
+        paths: list[Path] = []
+        self.state.end(catch.mark, paths)
+        self.state.merge(catch.mark, [Path({}, catch.mark.facts), *catch.paths])
+        self.domain.caught(node)
+        return paths
+
     def may_throw(self, facts: Facts) -> None:
         """A library may throw here, and then these facts hold."""
         if self.run.catches:

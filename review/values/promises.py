@@ -2,7 +2,6 @@
 
 from crossguard.resolver.body import Node
 from crossguard.review.values.machine import Catch, Machine
-from crossguard.review.values.state import Path
 from crossguard.review.values.things import (
     UNDEFINED,
     UNKNOWN,
@@ -41,10 +40,7 @@ def catching(machine: Machine, promise: Node, scope: Scope, arguments: list[Valu
     if not catch.paths:
         return promise_method(machine, value, "catch", arguments, site) or UNKNOWN
     results = [(value, state.facts)] if state.is_alive else []
-    paths: list[Path] = []
-    state.end(catch.mark, paths)
-    state.merge(catch.mark, [Path({}, catch.mark.facts), *catch.paths])
-    machine.domain.caught(site.node)
+    paths = machine.enter_handler(catch, site.node)
     instead = machine.call(handler, UNDEFINED, [state.union([UNKNOWN, *catch.values])], site)
     results += [(awaited(instead), state.facts)] if state.is_alive else []
     state.meet(catch.mark, paths)

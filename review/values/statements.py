@@ -228,10 +228,7 @@ class Statements(Expressions):
             self.run.catches.append(catch := Catch(state.mark()))
             self._block(node.body, scope)
             self.run.catches.pop()
-            paths: list[Path] = []
-            state.end(catch.mark, paths)
-            state.merge(catch.mark, [Path({}, catch.mark.facts), *catch.paths])
-            self.domain.caught(node.handler)
+            paths = self.enter_handler(catch, node.handler)
             inner, statements = Scope(state.clock, scope), node.handler.statements
             if statements and type(first := statements[0]) is Declare and first.value is None:
                 self.bind(first, state.union([UNKNOWN, *catch.values]), inner)
