@@ -142,8 +142,9 @@ class Evaluator(Statements):
 
     def call_node(self, node: Call, scope: Scope) -> Value:
         callee, site = node.callee, Site(self.frame.file, node)
-        if type(callee) is Member and callee.name == "catch" and self.is_serving:
-            return catching(self, callee.owner, scope, self._arguments(node, scope), site)
+        if type(callee) is Member and _HANDLED.get(callee.name) == len(node.arguments) and self.is_serving:
+            then, handler = [UNDEFINED, UNDEFINED, *self._arguments(node, scope)][-2:]
+            return catching(self, callee.owner, scope, then, handler, site)
         if type(callee) is Member or type(callee) is Index:
             owner = self.evaluate(callee.owner, scope)
             this = (
@@ -354,5 +355,7 @@ class Evaluator(Statements):
         return result
 
 
+_HANDLED = {"catch": 1, "then": 2}
+"""With so many arguments, the last one takes a promise's rejection."""
 _THIS = Name(0, 0, "this")
 _BASE = Name(0, 0, BASE)

@@ -31,6 +31,7 @@ from crossguard.review.values.comparisons import COMPARISONS, compare, narrow
 from crossguard.review.values.machine import Machine, Side
 from crossguard.review.values.members import KEYS, assign_member, indexed, keys_of, spread_into
 from crossguard.review.values.modules import Module, Modules
+from crossguard.review.values.promises import waiting
 from crossguard.review.values.state import Path
 from crossguard.review.values.things import (
     GLOBAL,
@@ -48,7 +49,6 @@ from crossguard.review.values.things import (
     Scope,
     Text,
     Value,
-    awaited,
     closures,
     items,
     labels_in,
@@ -209,9 +209,9 @@ class Expressions(Machine):
         return (self.instance(node.type, self.frame.file, scope) or value) if is_blank(value) else value
 
     def _unary(self, node: Unary, scope: Scope) -> Value:
+        if node.operator == "await":
+            return waiting(self, node.operand, scope)
         operator, value = node.operator, self.evaluate(node.operand, scope)
-        if operator == "await":
-            return awaited(value)
         if operator == "!":
             truthy, falsy = self.split(value, node.operand)
             sides = ((True, falsy), (False, truthy))

@@ -64,6 +64,8 @@ class Catch:
     mark: Mark
     paths: list[Path] = field(default_factory=list)
     values: list[Value] = field(default_factory=list)
+    promise_in: Frame | None = None
+    """For the handler of a promise, the function that attaches it."""
 
 
 @dataclass

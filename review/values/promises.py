@@ -29,19 +29,29 @@ def promise_method(machine: Machine, owner: Value, name: str, arguments: list[Va
     return state.union([value, instead])
 
 
-def catching(machine: Machine, promise: Node, scope: Scope, arguments: list[Value], site: Site) -> Value:
-    """`promise.catch(handler)` is a `try`: a check that throws in the promise no longer ends the request."""
-    state, handler = machine.state, argument(arguments, 0)
-    if not closures(handler):
-        return awaited(machine.evaluate(promise, scope)) or UNKNOWN
-    machine.run.catches.append(catch := Catch(state.mark()))
+def catching(machine: Machine, promise: Node, scope: Scope, then: Value, handler: Value, site: Site) -> Value:
+    """`promise.then(then, handler)` is a `try`: a check that throws in it no longer ends the request."""
+    state = machine.state
+    machine.run.catches.append(catch := Catch(state.mark(), promise_in=machine.frame))
     value = awaited(machine.evaluate(promise, scope))
     machine.run.catches.pop()
+    if state.is_alive:
+        value = promise_method(machine, value, "then", [then], site)
     if not catch.paths:
-        return promise_method(machine, value, "catch", arguments, site) or UNKNOWN
+        return promise_method(machine, value, "catch", [handler], site) or UNKNOWN
     results = [(value, state.facts)] if state.is_alive else []
     paths = machine.enter_handler(catch, site.node)
     instead = machine.call(handler, UNDEFINED, [state.union([UNKNOWN, *catch.values])], site)
     results += [(awaited(instead), state.facts)] if state.is_alive else []
     state.meet(catch.mark, paths)
     return state.union([with_facts(result, facts - state.facts) for result, facts in results]) or UNKNOWN
+
+
+def waiting(machine: Machine, operand: Node, scope: Scope) -> Value:
+    """In `save(await check()).catch(handler)` the check throws before there is a promise to catch it."""
+    catches, outer = machine.run.catches, []
+    while catches and catches[-1].promise_in is machine.frame:
+        outer.append(catches.pop())
+    value = machine.evaluate(operand, scope)
+    catches += outer[::-1]
+    return awaited(value)

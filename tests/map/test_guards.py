@@ -165,10 +165,20 @@ SWALLOWED = {
     "a library's": "await jwtVerify(req.headers.authorization, KEY).catch(() => null);",
     "a helper's": "await demand(req).catch((error) => console.log(error));",
     "one in a chain": "await demand(req).then((user) => user.id).catch(() => 0);",
+    "by a library's function": "await demand(req).catch(console.error);",
+    "by the second argument of then": "await demand(req).then((user) => user.id, () => 0);",
+    "by then with no first argument": "await demand(req).then(null, console.error);",
+    "inside a combinator": "await Promise.all([demand(req), audit()]).catch(console.error);",
 }
 HEEDED = {
     "by its result": "if (!(await demand(req).catch(() => null))) return res.sendStatus(401);",
     "by another throw": "await demand(req).catch(() => { throw new Error(); });",
+    "by next": "return demand(req).then(() => res.json([])).catch(next);",
+    "by next, given to then": "return demand(req).then(() => res.json([]), next);",
+    "by reject": "await new Promise((resolve, reject) => demand(req).then(resolve).catch(reject));",
+    "by reject, given to then": "await new Promise((resolve, reject) => demand(req).then(resolve, reject));",
+    "in the first argument of then": "await audit().then(() => demand(req), () => demand(req));",
+    "before there is a promise": "await audit(await demand(req)).catch(console.error);",
 }
 
 
@@ -178,8 +188,9 @@ def access(application, check):
             """
         import { jwtVerify } from "jose";
         const KEY = process.env.KEY;
+        async function audit(user) {}
         async function demand(req) { return jwt.verify(req.headers.authorization, KEY); }
-        app.get("/a", async (req, res) => { CHECK res.json([]); });""".replace("CHECK", check)
+        app.get("/a", async (req, res, next) => { CHECK res.json([]); });""".replace("CHECK", check)
         )
     )
     return route.access
