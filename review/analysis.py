@@ -118,9 +118,8 @@ class Analysis:
         workspace, revision = self._workspace, self._workspace.revision
         digests = {path: workspace.digest(path) for path in workspace.paths()}
         saved = self._saved if workspace.is_indexed else None
-        if saved and self._recorder is None:
-            stored = saved.exact(digests) or (None if self._memory.slots else saved.latest())
-            self._memory, self._revision = (stored, None) if stored else (self._memory, self._revision)
+        if saved and (self._recorder is None or self._saves < _EAGER_SAVES):
+            self._load(saved, digests)
         edits, before = self._catch_up(digests), self.effort.start_ups
         answers = Answers(workspace, self._catalogue, self._trees)
         try:
@@ -137,6 +136,10 @@ class Analysis:
             self._saves, self._unsaved = self._saves + 1, 0
         rows, presumed = rows[: len(placed)], rows[len(placed) :]
         return _Map(revision, rows + without_helpers(presumed), sorted(lapses, key=repr), unreached(presumed))
+
+    def _load(self, saved: SavedMaps, digests: dict[str, str]) -> None:
+        if stored := saved.exact(digests) or (None if self._memory.slots else saved.latest()):
+            self._memory, self._revision, self._recorder = stored, None, None
 
     def _catch_up(self, digests: dict[str, str]) -> int:
         """Forgets what no longer holds, and moves the rest to its new lines. Counts the edited files."""

@@ -3,6 +3,7 @@
 import os
 import zlib
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
@@ -105,6 +106,18 @@ def test_a_change_takes_its_base_from_the_store(root):
     with analysing(root, store) as (workspace, analysis):
         workspace.overlay("server.ts", base)
         assert (map_of(analysis), analysis.effort) == (expected, NOTHING)
+
+
+def test_a_change_takes_its_head_from_the_store_though_its_base_was_run(root):
+    base = Source("server.ts", (root / "server.ts").read_bytes())
+    edit(root, "server.ts", "app.use(authenticate);", "")
+    effort_from(root, store := DictStore())
+    with analysing(root, store) as (workspace, analysis):
+        workspace.overlay("server.ts", base)
+        analysis.rows()
+        spent = replace(analysis.effort)
+        workspace.overlay("server.ts", Source("server.ts", (root / "server.ts").read_bytes()))
+        assert (map_of(analysis), analysis.effort) == (fresh_map(root), spent)
 
 
 @pytest.mark.parametrize(
