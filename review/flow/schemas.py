@@ -265,7 +265,9 @@ def _with_proofs(shape: Shape, facts: Facts, key: tuple[str, ...]) -> Shape:
 def constrained(context: Context, value: Value, shape: Shape, depth: int = bounds.CONTENT_DEPTH) -> Value:
     """The value as the schema hands it on."""
     found: list[Value] = []
-    for atom in value:
+    is_record = shape.fields is not None and shape.element is None
+    accepted = tuple(a for a in value if not (is_record and type(a.thing) is Obj and a.thing.is_array))
+    for atom in accepted or value:
         thing = atom.thing
         if type(thing) is Obj and depth and not thing.role:
             copy = context.machine.new_object(constrained(context, thing.proto, shape, depth - 1))

@@ -1,6 +1,9 @@
 """What a comparison answers, and what a test leaves of the variables in it."""
 
-from crossguard.resolver.body import Assign, Binary, Cast, Literal, Member, Name, Node, Unary
+import re
+
+from crossguard.resolver.body import Assign, Binary, Block, Cast, If, Literal, Member, Name, Node, Unary
+from crossguard.resolver.parsed import ParsedFile
 from crossguard.review.values.machine import Machine
 from crossguard.review.values.things import (
     HOLE,
@@ -183,6 +186,20 @@ def narrow(machine: Machine, test: Node, scope: Scope, truth: bool) -> None:
             is_equal = truth == (test.operator[0] == "=")
             if test.right.text in ("null", "undefined") and not is_equal:
                 _drop_nullish(machine, test.left, scope)
+
+
+def deleted_if_present(file: ParsedFile, node: If) -> Unary | None:
+    """After `if (user.password) delete user.password` there is none on either way."""
+    statements = node.then.statements if type(node.then) is Block else (node.then,)
+    for each in statements if node.otherwise is None else ():
+        if type(each) is Unary and each.operator == "delete" and type(member := each.operand) is Member:
+            path, owner = (re.escape(file.code(part.start, part.end)) for part in (member, member.owner))
+            name = re.escape(member.name.encode())
+            is_there = rb"%s|(typeof)?%s!==?(undefined|null)|%sin%s" % (path, path, name, owner)
+            test = file.code(node.test.start, node.test.end).replace(b"?.", b".")
+            if _is_path(member) and re.fullmatch(is_there, test):
+                return each
+    return None
 
 
 def _is_path(node: Node) -> bool:

@@ -25,7 +25,7 @@ from crossguard.resolver.body import (
     Unary,
 )
 from crossguard.review.values import bounds
-from crossguard.review.values.comparisons import compare
+from crossguard.review.values.comparisons import compare, deleted_if_present
 from crossguard.review.values.expressions import Expressions, Rule, is_blank
 from crossguard.review.values.machine import Before, Catch, Machine
 from crossguard.review.values.members import spread_into
@@ -158,6 +158,8 @@ class Statements(Expressions):
             return ()
 
         self.branch(node.test, scope, lambda: side(node.then), lambda: side(node.otherwise))
+        if self.state.is_alive and (gone := deleted_if_present(self.frame.file, node)):
+            self.store(gone.operand, UNDEFINED, scope, gone)
         return UNDEFINED
 
     def _switch(self, node: Switch, scope: Scope) -> Value:

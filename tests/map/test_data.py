@@ -103,3 +103,16 @@ def test_a_scoped_read_and_a_loose_deletion(application, setup, read, deletion):
 def test_written_columns(application, query):
     data = only_query(application, CLIENTS["SQL"][0], query)
     assert (data.operation, origins(data.written)) == ("create", {"title": "caller", "owner": "identity"})
+
+
+def test_a_schema_of_an_object_lets_no_rebuilt_array_through(application):
+    (route,) = application.routes(
+        express("""
+        import { z } from "zod";
+        const trim = (value) => Array.isArray(value) ? value.map((item) => item) : value;
+        app.put("/me", async (req, res) => {
+          const data = z.object({ city: z.string() }).parse(trim(req.body));
+          res.json(await prisma.profile.updateMany({ data }));
+        });""")
+    )
+    assert {column.column for column in route.data[0].written} == {"city"}
