@@ -101,6 +101,8 @@ def _outlines(rows: Sequence[Row], edited: Mapping[str, Source | None]) -> list[
             frozenset((guard.symbol, guard.requires, guard.detail, guard.is_partial) for guard in row.guards),
             frozenset((check.requires, check.detail) for check in row.checks),
             frozenset((data.table, data.operation, data.conditions, data.is_tied) for data in row.data),
+            frozenset((data.table, data.written) for data in row.data),
+            frozenset((sent.table, sent.column, sent.removed) for sent in row.exposures),
         )
         for row in rows
     ]

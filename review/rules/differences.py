@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from crossguard.review.access.policy import HIGH_RIGHT, column_name
-from crossguard.review.access.rows import Access, Check, Data, Flow, From, Guard, Row
+from crossguard.review.access.rows import Access, Check, Data, Exposure, Flow, From, Guard, Row
 from crossguard.review.flow.conditions import is_id
 from crossguard.review.flow.facts import Requires
+from crossguard.review.flow.labels import is_credential_name
 from crossguard.review.flow.safety import HARMLESS
 
 
@@ -142,6 +143,41 @@ def less_narrow(old: Row, new: Row) -> Iterator[tuple[Data, str]]:
         come = set[str]().union(*after).difference(*before)
         if gone and not come and len(before) == len(after) and any(c.key for c in data.conditions):
             yield data, min(gone)
+            return
+
+
+def more_told(old: Row, new: Row) -> Iterator[tuple[Exposure, str]]:
+    """The credentials that its response holds now, out of a table that it read before."""
+    read = {data.table for data in old.data}
+    for exposure in (e for e in new.exposures if e.table in read or e.is_relation):
+        alike = [other for other in old.exposures if other.table == exposure.table]
+        whole = [set(other.removed) for other in alike if not other.column]
+        if exposure.column:
+            is_new = all(exposure.column in removed for removed in whole)
+            names = {exposure.column} if is_new else set()
+        else:
+            names = set.intersection(*whole).difference(exposure.removed) if whole else set()
+        names -= {other.column for other in alike}
+        # Signing in hands callers their own tokens.
+        is_handed = exposure.is_own or new.verifies_secret
+        for name in sorted(filter(is_credential_name, names)):
+            if not (is_handed and name.lower().endswith("token")):
+                yield exposure, name
+                return
+
+
+def more_written(old: Row, new: Row) -> Iterator[Data]:
+    """The writes that took the columns which they named, and now take the caller's whole object."""
+
+    def is_open(data: Data) -> bool:
+        return any(not column.column and column.origin is From.CALLER for column in data.written)
+
+    for data in filter(is_open, new.data):
+        alike = [
+            other for other in old.data if (other.table, other.operation) == (data.table, data.operation)
+        ]
+        if any(other.written for other in alike) and not any(map(is_open, alike)):
+            yield data
             return
 
 

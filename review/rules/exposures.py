@@ -54,7 +54,11 @@ def _of_row(inquiry: Inquiry, exposure: Exposure) -> Claim | None:
         map(column_name, exposure.removed)
     )
     if exposure.column:
-        secrets &= set() if is_meant else {column_name(exposure.column)}
+        column = column_name(exposure.column)
+        # Nobody is meant to see the password of another's account.
+        is_account = table in policy.subjects or table.endswith("user")
+        is_foreign = is_account and not (is_own or row.verifies_secret)
+        secrets &= {column} if (is_foreign and "password" in column) or not is_meant else set()
     if not secrets or (any(map(is_secret_name, exposure.removed)) and not exposure.is_relation):
         return None
     name = exposure.column or min(secrets & known or secrets)

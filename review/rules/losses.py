@@ -17,6 +17,8 @@ from crossguard.review.rules.differences import (
     loosened,
     lost_checks,
     lost_gates,
+    more_told,
+    more_written,
     untied,
 )
 from crossguard.review.rules.wording import WORDINGS
@@ -174,6 +176,7 @@ class Comparison:
             )
             return
         yield from self._weakenings(old, row, has_lost_check=bool(lost))
+        yield from self._widenings(old, row)
         if lost:
             check = min(lost, key=lambda check: (not is_surely_lost(old, row, check), not check.is_of_caller))
             place = self._home(earlier, row, check)
@@ -240,6 +243,22 @@ class Comparison:
                 data.calls[1:],
                 False,
             )
+
+    def _widenings(self, old: Row, row: Row) -> Iterator[_Loss]:
+        for exposure, name in more_told(old, row):
+            title = f"{row.title} now sends {name} of {exposure.table}"
+            explanation = f"By its name {name} is a credential, and the response did not hold it before."
+            yield (
+                _claim(DefectClass.AUTHZ, 200, title, explanation, is_sure=False),
+                exposure.response,
+                (),
+                False,
+            )
+        for data in more_written(old, row):
+            title = f"{row.title} now lets the caller set any column of {data.table}"
+            explanation = "It named the columns, and now writes an object from the request as it is."
+            claim = _claim(DefectClass.AUTHZ, 915, title, explanation, is_sure=False)
+            yield claim, data.location, data.calls[1:], False
 
     def _home(self, earlier: Earlier, row: Row, check: Check) -> Ref | None:
         """The function that held the check, if the route still runs it."""

@@ -115,6 +115,18 @@ RULES = {
         ("findMany({})", "findMany({ select: { name: true } })"),
         "authz 200 information",
     ),
+    "a password that is selected by name": (
+        """import bcrypt from "bcrypt";
+        app.post("/login", async (req, res) => {
+          const user = await prisma.user.findUnique({ where: { email: req.body.email } });
+          if (!(await bcrypt.compare(req.body.password, user.password))) return res.sendStatus(401);
+          res.json({});
+        });
+        app.get("/people", signedIn, async (req, res) =>
+          res.json(await prisma.user.findMany({ select: { name: true, password: true } })));""",
+        (", password: true", ""),
+        "authz 200 information",
+    ),
     "a check that is not awaited": (
         MAY_EDIT + route(f"if (!mayEdit(req)) return res.sendStatus(403); {REMOVE}"),
         ("!mayEdit", "!await mayEdit"),

@@ -145,6 +145,62 @@ def test_a_test_of_the_row_that_gives_way_to_a_role_is_no_loss(application):
     assert impact_of(application, {'user.role !== "admin"': "false"}, base).baseline.losses.findings
 
 
+COLUMNS = express("""
+    import { z } from "zod";
+    app.get("/team", signedIn, async (req, res) => {
+      const team = await prisma.team.findFirst({ where: { id: req.user.teamId } });
+      res.json({ name: team.name });
+    });
+    app.get("/mail", signedIn, async (req, res) => {
+      const { smtpPassword, ...rest } = await prisma.mail.findFirst();
+      res.json(rest);
+    });
+    app.get("/hooks", signedIn, async (req, res) => {
+      const row = await prisma.hook.findFirst();
+      const hook = { url: row.url, secret: row.secret };
+      if (typeof hook.secret !== "undefined") { delete hook.secret; }
+      res.json(hook);
+    });
+    app.get("/me", signedIn, async (req, res) => {
+      const me = await prisma.user.findUnique({ where: { id: req.user.id } });
+      res.json({ email: me.email });
+    });
+    app.put("/me", signedIn, async (req, res) => {
+      const data = z.object({ city: z.string() }).parse(req.body);
+      await prisma.profile.update({ where: { userId: req.user.id }, data });
+      res.end();
+    });
+""")
+WIDER = {
+    "a credential is added": ({"name: team.name": "key: team.apiKey"}, "now sends apiKey of team"),
+    "one is no longer left out": ({"smtpPassword, ...": "..."}, "now sends smtpPassword of mail"),
+    "one is no longer deleted": ({"delete hook.secret;": ""}, "now sends secret of hook"),
+    "the caller's own password": ({"email: me.email": "hash: me.password"}, "now sends password of user"),
+    "a body that skips its schema": (
+        {"z.object({ city: z.string() }).parse(req.body)": "req.body"},
+        "now lets the caller set any column of profile",
+    ),
+}
+NO_WIDER = {
+    "a plain column": {"name: team.name": "name: team.name, plan: team.plan"},
+    "whether a credential is set": {"name: team.name": "hasKey: Boolean(team.apiKey)"},
+    "the caller's own token": {"email: me.email": "token: me.feedToken"},
+    "another test of presence": {'typeof hook.secret !== "undefined"': '"secret" in hook'},
+    "one more field in a schema": {"city: z.string()": "city: z.string(), street: z.string()"},
+}
+
+
+@table("edits, title", WIDER)
+def test_a_route_that_sends_or_takes_more_is_reported(application, edits, title):
+    (finding,) = impact_of(application, edits, COLUMNS).baseline.losses.findings
+    assert finding.title.endswith(title)
+
+
+@table("edits", NO_WIDER)
+def test_a_harmless_column_is_not(application, edits):
+    assert not impact_of(application, edits, COLUMNS).baseline.losses.findings
+
+
 def test_a_role_that_decides_the_same_is_not(application):
     edits = {'=== "admin" ? team.invitation : null': '!== "admin" ? null : team.invitation'}
     assert not impact_of(application, edits, ROLES).baseline.losses.findings
