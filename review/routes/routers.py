@@ -92,8 +92,8 @@ class _Walk:
         read.shared.add(layer.read)
         steps: list[Step] = []
         for before in earlier:
-            read.shared.add(before.read)
             if covers(before.path, path):
+                read.shared.add(before.read)
                 steps += [s for s in before.steps if not (layer.is_public and not has_code(s.value))]
         steps = [step for step in steps if step.role is not Role.PARAMETER or f":{step.name}" in path]
         # `app.post("/x", guard)` before `app.post("/x", handler)` guards it.

@@ -47,11 +47,12 @@ class Implied(StrEnum):
     PROJECT = "project"
     """All that the survey of a file depends on besides its text."""
     EFFECTS = "effects"
-    """What start-up has done to a module. Only start-up can answer it."""
+    """What start-up has done to a module, or with `MOUNTED` whether it is a router. Only start-up knows."""
     PLACE = "place"
     """Tells apart work that has asked nothing."""
 
 
+MOUNTED = "mounted"
 PROJECT: Question = (Implied.PROJECT.value, "", "")
 OF_RESOLVER = frozenset[str](
     {

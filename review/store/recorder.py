@@ -12,7 +12,16 @@ from crossguard.review.flow.runner import step_name
 from crossguard.review.routes.route import Route
 from crossguard.review.store.keys import Keys
 from crossguard.review.store.memory import Memory, Result, Slot, Work
-from crossguard.review.store.questions import OF_RESOLVER, PROJECT, Answers, Implied, Question, survey_answer
+from crossguard.review.store.mounting import gives_only_routers
+from crossguard.review.store.questions import (
+    MOUNTED,
+    OF_RESOLVER,
+    PROJECT,
+    Answers,
+    Implied,
+    Question,
+    survey_answer,
+)
 from crossguard.review.store.refs import refs_in
 from crossguard.review.store.units import digest
 from crossguard.review.values.reads import Asked, Read
@@ -29,6 +38,8 @@ class Recorder:
         self._memory = memory
         self._journal = engine.machine.journal
         self._surveys: dict[str, str] = {}
+        self._routers: dict[Read, str] = {}
+        """The statements of the files that give only routers, with their paths."""
 
     def start(self) -> None:
         """Runs start-up, and gives each route the result of its earlier self if that still stands."""
@@ -38,8 +49,13 @@ class Recorder:
         for path, writers in self._journal.writers.items():
             if module := engine.machine.modules.loaded.get(path):
                 module.read.shared |= writers
+        self._routers = {
+            module.read: path
+            for path, module in engine.machine.modules.loaded.items()
+            if module and gives_only_routers(module, is_commonjs=engine.workspace.is_commonjs(path))
+        }
         asked = [question for question in memory.answers if question[0] == Implied.EFFECTS]
-        memory.take_in({question: self._effects(question[1]) for question in asked})
+        memory.take_in({question: self._effects(*question[1:]) for question in asked})
         known = {slot.key: slot.result for slot in memory.slots}
         keys, counts, slots = Keys(self.answers, self._journal), Counter[str](), []
         for position, route in enumerate(self.routes):
@@ -72,7 +88,7 @@ class Recorder:
         work = Work(self._answered([*own, *questions]), shared)
         while pending:
             read = pending.pop()
-            self.works[read].shared |= self._folded(read.shared, pending)[1]
+            self.works[read].shared |= self._folded(read.shared - self._mounted(read), pending)[1]
         return work
 
     def _folded(self, reads: Iterable[Read], pending: list[Read]) -> tuple[list[Question], set[Work]]:
@@ -94,7 +110,15 @@ class Recorder:
                 seen |= new
         return questions, shared
 
+    def _mounted(self, read: Read) -> set[Read]:
+        """The files that this shared work has loaded for their routers, and that have done nothing to it."""
+        path = self._journal.paths.get(read)
+        routers = read.shared & self._routers.keys() if path and not read.is_request else ()
+        writers = self._journal.writers.get(path or "", ())
+        return {router for router in routers if self._routers[router] != path and router not in writers}
+
     def _asked(self, read: Read) -> Iterator[Question]:
+        yield from ((Implied.EFFECTS.value, self._routers[router], MOUNTED) for router in self._mounted(read))
         for asked, path, name in read.questions:
             if not ADDRESS_WITH_CREDENTIALS.search(name):
                 yield asked.value, path, name
@@ -127,9 +151,9 @@ class Recorder:
     def _answered(self, questions: Iterable[Question]) -> frozenset[Question]:
         asked, memory = frozenset(questions), self._memory
         for question in [question for question in asked if question not in memory.answers]:
-            kind, path, _ = question
+            kind, path, name = question
             if kind == Implied.EFFECTS:
-                memory.answers[question] = self._effects(path)
+                memory.answers[question] = self._effects(path, name)
             else:
                 is_survey = kind == Implied.SURVEY
                 memory.answers[question] = self._surveys[path] if is_survey else self.answers.answer(question)
@@ -159,7 +183,10 @@ class Recorder:
         yield from ((Implied.LANDMARKS.value, path, "") for path in searched)
         yield from ((Implied.SIGNATURES.value, path, "") for path in self.engine.with_handlers)
 
-    def _effects(self, path: str) -> str:
+    def _effects(self, path: str, name: str) -> str:
+        if name == MOUNTED:
+            module = self.engine.machine.modules.loaded.get(path)
+            return MOUNTED if module and module.read in self._routers else ""
         writers = sorted(map(self._journal.label, self._journal.writers.get(path, ())))
         functions = self._journal.passed.get(path, ())
         outline = self.answers.outline(path) if functions else None

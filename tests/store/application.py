@@ -12,6 +12,7 @@ APPLICATION = """
 //- server.ts
 import express from "express";
 import { orders } from "./routes/orders";
+import refunds from "./routes/refunds";
 import { mountTools } from "./routes/tools";
 import { authenticate, logged } from "@lib/auth";
 import { plugins } from "@lib/plugins";
@@ -24,6 +25,7 @@ app.get("/health", (req, res) => {
 mountTools(app);
 app.use(authenticate);
 app.use("/orders", orders);
+app.use("/refunds", refunds);
 app.listen(3000);
 //- routes/orders.ts
 import { Router } from "express";
@@ -36,6 +38,14 @@ orders.get("/:id", wrap(async (req, res) => {
 orders.get("/", requireRole("admin"), async (req, res) => {
   res.json(await listOrders(req.query.sort));
 });
+//- routes/refunds.js
+const refunds = require("express").Router();
+const { run } = require("../lib/shell");
+refunds.post("/", (req, res) => {
+  run("refund " + req.body.order);
+  res.end();
+});
+module.exports = refunds;
 //- routes/tools.ts
 import { run, settings } from "../lib/shell";
 export function mountTools(server) {

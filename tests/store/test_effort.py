@@ -87,6 +87,33 @@ def test_a_new_route_leaves_the_rows_of_others_standing(root):
     assert effort_from(root, store) == Effort(start_ups=1, rows=1)
 
 
+REGISTRATIONS = {
+    "in a module": ("routes/orders.ts", 'requireRole("admin"), ', "", 3),
+    "in CommonJS": ("routes/refunds.js", '"/",', '"/new",', 1),
+}
+
+
+@pytest.mark.parametrize(("path", "old", "new", "rows"), REGISTRATIONS.values(), ids=REGISTRATIONS)
+def test_an_edited_router_leaves_the_rows_of_other_routers_standing(root, path, old, new, rows):
+    """The module has two routes, and a wrapper whose inner function looks like a handler."""
+    effort_from(root, store := DictStore())
+    edit(root, path, old, new)
+    assert effort_from(root, store) == Effort(start_ups=1, rows=rows)
+
+
+REACHING_OUT = {
+    "it becomes middleware": ("= refunds;", "= (req, res) => eval(req.query.code);"),
+    "it changes what others read": ("module.", 'require("../lib/shell").settings.prefix = "dig "; module.'),
+}
+
+
+@pytest.mark.parametrize(("old", "new"), REACHING_OUT.values(), ids=REACHING_OUT)
+def test_a_router_that_does_more_than_route_is_noticed(root, old, new):
+    effort_from(root, store := DictStore())
+    edit(root, "routes/refunds.js", old, new)
+    assert effort_from(root, store).rows > 1
+
+
 def test_a_second_checkout_parses_no_body_and_runs_nothing(root, tmp_path):
     effort_from(root, store := DictStore())
     write_files(tmp_path / "other", APPLICATION)
