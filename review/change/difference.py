@@ -10,6 +10,7 @@ from crossguard.review.change.attribution import Dismissals
 from crossguard.review.change.base_routes import BaseRoutes
 from crossguard.review.change.change import Change, squeezed
 from crossguard.review.change.declarations import EditedDeclarations, declarations_in
+from crossguard.review.change.uncovered import uncovered
 from crossguard.review.dismissals import Dismissal
 from crossguard.review.findings import Finding
 from crossguard.review.judged_map import files_of
@@ -64,7 +65,10 @@ def difference(inspector: Inspector, change: Change) -> Difference:
         causes.setdefault(moved_to.get(target, target), set())
     dismissals = list(Dismissals(workspace, change.after).added_since(old_dismissals, change))
     comparison = Comparison(code, before, come, moved_to)
-    return Difference(old_flows, new_flows, causes, dismissals, comparison, BaseRoutes.of(before, moved_to))
+    earlier_flows = [*old_flows, *uncovered(new_flows, comparison, old_rows, new_rows)]
+    return Difference(
+        earlier_flows, new_flows, causes, dismissals, comparison, BaseRoutes.of(before, moved_to)
+    )
 
 
 def _is_named_in(row: Row, change: Change) -> bool:

@@ -17,6 +17,7 @@ from crossguard.review.findings import Finding, Place
 from crossguard.review.fixes.patch import NoFix, Patch
 from crossguard.review.libraries.rows import Hazard
 from crossguard.review.pipeline import Inspection, Inspector
+from crossguard.review.rules.inquiry import is_by_example
 from crossguard.review.rules.wording import WORDINGS
 
 _OPENNESS = [Access.GUARDED, Access.UNKNOWN, Access.ANONYMOUS]
@@ -169,7 +170,10 @@ def _finding_faults(
 
 
 def _is_remainder(finding: Finding, mended: Finding) -> bool:
-    """A value that could be a command could be an option too. The fix says that it still can."""
+    """Whether it was there before the mend, which only lets it show."""
+    if is_by_example(finding) and set(finding.routes).isdisjoint(mended.routes):
+        return True
+    # A value that could be a command could be an option too. The fix says that it still can.
     kinds = WORDINGS[Hazard.OPTION].cwe, WORDINGS[Hazard.SHELL].cwe
     return (finding.cwe, mended.cwe) == kinds and finding.symbol == mended.symbol
 

@@ -10,6 +10,8 @@ from crossguard.review.findings import DefectClass, Finding, Place, Reliability,
 from crossguard.review.flow.conditions import is_id
 from crossguard.review.rules.code import Claim, Code
 
+_INFERRED = "The rule is inferred from the application's other routes."
+_OF_COLUMNS = (200, 915)
 _FEWEST_SIBLINGS = 3
 _CHANGES = ("PUT", "PATCH", "DELETE", "MUTATION")
 VERBS = {
@@ -26,9 +28,13 @@ def inferred(
     defect_class: DefectClass, cwe: int, title: str, explanation: str, remedy: str, *, is_firm: bool
 ) -> Claim:
     """Thin evidence lowers the level, since such a departure is often the feature."""
-    reason = "The rule is inferred from the application's other routes."
     severity = Severity.HIGH if is_firm else Severity.MEDIUM
-    return Claim(defect_class, cwe, severity, title, explanation, remedy, Reliability.UNVERIFIED, reason)
+    return Claim(defect_class, cwe, severity, title, explanation, remedy, Reliability.UNVERIFIED, _INFERRED)
+
+
+def is_by_example(finding: Finding) -> bool:
+    """Whether it rests on how other routes are guarded. A new column, in contrast, can make a new defect."""
+    return finding.reliability_reason == _INFERRED and finding.cwe not in _OF_COLUMNS
 
 
 def cited(rows: Sequence[Row]) -> str:

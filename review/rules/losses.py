@@ -99,7 +99,10 @@ class Comparison:
                 else:
                     unmatched.append(row)
             old, new = [earlier for rest in waiting.values() for earlier in rest], unmatched
-        self._removed, self._added = old, new
+        self._removed, self.added = old, new
+
+    def pairs(self) -> list[tuple[Row, Row]]:
+        return [(earlier.row, row) for earlier, row in self._pairs]
 
     def summary(self) -> MapChange:
         def turned(was: Access, now: Access) -> tuple[str, ...]:
@@ -110,7 +113,7 @@ class Comparison:
             return tuple(row.title for row in rows if row.pattern != HOLE)
 
         return MapChange(
-            placed(self._added),
+            placed(self.added),
             placed(earlier.row for earlier in self._removed),
             turned(Access.GUARDED, Access.ANONYMOUS),
             turned(Access.ANONYMOUS, Access.GUARDED),

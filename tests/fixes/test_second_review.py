@@ -73,3 +73,19 @@ def test_a_patch_that_does_harm_or_no_good_fails(application, replacements, word
 def test_deleting_a_command_is_no_fix(application):
     command = 'require("child_process").exec(`ls ${req.query.x}`)'
     assert "it deletes the call" in review(application, {command: "null"}, FIXTURE.replace(QUERY, command))
+
+
+def test_a_gap_in_another_route_that_the_mend_brings_to_light_does_not_stop_it(application):
+    fixture = """
+//- app.ts
+import express from "express";
+import jwt from "jsonwebtoken";
+import { PrismaClient } from "@prisma/client";
+const app = express(), prisma = new PrismaClient();
+async function demand(req) { if (!jwt.verify(req.headers.authorization, process.env.KEY)) throw new Error(); }
+app.put("/plans", async (req, res) => { demand(req); res.json(await prisma.plan.updateMany({ data: {} })); });
+app.delete("/plans", async (req, res) => res.json(await prisma.plan.deleteMany()));
+"""
+    application.load(fixture.replace("{ demand", "{ await demand"))
+    assert [flow.title for flow in application.inspector.flows()] == ["DELETE /plans has no guard"]
+    assert review(application, {"{ demand(req)": "{ await demand(req)"}, fixture) is None

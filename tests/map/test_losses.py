@@ -204,3 +204,35 @@ def test_a_harmless_column_is_not(application, edits):
 def test_a_role_that_decides_the_same_is_not(application):
     edits = {'=== "admin" ? team.invitation : null': '!== "admin" ? null : team.invitation'}
     assert not impact_of(application, edits, ROLES).baseline.losses.findings
+
+
+UNSCOPED = express("""
+    app.get("/stats", signedIn, staff, (req, res) => res.end());
+    app.post("/notes", signedIn, async (req, res) => res.json(await prisma.note.create({ data: {} })));
+    app.put("/plans", signedIn, async (req, res) => res.json(await prisma.plan.updateMany({ data: {} })));
+    app.patch("/plans", signedIn, async (req, res) => res.json(await prisma.plan.updateMany({ data: {} })));
+    app.delete("/plans", signedIn, async (req, res) => res.json(await prisma.plan.deleteMany()));
+    app.delete("/notes/:id", signedIn, async (req, res) =>
+      res.json(await prisma.note.delete({ where: { id: req.params.id } })));
+""")
+OTHERS_GUARDED = {
+    f'{verb}("/plans", signedIn,': f'{verb}("/plans", signedIn, staff,' for verb in ("put", "patch")
+}
+ATTRIBUTED = {
+    "its siblings gain a role": (OTHERS_GUARDED, False),
+    "and the route is reworded": (OTHERS_GUARDED | {"deleteMany()": "deleteMany({})"}, False),
+    "and the route does more": (
+        OTHERS_GUARDED | {"plan.deleteMany()": "plan.deleteMany(), await prisma.bill.deleteMany()"},
+        True,
+    ),
+    "a table gains an owner": ({"create({ data: {}": "create({ data: { userId: req.user.id }"}, True),
+}
+
+
+@table("edits, is_introduced", ATTRIBUTED)
+def test_protecting_one_route_does_not_introduce_the_gap_in_another(application, edits, is_introduced):
+    assert not application.findings(UNSCOPED)
+    baseline = impact_of(application, edits, UNSCOPED).baseline
+    flows = application.inspector.flows()
+    assert flows
+    assert any(map(baseline.is_introduced, flows)) is is_introduced
