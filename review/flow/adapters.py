@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from crossguard.resolver.body import ELEMENT, Node
-from crossguard.review.flow import queries, safety, schemas, sinks, tables, texts
+from crossguard.review.flow import queries, safety, schemas, sinks, tables, urls
 from crossguard.review.flow.columns import columns
 from crossguard.review.flow.conditions import secret_check, ties
 from crossguard.review.flow.context import Context
@@ -361,7 +361,7 @@ ADAPTERS: dict[str, Adapter] = {
     "authenticate": _authenticate,
     "sql": _sql,
     "schema": schemas.built,
-    "url": lambda context, row, name, call: texts.url(context, call),
+    "url": lambda context, row, name, call: urls.parsed(context, call),
     "list": lambda context, row, name, call: context.machine.new_array(call.arguments),
     "dispatch": _dispatch,
     "model": lambda context, row, name, call: tables.model(context, row, call),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from crossguard.resolver.body import ELEMENT, Call, Member, Node
-from crossguard.review.flow import conditions, queries, refusals, safety, sinks, tables, texts
+from crossguard.review.flow import conditions, queries, refusals, safety, sinks, tables, texts, urls
 from crossguard.review.flow.calls import Calls
 from crossguard.review.flow.columns import columns
 from crossguard.review.flow.context import Context
@@ -113,7 +113,7 @@ class Tracker:
         if labels and (assigned := self.context.changes(labels).get(name)):
             return assigned
         if labels and name in _URL_PARTS and _is_address(owner):
-            return texts.url_member(self.context, owner, name, node)
+            return urls.member(self.context, owner, name, node)
         if labels:
             labels = self._members(labels, name, node)
         if type(thing) is not Opaque:
