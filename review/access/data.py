@@ -98,6 +98,8 @@ def exposures_of(events: Events) -> Iterator[Exposure]:
                 "", ref(source), calls_to(source.frame), ref(response), False, (), False, label.field
             )
             continue
+        if not query.table:
+            continue
         is_own = label.kind is Kind.IDENTITY or query.operation == "create" or is_personal(query)
         place = ref(query.spot), calls_to(query.spot.frame), ref(response)
         if is_credential_name(label.field):

@@ -270,8 +270,11 @@ def lapse_row(lapse: seen.Lapse, *, is_shared: bool) -> Lapse:
 
 
 def _lapses(route: Route, events: Events, facts: Facts) -> Iterator[Lapse]:
+    # A test of a role also tests that there is a caller, and that is no second fault.
+    of_rights = {(lapse.fault, lapse.spot) for lapse in events.lapses if lapse.is_about_rights}
     for lapse in events.lapses:
-        yield lapse_row(lapse, is_shared=lies_in_middleware(route, events, lapse.spot.frame))
+        if lapse.is_about_rights or (lapse.fault, lapse.spot) not in of_rights:
+            yield lapse_row(lapse, is_shared=lies_in_middleware(route, events, lapse.spot.frame))
     skipped = sorted(
         (fact for fact in facts if type(fact) is Skipped and fact.absence.site not in events.refused_without),
         key=lambda fact: (ref(fact.absence.site), ref(fact.check.site)),

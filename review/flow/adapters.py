@@ -13,7 +13,7 @@ from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Column, Fault, Lapse, Query
 from crossguard.review.flow.facts import Caught, Passed, Refused, Requires, is_refused, passed
 from crossguard.review.flow.labels import BEARER, ME, Kind, Label
-from crossguard.review.flow.validators import check, check_result, parse, validator
+from crossguard.review.flow.validators import check, check_result, matched, parse, validator
 from crossguard.review.libraries.rows import Row
 from crossguard.review.routes.places import at
 from crossguard.review.routes.registry import recorded
@@ -32,6 +32,7 @@ from crossguard.review.values.things import (
     Value,
     Wrapper,
     argument,
+    awaited,
     boolean,
     closures,
     flattened,
@@ -46,6 +47,8 @@ from crossguard.review.values.things import (
 
 Adapter = Callable[[Context, Row, str, Invocation], Value | None]
 _TOKEN_STRATEGIES = ("jwt", "bearer", "token", "key", "basic", "session")
+SESSIONS = "sessions"
+"""The state of middleware that gives every caller a session."""
 
 
 class Guarding(NamedTuple):
@@ -54,6 +57,17 @@ class Guarding(NamedTuple):
     requires: Requires
     site: Site
     is_login: bool = False
+    decides: Value = ()
+    """The application's callback that says who may pass."""
+    wraps: Value = ()
+    """What runs for those who have passed."""
+
+
+def decide(context: Context, guard: Guarding, call: Invocation) -> None:
+    machine = context.machine
+    given = machine.new_object(req=argument(call.arguments, 0), token=context.identity(call.site.node))
+    answer = awaited(machine.call(guard.decides, UNDEFINED, [one(given)], call.site))
+    _assert(context, Row(), "", Invocation(call.callee, UNDEFINED, [answer], call.site))
 
 
 def go_on(context: Context, row: Row, name: str, call: Invocation) -> Value:
@@ -279,6 +293,14 @@ def _pick(context: Context, row: Row, name: str, call: Invocation) -> Value:
     return one(made)
 
 
+def _record(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    """An object of the arguments, which `data` names as in `path=0`."""
+    made = context.machine.new_object()
+    for key, _, place in (pair.partition("=") for pair in row.data):
+        made.slots.update((key, value) for value in at(call.arguments, place))
+    return context.machine.new_array([one(made)]) if row.kind == "list" else one(made)
+
+
 def _get(context: Context, row: Row, name: str, call: Invocation) -> Value:
     machine, node, first = context.machine, call.site.node, argument(call.arguments, 0)
     if row.kind == "store":
@@ -358,6 +380,9 @@ ADAPTERS: dict[str, Adapter] = {
     "validator": validator,
     "check": check,
     "check-result": check_result,
+    "matched": matched,
+    "sessions": lambda context, row, name, call: one(Opaque("Middleware", (), SESSIONS, is_object=True)),
+    "record": _record,
     "authenticate": _authenticate,
     "sql": _sql,
     "schema": schemas.built,

@@ -3,16 +3,16 @@
 from msgspec.structs import replace
 
 from crossguard.review.flow import queries, safety, sinks, texts
-from crossguard.review.flow.adapters import ADAPTERS, Guarding, go_on
+from crossguard.review.flow.adapters import ADAPTERS, SESSIONS, Guarding, decide, go_on
 from crossguard.review.flow.conditions import DIGEST
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.described import described
 from crossguard.review.flow.facts import Proof, Requires
-from crossguard.review.flow.labels import BEARER, ME, Kind, Label
+from crossguard.review.flow.labels import BEARER, ME, OPEN_SESSION, Kind, Label
 from crossguard.review.flow.unknown import CLAIMED, INERT, NEXT, run_callbacks, unknown_call
 from crossguard.review.libraries.catalogue import ANY_OTHER, UNTYPED
 from crossguard.review.libraries.rows import Hazard, Row, SourceKind
-from crossguard.review.routes.places import at
+from crossguard.review.routes.places import at, is_optional
 from crossguard.review.routes.registry import Registry
 from crossguard.review.routes.route import has_code
 from crossguard.review.values.machine import Invocation
@@ -112,7 +112,10 @@ class Calls:
         context, machine, state = self._context, self._machine, thing.state
         if thing.type == NEXT:
             return go_on(context, INERT, "next", call)
-        if thing.type == "Guard":
+        context.events.has_sessions |= state is SESSIONS
+        if type(state) is Guarding and state.decides:
+            decide(context, state, call)
+        elif thing.type == "Guard":
             guard = state if type(state) is Guarding else Guarding(Requires.SIGN_IN, call.site)
             rights = state if type(state) is tuple else ()
             context.require(
@@ -121,6 +124,8 @@ class Calls:
                 is_casual=guard.is_login,
                 detail=rights,
             )
+        if type(state) is Guarding and state.wraps:
+            return machine.call(state.wraps, call.this, call.arguments, call.site)
         if type(state) is Wrapper:
             if state.name and machine.is_serving and machine.frame.depth == 0:
                 context.events.unseen.append(state.name)
@@ -134,6 +139,7 @@ class Calls:
         if thing.type in ("Validation", "ValidationChain"):
             machine.state.learn(state[0])
             context.events.asked |= state[1]
+            context.events.validated.update(*state[2:])
         elif thing.type not in ("Guard", "Middleware") or not machine.is_serving:
             return None
         run_callbacks(self._context, call, UNDEFINED, ())
@@ -148,16 +154,14 @@ class Calls:
             context.screen(context.labels(*call.arguments[:1]))
         if row.sink:
             sinks.sink(context, row, call.arguments, node)
+        if row.does != "route" and is_optional(row, call.arguments):
+            return one(Opaque("Middleware", is_object=True))
         if row.demands:
             tested = context.labels(*(value for place in row.at for value in at(call.arguments, place)))
             machine.may_throw(NONE)
             machine.state.learn([Proof(x.key, safety.qualities(row.demands)) for x in tested if not x.splice])
         response = sinks.respond(context, row, call.arguments, node) if row.responds or row.status else ()
-        context.start_up.keeps_paths |= any(
-            a.thing is True for v in call.arguments[:1] for a in slot(v, "preservePath")
-        )
-        if name == "registerDecorator":
-            context.start_up.validators.append(slot(argument(call.arguments, 0), "validator") or UNKNOWN)
+        _note_options(context, name, argument(call.arguments, 0))
         result: Value | None = None
         if row.does:
             adapter = ADAPTERS.get(row.does)
@@ -182,7 +186,10 @@ class Calls:
     def _result(self, row: Row, name: str, call: Invocation) -> Value:
         context, node = self._context, call.site.node
         if row.guard and row.returns == "Guard":
-            return one(Opaque("Guard", (), Guarding(Requires(row.guard), call.site), is_object=True))
+            decides = next(iter(at(call.arguments, row.decided_by)), ()) if row.decided_by else ()
+            wraps = tuple(map(Atom, closures(argument(call.arguments, 0)))) if row.decided_by else ()
+            guard = Guarding(Requires(row.guard), call.site, decides=decides, wraps=wraps)
+            return one(Opaque("Guard", (), guard, is_object=True))
         if row.identity and row.is_called:
             return self._identity(row, call)
         if row.guard:
@@ -281,7 +288,7 @@ class Calls:
         context.events.verified |= {label.origin for label in given}
         callback = argument(call.arguments, -1)
         if row.identity == "presumed":
-            return context.identity(node, "a session", key=key, is_sure=True)
+            return context.identity(node, OPEN_SESSION, key=key, is_sure=True)
         if row.identity != "certain" or closures(callback):
             return context.identity(node, key=key)
         context.require(Requires.SIGN_IN, call.site, is_casual=is_casual)
@@ -310,6 +317,13 @@ class Calls:
         # `tracer.startSpan(name, work)` gives what the work gives.
         is_answered = row.returns == "Nothing" or (row.calls and not (row.returns or row.source))
         return answer if answer and is_answered else result
+
+
+def _note_options(context: Context, name: str, options: Value) -> None:
+    """Those that hold for the whole application."""
+    context.start_up.keeps_paths |= any(atom.thing is True for atom in slot(options, "preservePath"))
+    if name == "registerDecorator":
+        context.start_up.validators.append(slot(options, "validator") or UNKNOWN)
 
 
 def _is_pointed(context: Context, call: Invocation) -> bool:

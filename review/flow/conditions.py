@@ -18,7 +18,17 @@ from crossguard.review.flow.facts import (
     Tested,
     passed,
 )
-from crossguard.review.flow.labels import BEARER, ME, SPLIT, TESTED, Key, Kind, Label, is_secret_name
+from crossguard.review.flow.labels import (
+    BEARER,
+    ME,
+    OPEN_SESSION,
+    SPLIT,
+    TESTED,
+    Key,
+    Kind,
+    Label,
+    is_secret_name,
+)
 from crossguard.review.values import bounds
 from crossguard.review.values.things import (
     NONE,
@@ -71,6 +81,16 @@ _ID = re.compile(r"(Id|ID|[uU]uid|Uid|Guid|(^|_)(id|[cg]?uid|ulid|pk))$")
 _RIGHT = re.compile(
     r"(?i)role|admin|perm|scope|right|privil|owner|staff|super|manager|moderat|editor|access|^can|level|root|sudo"
 )
+_OF_SIGN_IN = re.compile(
+    r"(?i)user|(?<!o)auth|log(ged|in)|signed|account|member|customer|email|passport|[^a-z]uid|(?<!srf)(?<!srf_)token"
+)
+_AT_START = {
+    ("0", "/"): (safety.ROOTED, safety.UNROOTED),
+    ("0", "-"): (0, safety.NO_OPTION),
+    ("1", "/"): (0, safety.ONE_SLASH),
+    ("1", "\\"): (0, safety.NO_SLASH_BACKSLASH),
+}
+"""What follows for a text if a position holds a character, and if it does not."""
 _CONSTANTS = 8
 
 
@@ -161,7 +181,8 @@ def _of_label(label: Label, truth: bool, site: Site) -> Iterator[object]:
     if label.kind is Kind.CONFIG:
         yield Configured(site.node, truth)
     elif label.kind is Kind.IDENTITY:
-        yield Passed(Requires.SIGN_IN, site, truth, is_casual=label.key[:1] == BEARER)
+        if not (truth and label.doubt == OPEN_SESSION and not label.field):
+            yield _signed_in([label], site, truth)
         constants = _conditions(label.query) if label.field in _ITSELF else ()
         if (
             not (label.field in _ITSELF or is_id(label.field) or label.field.lower().endswith("name"))
@@ -180,6 +201,19 @@ def _of_label(label: Label, truth: bool, site: Site) -> Iterator[object]:
             yield Absent(label.origin, site)
         if label.is_credential:
             yield Passed(Requires.SIGN_IN, site, False)
+
+
+def _signed_in(labels: "Labels | list[Label]", site: Site, truth: bool) -> Passed:
+    """A session also holds what anonymous callers put there, such as a cart. That may or may not guard."""
+    known = [label for label in labels if label.kind is Kind.IDENTITY]
+    is_doubtful = truth and bool(known) and all(map(_may_be_anyones, known))
+    is_casual = any(label.key[:1] == BEARER for label in labels)
+    return Passed(Requires.SIGN_IN, site, truth, is_casual=is_casual, is_partial=is_doubtful)
+
+
+def _may_be_anyones(label: Label) -> bool:
+    words = " ".join(label.key)
+    return label.doubt == OPEN_SESSION and not (_OF_SIGN_IN.search(words) or is_right(words))
 
 
 def _of_row(label: Label, truth: bool, site: Site) -> Iterator[object]:
@@ -320,6 +354,11 @@ def _of_equality(
             # `basename(name) === name`
             twins = [twin for twin in against if twin.origin == label.origin]
             outcomes[True].update(Proof(label.key, twin.safe & safety.HARMLESS) for twin in twins)
+        proved = _AT_START.get((label.key[-1], "".join(constants)), (0, 0))
+        for truth, safe in zip((True, False), proved, strict=True):
+            # The first element of a list may be a whole option.
+            if safe and (safe != safety.NO_OPTION or label.safe & safety.SCALAR):
+                outcomes[truth].add(Proof(label.key[:-1], safe))
         whole = label.key[:-1] if label.key[-1] == SPLIT else label.key
         if "__proto__" in constants:
             outcomes[False].add(Proof(whole, safety.NO_PROTO))
@@ -340,12 +379,11 @@ def _of_caller(
     elif len(keys := ties(both)) > 1 and own and other and is_equality:
         yield Passed(Requires.RELATION, site, truth, keys, _details(both))
         if truth and ME in keys:
-            yield Passed(Requires.SIGN_IN, site, is_casual=any(label.key[:1] == BEARER for label in both))
+            yield _signed_in(both, site, truth)
     elif Kind.IDENTITY in kinds:
         if not all(is_id(label.field) for label in both if label.kind is Kind.IDENTITY):
             yield Passed(_about(both, constants), site, truth, detail=(*_details(both), *constants))
-        is_casual = any(label.key[:1] == BEARER for label in both)
-        yield Passed(Requires.SIGN_IN, site, truth, is_casual=is_casual)
+        yield _signed_in(both, site, truth)
     elif Kind.ROW in kinds:
         keys = NONE.union(*[query_ties(label.query) for label in both if label.kind is Kind.ROW])
         if keys:
@@ -375,7 +413,8 @@ def secret_check(
         ):
             keys = frozenset(label.origin for label in (*presented, *kept))
             is_casual = not any(label.key[0] in ("headers", "cookies") for label in presented)
-            return Passed(Requires.SECRET, site, truth, keys, is_casual=is_casual)
+            is_doubtful = truth and not is_casual and bool(kept) and all(map(_may_be_anyones, kept))
+            return Passed(Requires.SECRET, site, truth, keys, is_casual=is_casual, is_partial=is_doubtful)
     return None
 
 

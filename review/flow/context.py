@@ -269,7 +269,12 @@ class Context:
                 if not label.doubt and any(frame.call in events.guessed for frame in spot.frame.stack()):
                     label = replace(label, doubt=GUESSED)
                 events.reaches.setdefault(Reach(hazard, label, spot), self.machine.state.facts)
-            elif label.kind is Kind.INPUT:
+            elif label.kind is not Kind.INPUT:
+                continue
+            elif hazard is Hazard.HTML and not label.doubt and safety.outlives_escape(label.safe, label.lead):
+                doubted = replace(label, doubt="an escape for HTML on its way into a link or a script")
+                events.reaches.setdefault(Reach(hazard, doubted, spot), self.machine.state.facts)
+            else:
                 events.defended.add((hazard, spot))
 
 

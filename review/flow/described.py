@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from crossguard.resolver.body import Node
 from crossguard.review.flow import safety
 from crossguard.review.flow.context import Context
+from crossguard.review.flow.labels import OPEN_SESSION
 from crossguard.review.libraries.rows import Row
 from crossguard.review.values.things import (
     SOME_TEXT,
@@ -22,6 +23,8 @@ def described(context: Context, row: Row, name: str, node: Node) -> Value:
     if row.source:
         value, gained = context.source(row.source, node), safety.qualities(row.makes)
         return context.relabelled(value, lambda x: replace(x, safe=x.safe | gained)) if gained else value
+    if row.identity and name == "session" and context.events.has_sessions:
+        return context.identity(node, OPEN_SESSION)
     if row.identity:
         return context.identity(node, "the request's " + name if row.identity == "presumed" else "")
     if row.constant == "method":

@@ -129,6 +129,10 @@ class Events:
     """What the framework has parsed each part of the request with."""
     asked: Facts = NONE
     """What validators have found, for whoever asks them."""
+    validated: set[Key] = field(default_factory=set)
+    """The fields that they were given."""
+    has_sessions: bool = False
+    """Middleware has given the caller a session, signed in or not."""
     claims: list[tuple[Spot, Key]] = field(default_factory=list)
     """The tokens that were decoded."""
     leaves_trace: bool = False

@@ -41,10 +41,10 @@ _SECRET = re.compile(
 
 
 _CREDENTIAL_NAME = re.compile(
-    r"(?i)(secret|password|(?<!max_)(?<!max)token|(api|private|secret|access)_?key)$"
+    r"(?i)(secret|password(_?(hash|digest))?|(?<!max_)(?<!max)token|(api|private|secret|access)_?key)$"
 )
 _PUBLIC_NAME = re.compile(
-    r"(?i)public|publishable|anon_|client_key|^has|^is|page_?token|next_?token|push_?token|site_?key"
+    r"(?i)public|publishable|anon_|client_key|^has(?!h)|^is(?!su)|page_?token|next_?token|push_?token|site_?key"
 )
 
 
@@ -180,6 +180,7 @@ class Label(Struct, frozen=True, cache_hash=True):
 GAP = "!"
 FALLBACK = "fallback"
 GUESSED = "a method that was found by its name alone"
+OPEN_SESSION = "a session, which an anonymous caller has too"
 BLURRED = "code that was not followed exactly"
 
 

@@ -73,6 +73,8 @@ _OPEN_QUOTE = re.compile(r"""(?:^|[\s=(,:\[+])(['"`])(?:(?!\1).)*\Z""", re.DOTAL
 _CLOSED_QUOTES = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`""")
 _IN_TAG = re.compile(r"<[a-zA-Z][^<>]*\Z|\s[\w-]+=[\"'][^\"'<>]*\Z")
 _IN_SCRIPT = re.compile(r"(?i)<script(?:(?!</script).)*\Z", re.DOTALL)
+_RUNS = re.compile(r"""(?i)\s(?:(?P<address>href|(?:form)?action)=["']|on\w+=(?:"[^"]*|'[^']*))\Z""")
+_STARTS_EXPRESSION = re.compile(r"[=(,:\[]\s*\Z")
 _TAG = re.compile(r"</?[a-zA-Z!][\w-]*[\s/>\0]")
 _SQL_WORDS = re.compile(
     r"(?is)\b(select\b.*\bfrom|insert\s+(\w+\s+)*into|update\b.*\bset|delete\s+from|where\s|order\s+by"
@@ -146,6 +148,16 @@ def is_safe(hazard: Hazard, safe: int, lead: str) -> bool:
         case Hazard.HTML | Hazard.MAIL:
             return lacks(_needed_in_markup(lead))
     return hazard is Hazard.REGEX and lacks("(*")
+
+
+def outlives_escape(safe: int, lead: str) -> bool:
+    """Whether it lands where escaping for HTML is no help: `javascript:` and `f()` need no markup."""
+    place = _RUNS.search(lead) if _IN_TAG.search(lead) else None
+    if place and place["address"]:
+        return not (safe & (HOST | ROOTED | NO_OPTION) or _lacks(safe, ":"))
+    script = _IN_SCRIPT.search(lead)
+    is_bare = script and _STARTS_EXPRESSION.search(lead) and not open_quote(script[0].partition(">")[2][-80:])
+    return bool(place or is_bare) and not is_safe(Hazard.CODE, safe, lead)
 
 
 def _lacks(safe: int, characters: str) -> bool:

@@ -167,6 +167,9 @@ def method(context: Context, name: str, call: Invocation) -> Value:
         labels = frozenset(
             replace(x, doubt=x.doubt or "a cut at a place that it searches for") for x in labels
         )
+    if name in ("charAt", "at") and [atom.thing for atom in first] in ([0.0], [1.0]):
+        gained = safety.SCALAR if name == "charAt" else 0
+        return unknown(frozenset(label.derived(shape_of(first[0].thing), gained) for label in labels))
     if name in _CUTS:
         return unknown(frozenset(_cut(label.derived(f"#{name}")) for label in labels))
     is_text = name.startswith(("trim", "toL", "toU", "toS", "pad", "join"))

@@ -4,10 +4,11 @@ from crossguard.resolver.body import ELEMENT
 from crossguard.review.flow import safety, schemas
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.facts import Proof
-from crossguard.review.flow.labels import Shape
+from crossguard.review.flow.labels import Key, Shape
 from crossguard.review.libraries.rows import Row, SourceKind
 from crossguard.review.routes.places import at
 from crossguard.review.values.machine import Invocation
+from crossguard.review.values.members import spread_into
 from crossguard.review.values.things import (
     NONE,
     UNDEFINED,
@@ -95,6 +96,36 @@ def check(context: Context, row: Row, name: str, call: Invocation) -> Value:
     made |= {Proof(key, safety.qualities(row.makes)) for key in keys if row.makes}
     asked |= {Proof(key, proves) for key in keys if proves}
     return one(Opaque("ValidationChain", (), (made, asked, keys), is_object=True))
+
+
+def matched(context: Context, row: Row, name: str, call: Invocation) -> Value:
+    """The fields that chains were given and have accepted, from whichever part of the request."""
+    events, node, made = context.events, call.site.node, context.machine.new_object()
+    safety_of = dict.fromkeys(sorted(events.validated), 0)
+    for proof in events.asked:
+        if type(proof) is Proof and proof.key in safety_of:
+            safety_of[proof.key] |= proof.safe
+    # Middleware that was not read may have validated more of the body.
+    is_open = bool(events.unseen) or not safety_of
+    parts = _shape_of(safety_of).fields or {}
+    for part in (SourceKind.BODY, SourceKind.QUERY, SourceKind.PARAMS, SourceKind.HEADERS):
+        shape = parts.get(part)
+        if is_open and part is SourceKind.BODY:
+            shape = Shape(fields=shape and shape.fields, is_open=True)
+        if shape:
+            spread_into(
+                context.machine, made, schemas.constrained(context, context.source(part, node), shape), node
+            )
+    return one(made)
+
+
+def _shape_of(safety_of: dict[Key, int]) -> Shape:
+    inner = {
+        step: _shape_of({key[1:]: safe for key, safe in safety_of.items() if key[:1] == (step,)})
+        for step in dict.fromkeys(key[0] for key in safety_of if key)
+    }
+    element = inner.pop(ELEMENT, None)
+    return Shape(safety_of.get((), 0), inner or None, element, is_open=() in safety_of)
 
 
 def check_result(context: Context, row: Row, name: str, call: Invocation) -> Value:

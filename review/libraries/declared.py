@@ -124,7 +124,8 @@ def _check_row(row: Row) -> None:
     if row.source and row.at and not row.at[0].isdecimal():
         raise ValueError("a source's 'at' is the number of the argument that names the value")
     status = "" if re.fullmatch("[0-9]{3}", row.status) else row.status
-    places = [*row.at, *row.where, *row.data, *row.schemas, *filter(None, (row.select, row.content, status))]
+    places = [*row.at, *row.where, *row.data, *row.schemas, *row.optional]
+    places += filter(None, (row.select, row.content, row.decided_by, status))
     for place in places:
         is_receiver = place == "this" and row.passes == "text" and not (row.sink or row.does or row.query)
         if not is_receiver and not all(map(_PLACE.fullmatch, place.split("|"))):

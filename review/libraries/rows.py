@@ -61,6 +61,7 @@ Action = Literal[
     "next", "store", "load", "metadata", "emit", "listen", "assert", "equal", "policy", "wrap", "join", "url",
     "pick", "omit", "get", "set-header", "schema", "parse", "safe-parse", "check", "check-result", "table",
     "condition", "sql", "builder", "authenticate", "compose", "model", "ambient", "dispatch",
+    "matched", "sessions", "record",
 ]  # fmt: skip
 
 
@@ -80,6 +81,10 @@ class Row(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     constant: str | None = None
     guard: Literal["", "sign-in", "secret", "role"] = ""
     """The call refuses, or gives middleware that does."""
+    optional: dict[str, str] = {}
+    """From a place to the constants, parted by spaces, with which the guard refuses nobody."""
+    decided_by: str = ""
+    """The place of a callback whose answer takes the place of the guard's own."""
     sink: Hazard | None = None
     at: tuple[str, ...] = ("0",)
     needs: Literal["", "markup", "sql", "composed", "text", "no-root", "page", "joined", "no-options"] = ""
@@ -124,6 +129,8 @@ class Handlers(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     """What a handler's returned string becomes: HTML for `page`, and for `data` if a header says so."""
     is_ordered: bool = field(default=True, name="ordered")
     """Middleware runs only before the routes that are added after it."""
+    is_exact: bool = field(default=False, name="exact")
+    """The path of middleware is no prefix: it takes a `*` to cover those below."""
     leaks: bool = False
     """A router's middleware also runs before later routes of its parent."""
     receiver: str = ""
@@ -150,6 +157,8 @@ class Convention(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"
     """A package that the nearest package.json must name."""
     is_flat: bool = field(default=False, name="flat")
     """Dots part the segments, and `$` starts a parameter."""
+    is_table: bool = field(default=False, name="table")
+    """Its default export lists the files that have the `exports`, as `{ path, file, children }`."""
 
 
 class AutoImport(Struct, frozen=True, forbid_unknown_fields=True):

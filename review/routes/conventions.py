@@ -6,17 +6,19 @@ from dataclasses import replace
 from functools import cache
 
 from crossguard.resolver.body import Declare, Node
-from crossguard.resolver.paths import child, folder_of, upward
+from crossguard.resolver.paths import child, folder_of, is_outside, join, upward
 from crossguard.resolver.source import Source
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.libraries.catalogue import Catalogue
 from crossguard.review.libraries.rows import Convention
-from crossguard.review.routes.paths import from_file, matcher_covers
+from crossguard.review.routes.paths import from_file, joined, matcher_covers
 from crossguard.review.routes.route import ANY, Role, Route, Step, has_code
+from crossguard.review.values import bounds
 from crossguard.review.values.evaluator import Evaluator
 from crossguard.review.values.modules import Module
 from crossguard.review.values.reads import Read
 from crossguard.review.values.things import (
+    HOLE,
     Opaque,
     Site,
     Value,
@@ -80,12 +82,19 @@ def _has_directive(row: Convention, source: Source) -> bool:
 
 def convention_routes(machine: Evaluator, files: Sequence[tuple[str, Convention]]) -> Iterator[Route]:
     routes: list[tuple[str, Convention, Route]] = []
-    for path, row in files:
-        if (module := machine.modules.load(path)) and (match := re.search(row.pattern, path)):
-            groups = match.groupdict()
-            routes += [
-                (groups.get("root") or "", row, route) for route in _declared(machine, module, row, groups)
-            ]
+    listed: set[str] = set()
+    for path, row in sorted(files, key=lambda pair: not pair[1].is_table):
+        if not (module := machine.modules.load(path)) or not (match := re.search(row.pattern, path)):
+            continue
+        groups = match.groupdict()
+        if row.is_table:
+            for file, route in _of_table(machine, module, row):
+                listed.add(file)
+                routes.append(("", row, route))
+        elif not (row.is_flat and path in listed):
+            own = from_file(groups["path"] or "", is_flat=row.is_flat) if "path" in groups else ""
+            declared = _declared(machine, module, row, own, groups.get("method"))
+            routes += [(groups.get("root") or "", row, route) for route in declared]
     before = [(root, row, route) for root, row, route in routes if row.is_middleware]
     for root, row, route in routes:
         if row.is_middleware:
@@ -100,11 +109,30 @@ def convention_routes(machine: Evaluator, files: Sequence[tuple[str, Convention]
         yield route
 
 
+def _of_table(machine: Evaluator, table: Module, row: Convention) -> Iterator[tuple[str, Route]]:
+    """Each with its file, whose name says nothing of its path."""
+    with machine.isolated(table.file, read := Read()):
+        entries = machine.modules.exported(table.file.path, "default", table.file.body.module)
+    for path, name in _entries(entries, "/", bounds.MOUNT_DEPTH):
+        file = join(folder_of(table.file.path), name)
+        if not is_outside(file) and (module := machine.modules.load(file)):
+            for route in _declared(machine, module, row, path, None):
+                route.read.shared.add(read)
+                yield file, route
+
+
+def _entries(value: Value, above: str, depth: int) -> Iterator[tuple[str, str]]:
+    for entry in filter(objects, flattened([value])) if depth else ():
+        own = slot(entry, "path")
+        path = joined(above, next(iter(strings(own)), HOLE)) if own else above
+        yield from ((path, name) for name in strings(slot(entry, "file")))
+        yield from _entries(slot(entry, "children"), path, depth - 1)
+
+
 def _declared(
-    machine: Evaluator, module: Module, row: Convention, groups: dict[str, str | None]
+    machine: Evaluator, module: Module, row: Convention, path: str, named_method: str | None
 ) -> Iterator[Route]:
     file, whole = module.file, module.file.body.module
-    path = from_file(groups["path"] or "", is_flat=row.is_flat) if "path" in groups else ""
     if row.kind == "component":
         yield Route(row.kind, ANY, "", Site(file, whole), (), module.read)
         return
@@ -122,7 +150,7 @@ def _declared(
             config = machine.modules.exported(file.path, "config", whole) if "config" in names else ()
         read.shared.add(listing)
         site = Site(file, _export_node(module, name))
-        method = (groups.get("method") or method).upper()
+        method = (named_method or method).upper()
         if row.is_middleware:
             steps = tuple(Step(Role.MIDDLEWARE, part, site, row.handlers) for part in flattened([value]))
             matchers = tuple(a for m in flattened([slot(config, "matcher")]) for a in slot(m, "source") or m)

@@ -1,6 +1,7 @@
 """Finds what a library row means by a place in a call: `0`, `-1.where`, `*` or `0.where|0`."""
 
-from crossguard.review.values.things import Value, objects, slot, with_facts
+from crossguard.review.libraries.rows import Row
+from crossguard.review.values.things import PRIMITIVES, Value, flattened, objects, shape_of, slot, with_facts
 
 
 def at(arguments: list[Value], place: str) -> list[Value]:
@@ -20,6 +21,16 @@ def at(arguments: list[Value], place: str) -> list[Value]:
         if found := [value for value in found if value]:
             return found
     return []
+
+
+def is_optional(row: Row, arguments: list[Value]) -> bool:
+    """Whether a guard is told to let anonymous callers through, on any way."""
+    return any(
+        type(atom.thing) in PRIMITIVES and shape_of(atom.thing) in constants.split()
+        for place, constants in row.optional.items()
+        for value in flattened(at(arguments, place))
+        for atom in value
+    )
 
 
 def _part(value: Value, name: str) -> Value:

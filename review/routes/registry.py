@@ -7,7 +7,7 @@ from crossguard.resolver.body import Array, Function, Node
 from crossguard.review.libraries.catalogue import Catalogue
 from crossguard.review.libraries.rows import Row
 from crossguard.review.routes.paths import paths_in
-from crossguard.review.routes.places import at
+from crossguard.review.routes.places import at, is_optional
 from crossguard.review.routes.procedures import Procedures
 from crossguard.review.routes.route import ANY, SERVES_FILES, Decoration, Role, Route, Step, has_code
 from crossguard.review.routes.routers import Layer, Router
@@ -104,7 +104,7 @@ class Registry:
         if action in ("entry", "listen"):
             self._entries += self._declared(row, name, call)
             return one(Opaque(row.returns)) if row.returns else call.this if action == "listen" else UNKNOWN
-        router = router_in(call.this) or (self._presumed_router(call) if action == "route" else None)
+        router = router_in(call.this) or (self._presumed_router(row, call) if action == "route" else None)
         return self._register(router, row, name, call) if router else None
 
     def entries(self) -> list[Route]:
@@ -136,7 +136,7 @@ class Registry:
             router.prefix = _prefix(slot(argument(call.arguments, 0), "prefix"))
         return made
 
-    def _presumed_router(self, call: Invocation) -> Router | None:
+    def _presumed_router(self, row: Row, call: Invocation) -> Router | None:
         """`app.get("/x", handler)`, on an `app` that no caller was seen to pass."""
         path, handler = string(argument(call.arguments, 0)), argument(call.arguments, -1)
         if not (path and path.startswith("/") and closures(handler)):
@@ -144,7 +144,7 @@ class Registry:
         closure = self._machine.frame.closure
         owner = closure.node if closure else call.site.file.body.module
         if owner not in self._untyped:
-            self.routers.append(self._untyped.setdefault(owner, Router("express", call.site)))
+            self.routers.append(self._untyped.setdefault(owner, Router(row.handlers or "express", call.site)))
         return self._untyped[owner]
 
     def _register(self, router: Router, row: Row, name: str, call: Invocation) -> Value | None:
@@ -261,7 +261,12 @@ class Registry:
         options = [value for value in values if any(not (o.is_array or o.role) for o in objects(value))]
         options += [inner for value in options if (inner := slot(value, "options") or slot(value, "config"))]
         functions = [held for value in options for hook in _HOOKS if (held := slot(value, hook))]
-        for auth in (auth for value in options if objects(auth := slot(value, "auth")) or strings(auth)):
+        is_public = any(
+            is_optional(row, [value]) or any(atom.thing is False for atom in slot(value, "auth"))
+            for value in options
+        )
+        auths = [auth for value in options if objects(auth := slot(value, "auth")) or strings(auth)]
+        for auth in () if is_public else auths:
             functions.append(one(Opaque("Guard")))
             if scope := slot(auth, "scope") or slot(slot(auth, "access"), "scope"):
                 rights = tuple(text for part in flattened([scope]) for text in strings(part))
@@ -277,7 +282,6 @@ class Registry:
             for schema in at([value], f"0.{place}")
         ]
         steps = (*steps[:-1], *schemas, replace(steps[-1], role=Role.HANDLER))
-        is_public = any(atom.thing is False for value in options for atom in slot(value, "auth"))
         for path in paths:
             for method in methods:
                 spelled = _METHODS.get(method.lower(), method.upper())
@@ -344,7 +348,12 @@ class Registry:
             for schema in at(call.arguments, place)
         ]
         queue = next(
-            (a.thing.state for a in call.this if type(a.thing) is Opaque and type(a.thing.state) is str), ""
+            (
+                str(a.thing.state)
+                for a in call.this
+                if type(a.thing) is Opaque and isinstance(a.thing.state, str)
+            ),
+            "",
         )
         channel = f"{row.kind} {queue or title}" if row.does == "listen" else ""
         method = string(slot(argument(call.arguments, 1), "method")) or ANY

@@ -51,6 +51,7 @@ class _Earlier:
     path: str | Regex
     steps: tuple[Step, ...]
     read: Read
+    is_whole: bool
 
 
 class _Walk:
@@ -81,9 +82,11 @@ class _Walk:
                 steps = tuple(replace(step, mount=spelled) for step in layer.steps)
                 if router.handlers != "express":
                     steps = layer.steps
+                is_whole = style.is_exact and bool(layer.path)
                 if any(has_code(step.value) and step.role is Role.MIDDLEWARE for step in steps):
-                    yield self._route(router, replace(layer, steps=steps), joined(spelled, "*"), own, way)
-                own.append(_Earlier(path, steps, layer.read))
+                    covered = spelled if is_whole else joined(spelled, "*")
+                    yield self._route(router, replace(layer, steps=steps), covered, own, way)
+                own.append(_Earlier(path, steps, layer.read, is_whole))
 
     def _route(
         self, router: Router, layer: Layer, path: str, earlier: list[_Earlier], way: tuple[_Mount, ...]
@@ -92,7 +95,7 @@ class _Walk:
         read.shared.add(layer.read)
         steps: list[Step] = []
         for before in earlier:
-            if covers(before.path, path):
+            if covers(before.path, path, is_whole=before.is_whole):
                 read.shared.add(before.read)
                 steps += [s for s in before.steps if not (layer.is_public and not has_code(s.value))]
         steps = [step for step in steps if step.role is not Role.PARAMETER or f":{step.name}" in path]

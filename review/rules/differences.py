@@ -19,6 +19,7 @@ def lost_checks(old: Row, new: Row) -> list[Check]:
         return []
     words = {word for _, detail in after for word in detail}
     is_tightened = any(check.is_of_caller and (check.requires, check.detail) in come for check in new.checks)
+    moved = _conditioned(new) - _conditioned(old)
     lost = []
     # A test that may guard nothing is not missed where a real guard has come.
     for check in (check for check in old.checks if check.is_of_caller or not is_tightened):
@@ -33,6 +34,7 @@ def lost_checks(old: Row, new: Row) -> list[Check]:
         )
         if (
             own in gone
+            and not (check.requires is Requires.RELATION and _compares(check, moved))
             and not is_repeat
             and (not likes or is_weaker or (is_outnumbered and not set(check.detail) <= words))
         ):
@@ -40,6 +42,21 @@ def lost_checks(old: Row, new: Row) -> list[Check]:
     return [
         check for check in lost if check.requires is not Requires.SIGN_IN or new.access is not Access.GUARDED
     ]
+
+
+def _conditioned(row: Row) -> set[tuple[str, str]]:
+    """The owners' columns in its queries, with their tables."""
+    return {(data.table, column) for data in row.data if not data.is_identity for column in _owners(data)}
+
+
+def _compared(row: Row) -> set[str]:
+    """The columns that it holds against the caller once a row is loaded."""
+    checks = (check for check in row.checks if check.requires is Requires.RELATION and check.is_of_caller)
+    return {column_name(word) for check in checks for word in check.detail} - {"id"}
+
+
+def _compares(check: Check, columns: set[tuple[str, str]]) -> bool:
+    return not {column for _, column in columns if column != "id"}.isdisjoint(map(column_name, check.detail))
 
 
 def lost_gates(old: Row, new: Row) -> list[Check]:
@@ -57,10 +74,14 @@ def lost_gates(old: Row, new: Row) -> list[Check]:
 def loosened(old: Row, new: Row) -> list[Guard]:
     """The guards that stood on every way through the route, and now stand on some."""
     firm, was = ({(g.requires, g.detail) for g in row.guards if not g.is_partial} for row in (new, old))
+    # After `role !== "admin"` has gained `&& role !== "editor"`, neither test stands on every way.
+    words = {word for requires, detail in was - firm if requires is Requires.ROLE for word in detail}
     return [
         g
         for g in new.guards
-        if g.is_partial and g.requires is Requires.ROLE and (g.requires, g.detail) in was - firm
+        if g.is_partial
+        and g.requires is Requires.ROLE
+        and ((g.requires, g.detail) in was - firm or not words.isdisjoint(g.detail))
     ]
 
 
@@ -123,6 +144,7 @@ def untied(old: Row, new: Row) -> Iterator[tuple[Data, set[str]]]:
         columns = set().union(*map(_owners, had)) - {
             column_name(c.column) for other in kept for c in other.conditions
         }
+        columns -= _compared(new) - _compared(old) if data.is_tied else set()
         is_added = len(kept) > len(had) and any(other.is_tied for other in kept)
         if (not data.is_tied and (is_picked or columns) and not is_added) or (
             data.is_tied and columns - {"id", "?", ""} and len(kept) <= len(had)
@@ -140,6 +162,7 @@ def less_narrow(old: Row, new: Row) -> Iterator[tuple[Data, str]]:
     for data in new.data:
         before, after = ids(old, data), ids(new, data)
         gone = set[str]().union(*before).difference(*after)
+        gone = {name for name in gone if column_name(name) not in _compared(new) - _compared(old)}
         come = set[str]().union(*after).difference(*before)
         if gone and not come and len(before) == len(after) and any(c.key for c in data.conditions):
             yield data, min(gone)

@@ -164,6 +164,15 @@ class Comparison:
                 )
                 place = self._home(earlier, row, check) if check and check.is_shared else None
                 yield claim, place or row.location, (), place is not None
+            elif row.path and not (row.guards or row.bounds) and (come := set(row.unseen) - set(old.unseen)):
+                explanation = f"It was behind {old.guards[0].symbol}. Not read in its place: {min(come)}."
+                title = f"{row.title} may have lost its guard"
+                yield (
+                    _claim(DefectClass.AUTHN, 306, title, explanation, is_sure=False),
+                    row.location,
+                    (),
+                    False,
+                )
             return
         for data, columns in untied(old, row):
             title = f"{self._code.symbol(data.location)} no longer ties {data.table} to the caller"
@@ -267,9 +276,9 @@ class Comparison:
         """The function that held the check, if the route still runs it."""
         path, symbol = earlier.homes[check.definition]
         path = self._moved_to.get(path, path)
-        return next(
-            (ref for ref in row.functions if ref.path == path and self._code.symbol(ref) == symbol), None
-        )
+        # A guard that is made in the route's own call has the symbol of its handler.
+        homes = (ref for ref in row.functions if not (check.is_shared and ref == row.handler))
+        return next((ref for ref in homes if ref.path == path and self._code.symbol(ref) == symbol), None)
 
 
 def _key(level: int, row: Row, path: str, symbol: str) -> object:

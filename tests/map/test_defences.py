@@ -183,3 +183,44 @@ def test_a_validator_hands_on_only_the_fields_that_its_schema_keeps(application)
     assert application.findings(replaced(code, "z.string() })", "z.string() }).passthrough()")) == [
         "authz warning"
     ]
+
+
+def test_matched_data_holds_the_fields_that_were_accepted(application):
+    code = express("""
+        import { matchedData, query } from "express-validator";
+        app.get("/a", query("page.size").isInt(), query("name").trim(), (req, res) => {
+          const { page, name } = matchedData(req);
+          return prisma.$queryRawUnsafe(`SELECT * FROM a LIMIT ${page.size}`);
+        });""")
+    assert application.findings(code) == []
+    assert application.findings(replaced(code, "${page.size}", "${name}")) == ["sqli error"]
+    assert application.findings(replaced(code, "${page.size}", "${req.query.page.size}")) == ["sqli error"]
+
+
+BY_POSITION = {
+    "a redirect": (
+        "x[0] !== '/'",
+        "x[0] !== '/' || x[1] === '/' || x.charAt(1) === '\\\\'",
+        "res.redirect(x)",
+    ),
+    "an option": ("x[0] === '-'", "x.charAt(0) === '-'", "cp.execFile('git', ['clone', x])"),
+}
+
+
+@table("short, enough, sink", BY_POSITION)
+def test_a_text_may_be_tested_by_its_first_characters(application, short, enough, sink):
+    assert application.findings(handler(f"if ({short}) return; {sink}"))
+    assert not application.findings(handler(f"if ({enough}) return; {sink}"))
+
+
+ESCAPED = {
+    "a link": ('<a href="${x}">a</a>', '<a href="/go/${x}">a</a>'),
+    "an event's attribute": ("<a onclick=\"go('${x}')\">a</a>", "<a title=\"go('${x}')\">a</a>"),
+    "a script": ("<script>let page = ${x};</script>", '<script>let page = "${x}";</script>'),
+}
+
+
+@table("running, inert", ESCAPED)
+def test_escaping_is_in_doubt_where_a_text_is_run(application, running, inert):
+    assert application.findings(handler(f"x = _.escape(x); res.send(`{running}`)")) == ["xss warning"]
+    assert not application.findings(handler(f"x = _.escape(x); res.send(`{inert}`)"))

@@ -303,3 +303,37 @@ def test_an_entry_point_is_guarded_only_with_its_check(application, code, check)
     assert {row.access for row in application.routes(server(code.replace("CHECK", check)))} == {"guarded"}
     unchecked = {row.access for row in application.routes(server(code.replace("CHECK", "")))}
     assert unchecked - {"unknown"} == {"anonymous"}
+
+
+def test_react_router_takes_paths_from_its_table(application):
+    loader = "export function loader() { return null; }"
+    rows = application.routes(f"""//- app/routes.ts
+import {{ index, layout, prefix, route }} from "@react-router/dev/routes";
+export default [
+  route("teams/:id", "routes/team.tsx", [route("edit", "./edit.tsx")]),
+  layout("./frame.tsx", [...prefix("shop", [index("./shop.tsx")])]),
+];
+//- app/routes/team.tsx
+{loader}
+//- app/edit.tsx
+export function action() {{ return null; }}
+//- app/shop.tsx
+{loader}
+""")
+    assert sorted(row.title for row in rows) == ["GET /shop", "GET /teams/:id", "POST /teams/:id/edit"]
+
+
+def test_an_inline_handler_of_adonis_is_given_its_request(application):
+    code = """import router from "@adonisjs/core/services/router";
+    router.get("/a", ({ request }) => eval(request.input("a")));"""
+    assert application.findings(code) == ["command error"]
+
+
+def test_a_processor_of_bull_is_given_the_jobs_of_its_queue(application):
+    code = """import Queue from "bull";
+    import express from "express";
+    const queue = new Queue("reports"), other = new Queue("mails");
+    queue.process((job) => eval(job.data.code));
+    express().post("/a", (req) => queue.add({ code: req.body.code }));"""
+    assert application.findings(code) == ["command warning"]
+    assert application.findings(code.replace("queue.add", "other.add")) == []

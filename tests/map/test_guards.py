@@ -211,3 +211,16 @@ def test_a_row_is_picked_by_any_usual_name_of_a_key(application, column):
     code = f"""app.get("/notes/:key/text", signedIn, async (req, res) =>
       res.json(await prisma.note.findFirst({{ where: {{ {column}: req.params.key, draft: false }} }})));"""
     assert any("gives the caller any note row" in title for title in titles(application, code))
+
+
+def test_one_missing_return_is_one_finding(application):
+    code = """app.post("/purge", signedIn, async (req, res) => {
+      if (req.user.role !== "admin") res.sendStatus(403);
+      await prisma.log.deleteMany();
+    });"""
+    assert application.findings(express(code)) == ["authz error"]
+
+
+def test_a_query_of_no_table_sends_no_setting(application):
+    code = 'app.get("/health", async (req, res) => res.json(await prisma.$queryRawUnsafe("SELECT 1")));'
+    assert application.findings(express(code)) == []

@@ -173,6 +173,7 @@ COLUMNS = express("""
 """)
 WIDER = {
     "a credential is added": ({"name: team.name": "key: team.apiKey"}, "now sends apiKey of team"),
+    "a password's hash": ({"name: team.name": "a: team.passwordHash"}, "now sends passwordHash of team"),
     "one is no longer left out": ({"smtpPassword, ...": "..."}, "now sends smtpPassword of mail"),
     "one is no longer deleted": ({"delete hook.secret;": ""}, "now sends secret of hook"),
     "the caller's own password": ({"email: me.email": "hash: me.password"}, "now sends password of user"),
@@ -236,3 +237,32 @@ def test_protecting_one_route_does_not_introduce_the_gap_in_another(application,
     flows = application.inspector.flows()
     assert flows
     assert any(map(baseline.is_introduced, flows)) is is_introduced
+
+
+NOTE = "res.json(await prisma.note.findFirst({ where: { id: req.params.id, userId: req.user.id } }));"
+COMPARED = """const note = await prisma.note.findUnique({ where: { id: req.params.id } });
+    if (note.userId !== req.user.id) return res.sendStatus(404);
+    res.json(note);"""
+
+
+@table("old, new", {"to a comparison": (NOTE, COMPARED), "to a condition": (COMPARED, NOTE)})
+def test_an_owners_check_may_change_its_form(application, old, new):
+    assert not impact_of(application, {old: new}, BASE.replace(NOTE, old)).baseline.losses.findings
+
+
+UNSURE = {
+    "a second role in the same test": (
+        {'!== "admin"': '!== "admin" && req.user.role !== "editor"'},
+        "staff refuses less than before",
+    ),
+    "a guard that gives way to an unknown package": (
+        {REPORT: 'app.get("/report", require("some-package")(),'},
+        "GET /report may have lost its guard",
+    ),
+}
+
+
+@table("edits, title", UNSURE)
+def test_what_may_be_a_loss_is_shown_and_does_not_block(application, edits, title):
+    (finding,) = impact_of(application, edits).baseline.losses.findings
+    assert (finding.title, finding.reliability) == (title, "unverified")
