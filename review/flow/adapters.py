@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from crossguard.resolver.body import ELEMENT, Node
 from crossguard.review.flow import queries, safety, schemas, sinks, tables, urls
 from crossguard.review.flow.columns import columns
-from crossguard.review.flow.conditions import secret_check, ties
+from crossguard.review.flow.conditions import is_response, secret_check, ties
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Column, Fault, Lapse, Query
 from crossguard.review.flow.facts import Caught, Passed, Refused, Requires, is_refused, passed
@@ -17,6 +17,8 @@ from crossguard.review.flow.validators import check, check_result, matched, pars
 from crossguard.review.libraries.rows import Row
 from crossguard.review.routes.places import at
 from crossguard.review.routes.registry import recorded
+from crossguard.review.values.arrays import sifted
+from crossguard.review.values.comparisons import compare
 from crossguard.review.values.machine import Invocation
 from crossguard.review.values.members import indexed, spread_into
 from crossguard.review.values.things import (
@@ -25,6 +27,7 @@ from crossguard.review.values.things import (
     TRUE,
     UNDEFINED,
     UNKNOWN,
+    Atom,
     Constructor,
     Opaque,
     Site,
@@ -61,12 +64,15 @@ class Guarding(NamedTuple):
     """The application's callback that says who may pass."""
     wraps: Value = ()
     """What runs for those who have passed."""
+    spares: tuple[str, ...] = ()
 
 
 def decide(context: Context, guard: Guarding, call: Invocation) -> None:
     machine = context.machine
-    given = machine.new_object(req=argument(call.arguments, 0), token=context.identity(call.site.node))
-    answer = awaited(machine.call(guard.decides, UNDEFINED, [one(given)], call.site))
+    request, caller = argument(call.arguments, 0), context.identity(call.site.node)
+    given = machine.new_object(req=request, request=request, token=caller, auth=caller)
+    answers = awaited(machine.call(guard.decides, UNDEFINED, [one(given)], call.site))
+    answer = tuple(Atom(False, NONE, atom.facts) if is_response(atom) else atom for atom in answers)
     _assert(context, Row(), "", Invocation(call.callee, UNDEFINED, [answer], call.site))
 
 
@@ -83,12 +89,23 @@ def go_on(context: Context, row: Row, name: str, call: Invocation) -> Value:
     events.count += 1
     if events.onward is not None and machine.state.is_alive:
         mark, before = events.onward.mark, machine.state.facts
+        if not (style and style.context) and name != "resolve":
+            _without_error(context, first, call.site.node)
         if not is_refused(before):
             note_open_catch(context, before - mark.facts)
             context.act(call.site.node, is_weighty=True)
             events.onward.paths.append(machine.state.capture(mark))
         machine.state.facts = before
     return one(Opaque("Onward"))
+
+
+def _without_error(context: Context, error: Value, node: Node) -> None:
+    """`next(isAllowed ? undefined : new Error())` goes on only one way."""
+    state, ways = context.machine.state, [atom.facts for atom in error if atom.thing is None]
+    if 0 < len(ways) < len(error):
+        gained = state.joined(ways) - state.facts
+        state.learn(gained)
+        context.acted_on(passed(gained), context.spot(node), is_refusal=True)
 
 
 def note_open_catch(context: Context, gained: frozenset[object]) -> None:
@@ -143,7 +160,10 @@ def _metadata(context: Context, row: Row, name: str, call: Invocation) -> Value:
     key = string(first) or next(iter(recorded(first)), None)
     if context.route is None or not context.machine.is_serving:
         return UNKNOWN
-    return context.route.metadata.get(key, UNDEFINED) if key else UNKNOWN
+    # A guard that asks only the handler does not see what its class declares.
+    targets = [string(value) for value in flattened(call.arguments[1:])]
+    own = (key, targets[0]) if targets in (["getHandler"], ["getClass"]) else key
+    return context.route.metadata.get(own, UNDEFINED) if key else UNKNOWN
 
 
 def _emit(context: Context, row: Row, name: str, call: Invocation) -> Value:
@@ -186,7 +206,10 @@ def _dispatch(context: Context, row: Row, name: str, call: Invocation) -> Value 
 
 def _assert(context: Context, row: Row, name: str, call: Invocation) -> Value:
     machine, node = context.machine, call.site.node
-    truthy, falsy = machine.split(argument(call.arguments, 0), node)
+    first, second = argument(call.arguments, 0), argument(call.arguments, 1)
+    truthy, falsy = machine.split(
+        compare(machine, "===", first, second, node) if row.kind == "equal" else first, node
+    )
     if falsy:
         machine.may_throw(machine.state.joined([atom.facts for atom in falsy]))
     if truthy:
@@ -383,6 +406,7 @@ ADAPTERS: dict[str, Adapter] = {
     "matched": matched,
     "sessions": lambda context, row, name, call: one(Opaque("Middleware", (), SESSIONS, is_object=True)),
     "record": _record,
+    "sift": lambda context, row, name, call: sifted(context.machine, call, is_kept=name == "intersection"),
     "authenticate": _authenticate,
     "sql": _sql,
     "schema": schemas.built,

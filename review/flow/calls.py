@@ -113,6 +113,8 @@ class Calls:
         if thing.type == NEXT:
             return go_on(context, INERT, "next", call)
         context.events.has_sessions |= state is SESSIONS
+        if type(state) is Guarding and context.route and context.route.pattern.startswith(state.spares):
+            return UNDEFINED
         if type(state) is Guarding and state.decides:
             decide(context, state, call)
         elif thing.type == "Guard":
@@ -185,11 +187,10 @@ class Calls:
 
     def _result(self, row: Row, name: str, call: Invocation) -> Value:
         context, node = self._context, call.site.node
+        if row.decided_by:
+            return self._deciding(row, call)
         if row.guard and row.returns == "Guard":
-            decides = next(iter(at(call.arguments, row.decided_by)), ()) if row.decided_by else ()
-            wraps = tuple(map(Atom, closures(argument(call.arguments, 0)))) if row.decided_by else ()
-            guard = Guarding(Requires(row.guard), call.site, decides=decides, wraps=wraps)
-            return one(Opaque("Guard", (), guard, is_object=True))
+            return one(Opaque("Guard", (), Guarding(Requires(row.guard), call.site), is_object=True))
         if row.identity and row.is_called:
             return self._identity(row, call)
         if row.guard:
@@ -242,6 +243,17 @@ class Calls:
             labels,
         )
 
+    def _deciding(self, row: Row, call: Invocation) -> Value:
+        """What makes a guard of a callback. Given the request itself, it is that guard."""
+        first = argument(call.arguments, 0)
+        decides = next(iter(at(call.arguments, row.decided_by)), ())
+        wraps = tuple(map(Atom, closures(first)))
+        guard = Guarding(Requires.SIGN_IN, call.site, decides=decides, wraps=wraps, spares=row.spares)
+        made = Opaque(row.returns, (), guard if row.guard or decides else None, is_object=True)
+        if row.guard and _is_request(first):
+            return self._made_by_library(made, call) or UNKNOWN
+        return one(made)
+
     def _passed(self, row: Row, name: str, call: Invocation) -> Labels:
         places = ("0",) if row.sink else row.at
         values = [
@@ -286,7 +298,9 @@ class Calls:
         is_casual = bool(given) and not any(label.is_credential for label in given)
         key = BEARER if is_casual and row.identity == "certain" else ME
         context.events.verified |= {label.origin for label in given}
-        callback = argument(call.arguments, -1)
+        callback, guard = argument(call.arguments, -1), getattr(call.callee.thing, "state", None)
+        if type(guard) is Guarding and guard.decides and not self._machine.frame.depth:
+            decide(context, guard, call)
         if row.identity == "presumed":
             return context.identity(node, OPEN_SESSION, key=key, is_sure=True)
         if row.identity != "certain" or closures(callback):
@@ -317,6 +331,10 @@ class Calls:
         # `tracer.startSpan(name, work)` gives what the work gives.
         is_answered = row.returns == "Nothing" or (row.calls and not (row.returns or row.source))
         return answer if answer and is_answered else result
+
+
+def _is_request(value: Value) -> bool:
+    return any(label.kind is Kind.REQUEST for owner in objects(value) for label in own_labels(owner.proto))
 
 
 def _note_options(context: Context, name: str, options: Value) -> None:

@@ -9,6 +9,7 @@ from crossguard.review.flow import regexes, safety
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Column, Query
 from crossguard.review.flow.facts import (
+    BY_TABLE,
     Absent,
     Configured,
     Passed,
@@ -82,7 +83,7 @@ _RIGHT = re.compile(
     r"(?i)role|admin|perm|scope|right|privil|owner|staff|super|manager|moderat|editor|access|^can|level|root|sudo"
 )
 _OF_SIGN_IN = re.compile(
-    r"(?i)user|(?<!o)auth|log(ged|in)|signed|account|member|customer|email|passport|[^a-z]uid|(?<!srf)(?<!srf_)token"
+    r"(?i)user|(?<!o)auth|log(ged|in)|signed|session|claims|org|account|member|customer|email|passport|[^a-z]uid|(?<!srf)(?<!srf_)token"
 )
 _AT_START = {
     ("0", "/"): (safety.ROOTED, safety.UNROOTED),
@@ -91,6 +92,7 @@ _AT_START = {
     ("1", "\\"): (0, safety.NO_SLASH_BACKSLASH),
 }
 """What follows for a text if a position holds a character, and if it does not."""
+_ANY_OR_NONE = ((">", 0.0), (">=", 1.0), ("<", 1.0), ("<=", 0.0))
 _CONSTANTS = 8
 
 
@@ -181,7 +183,7 @@ def _of_label(label: Label, truth: bool, site: Site) -> Iterator[object]:
     if label.kind is Kind.CONFIG:
         yield Configured(site.node, truth)
     elif label.kind is Kind.IDENTITY:
-        if not (truth and label.doubt == OPEN_SESSION and not label.field):
+        if not (truth and label.doubt == OPEN_SESSION and label.field in ("", "data")):
             yield _signed_in([label], site, truth)
         constants = _conditions(label.query) if label.field in _ITSELF else ()
         if (
@@ -278,7 +280,8 @@ def _details(labels: "Labels | list[Label]") -> tuple[str, ...]:
     # `RIGHTS[user.role].invoices.update`
     found = (step for x in labels if TESTED in x.key for step in x.key[x.key.index(TESTED) + 1 :][-2:])
     fields = (label.field for label in labels if label.kind is not Kind.INPUT)
-    return tuple(sorted({*asked, *fields, *(step for step in found if step[:1].isalpha())} - {""}))
+    tabled = (BY_TABLE for label in labels if TESTED in label.key)
+    return tuple(sorted({*asked, *fields, *tabled, *(step for step in found if step[:1].isalpha())} - {""}))
 
 
 def compare(context: Context, operator: str, left: Value, right: Value, node: Node) -> tuple[Facts, Facts]:
@@ -292,15 +295,18 @@ def compare(context: Context, operator: str, left: Value, right: Value, node: No
     if any(map(regexes.is_internal, strings(right))):
         context.screen(own)
     outcomes: dict[bool, set[object]] = {True: set(), False: set()}
+    if operator[0] in "<>":
+        outcomes[True].update(_numeric(left, right), _numeric(right, left))
     if (
-        operator[0] in "<>"
-        and _is_count(right)
+        len(right) == 1
+        and (operator, right[0].thing) in _ANY_OR_NONE
         and not any(is_right(x.key[-1]) for x in own if x.kind > Kind.INPUT)
     ):
         both = [
             context.machine.split(left, node)[side] for side in ((0, 1) if operator[0] == ">" else (1, 0))
         ]
-        return tuple(NONE.union(*[atom.facts for atom in side]) for side in both)  # type: ignore[return-value]
+        if_true, if_false = (NONE.union(*[atom.facts for atom in side]) for side in both)
+        return if_true | outcomes[True], if_false
     if operator in ("===", "==") and [atom.thing for atom in right] == [0.0]:
         truthy, falsy = context.machine.split(left, node)
         return NONE.union(*[atom.facts for atom in falsy]), NONE.union(*[atom.facts for atom in truthy])
@@ -315,8 +321,11 @@ def compare(context: Context, operator: str, left: Value, right: Value, node: No
     return _news(context, outcomes[True]), frozenset(outcomes[False])
 
 
-def _is_count(value: Value) -> bool:
-    return len(value) == 1 and value[0].thing in (0.0, 1.0)
+def _numeric(value: Value, limit: Value) -> Iterator[Proof]:
+    """A text that is no number is neither less nor more than one."""
+    if all(type(atom.thing) is float for atom in limit):
+        sent = (x for x in own_labels(value) if x.kind is Kind.INPUT and x.key == x.origin and not x.splice)
+        yield from (Proof(label.key, safety.HARMLESS) for label in sent if not label.doubt)
 
 
 def _of_type(context: Context, value: Value, names: list[str], node: Node) -> tuple[Facts, Facts]:

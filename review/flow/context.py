@@ -20,7 +20,7 @@ from crossguard.review.flow.facts import (
 from crossguard.review.flow.labels import FOREIGN, GUESSED, ME, Kind, Label, Shape, Spot, thinned
 from crossguard.review.libraries.catalogue import Catalogue
 from crossguard.review.libraries.rows import Hazard, SourceKind
-from crossguard.review.routes.paths import sample
+from crossguard.review.routes.paths import ends_in_parameter, sample
 from crossguard.review.routes.route import Route, Step
 from crossguard.review.values import bounds
 from crossguard.review.values.machine import Frame, Machine
@@ -139,7 +139,8 @@ class Context:
         safe = _AS_SENT | (safety.HOST if len(lead) > 1 else safety.ROOTED)
         safe |= safety.lacking("/") if sample(path) and not is_fixed else 0
         label = replace(label, safe=safe, lead=lead + "?" if is_fixed else lead)
-        return one(Text(lead + HOLE, sample(path)), frozenset({label}))
+        open_after = "?" if kind is SourceKind.URL else "" if ends_in_parameter(path) else None
+        return one(Text(lead + HOLE, sample(path), open_after), frozenset({label}))
 
     def identity(
         self, node: Node, doubt: str = "", *, key: tuple[str, ...] = ME, is_sure: bool = False

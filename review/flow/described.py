@@ -5,12 +5,15 @@ from msgspec.structs import replace
 from crossguard.resolver.body import Node
 from crossguard.review.flow import safety
 from crossguard.review.flow.context import Context
+from crossguard.review.flow.facts import RESPONDED, Refused, passed
 from crossguard.review.flow.labels import OPEN_SESSION
 from crossguard.review.libraries.rows import Row
+from crossguard.review.routes.route import CONFIG
 from crossguard.review.values.things import (
     SOME_TEXT,
     UNKNOWN,
     Value,
+    boolean,
     one,
 )
 
@@ -35,6 +38,16 @@ def described(context: Context, row: Row, name: str, node: Node) -> Value:
         )
     if row.constant == "operation":
         return one(route.method.lower() if route and route.kind == "procedure" else SOME_TEXT)
+    if row.constant == "config":
+        return route.metadata.get(CONFIG) or one(context.machine.new_object()) if route else UNKNOWN
+    if row.constant == "sent":
+        return _is_sent(context)
     if row.constant == "route":
         return one(route.path or SOME_TEXT) if route else UNKNOWN
     return () if row.constant is None else one(name if row.constant == "name" else row.constant)
+
+
+def _is_sent(context: Context) -> Value:
+    """While nothing has been sent, each test holds that would have sent a refusal."""
+    outlived = (test for test in passed(context.machine.state.facts) if type(test.despite) is Refused)
+    return boolean(frozenset({RESPONDED}), frozenset(replace(test, despite=None) for test in outlived))

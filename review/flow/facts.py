@@ -128,6 +128,8 @@ class ContentType(Struct, frozen=True):
 RESPONDED = "responded"
 DENIAL = "denial"
 """The detail of a test that is known only by the 401 or 403 that it leads to."""
+BY_TABLE = "by a table"
+"""In the detail of a test that looks a role up, so that its constants are no roles."""
 _LOST_ALONE = frozenset({Proof, Tested, Absent, Present, Configured, Parsed, ContentType, str})
 """Nothing is left of these if one way lacks them."""
 

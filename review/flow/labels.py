@@ -77,6 +77,8 @@ class Shape:
     """Names a part of it whose effect is not known."""
     is_open: bool = False
     """It keeps the members that it does not name."""
+    is_strict: bool = False
+    """It refuses them."""
     rest: Shape | None = None
     """What those other members are."""
     omitted: frozenset[str] = frozenset()

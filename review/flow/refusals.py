@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from crossguard.resolver.body import Call, Conditional, If, Node, called_name, way_to
+from crossguard.resolver.body import Call, Conditional, Function, If, Node, called_name, way_to
 from crossguard.review.flow import sinks
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.events import Fault, Lapse, Query
@@ -113,6 +113,11 @@ def _refuses(context: Context, side: Side) -> bool:
 
 def dropped(context: Context, call: Site, value: Value, start: Before) -> None:
     state, events, before = context.machine.state, context.events, start.facts
+    own = [test for seen in events.refusals if seen.spot.node is call.node for test in seen.tests]
+    if own and value[0].pending and not any(type(a) is Function for a in getattr(call.node, "arguments", ())):
+        no_effect(context, Fault.NOT_AWAITED, frozenset(own), call)
+        state.facts -= frozenset(own) - before
+        return
     is_changing = any(type(cell) is Obj for cell, _, _ in state.trail[start.writes :])
     is_large = is_changing or context.machine.run.spent - start.spent > bounds.CHECK_BYTES
     if is_large and not _is_assertion(context, call):

@@ -23,7 +23,7 @@ from crossguard.review.flow.labels import Kind, Label, Shape
 from crossguard.review.flow.unknown import NEXT
 from crossguard.review.libraries.rows import Handlers, Hazard, Row, SourceKind
 from crossguard.review.routes.registry import recorded
-from crossguard.review.routes.route import ANY, REDIRECTS, Argument, Role, Route, Step
+from crossguard.review.routes.route import ANY, REDIRECTS, Argument, Role, Route, Step, has_code
 from crossguard.review.values import bounds
 from crossguard.review.values.evaluator import Evaluator
 from crossguard.review.values.machine import Catch
@@ -192,6 +192,8 @@ class _Request:
                 spot = self._context.spot(step.site.node)
                 self._context.acted_on(passed(state.joined(ways)), spot, is_refusal=True)
         elif state.is_alive and style.goes_on == "return" and not onward.paths:
+            if not (has_code(step.value) or _is_listed(step.value)):
+                self._events.unseen.append(step_name(step))
             ways = [a.facts for a in result if not is_response(a) and RESPONDED not in a.facts | state.facts]
             state.facts = _upheld(state.facts, Refused)
             ways = [_upheld(way, Refused) for way in ways]

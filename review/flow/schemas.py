@@ -12,6 +12,7 @@ from crossguard.review.libraries.rows import Row
 from crossguard.review.routes.registry import recorded
 from crossguard.review.values import bounds
 from crossguard.review.values.machine import Invocation
+from crossguard.review.values.members import KEYS
 from crossguard.review.values.things import (
     GLOBAL,
     NONE,
@@ -171,7 +172,8 @@ def _built(context: Context, name: str, own: Shape | None, call: Invocation) -> 
     if name in _OBJECTS or (name == "shape" and given):
         fields = {key: field for shape in (base, *given) for key, field in (shape.fields or {}).items()}
         is_open = name == "looseObject" or any(shape.is_open or shape.doubt for shape in (base, *given[:1]))
-        return replace(base, fields=fields, is_open=is_open) if given else base
+        is_strict = base.is_strict or name == "strictObject"
+        return replace(base, fields=fields, is_open=is_open, is_strict=is_strict) if given else base
     if name in ("array", "Array", "items", "of", "record", "Record", "tuple", "set"):
         is_record = name.lower() == "record"
         return Shape(element=given[-1 if is_record else 0] if given else own, is_open=is_record)
@@ -182,8 +184,8 @@ def _built(context: Context, name: str, own: Shape | None, call: Invocation) -> 
         return either(options) if options else base
     if name in ("pick", "omit") and base.fields is not None:
         return _masked(base, name, frozenset(key for mask in objects(first) for key in mask.slots))
-    if name in ("passthrough", "loose", "catchall", "unknown") and own:
-        return replace(base, is_open=True)
+    if name in ("passthrough", "loose", "catchall", "unknown", "strict") and own:
+        return replace(base, is_strict=True) if name == "strict" else replace(base, is_open=True)
     if name == "default" and string(first):
         return replace(base, fallback=context.spot(call.site.node))
     if name in ("regex", "matches", "pattern"):
@@ -291,6 +293,8 @@ def constrained(context: Context, value: Value, shape: Shape, depth: int = bound
 def proofs(value: Value, shape: Shape, depth: int = bounds.CONTENT_DEPTH) -> Facts:
     """What holds of the value itself, once the schema has accepted it."""
     own = {Proof(label.key, shape.safe, shape) for label in own_labels(value) if label.kind <= Kind.MESSAGE}
+    if shape.is_strict and not shape.is_open:
+        own |= {Proof((*proof.key, KEYS), safety.HARMLESS) for proof in own}
     for owner in objects(value) if depth and shape.fields else ():
         own |= proofs(owner.proto, shape, depth - 1)
         for name, field in (shape.fields or {}).items():

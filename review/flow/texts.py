@@ -7,11 +7,11 @@ from msgspec.structs import replace
 from crossguard.resolver.body import ELEMENT, Node
 from crossguard.review.flow import regexes, safety
 from crossguard.review.flow.context import Context
-from crossguard.review.flow.facts import Proof, Tested
+from crossguard.review.flow.facts import Proof, Tested, proved
 from crossguard.review.flow.labels import DECODED, SPLIT, Kind, Label, thinned
 from crossguard.review.libraries.rows import Hazard
 from crossguard.review.values import bounds
-from crossguard.review.values.comparisons import FOUND_AT
+from crossguard.review.values.comparisons import FOUND_AT, Search
 from crossguard.review.values.machine import Invocation
 from crossguard.review.values.things import (
     ANYTHING,
@@ -176,6 +176,7 @@ def method(context: Context, name: str, call: Invocation) -> Value:
     if name == "toString" and string(first) in ("hex", "base64", "base64url"):
         return one(SOME_TEXT, frozenset(replace(label, safe=safety.HARMLESS) for label in labels))
     if name == "join":
+        labels = frozenset(_tested_element(context, label) or label for label in labels)
         labels = frozenset((x.shape and x.shape.element and x.member(ELEMENT)) or x for x in labels)
     labels = (
         frozenset(replace(label, safe=label.safe | safety.SCALAR) for label in labels) if is_text else labels
@@ -183,6 +184,14 @@ def method(context: Context, name: str, call: Invocation) -> Value:
     return one(
         Text(shape_of(thing)) if type(thing) in (str, Text) else SOME_TEXT if is_text else ANYTHING, labels
     )
+
+
+def _tested_element(context: Context, label: Label) -> Label | None:
+    """What each element of a list has passed holds for the text that they are joined to."""
+    if label.shape or (element := label.member(ELEMENT)) is None:
+        return None
+    tested = proved(element, context.machine.state.facts)
+    return tested if tested != element or element.origin in context.events.demanded else None
 
 
 def _passed_last(position: Value, labels: Labels) -> int:
@@ -281,7 +290,7 @@ def _search(context: Context, name: str, subject: Value, pattern: Value, node: N
         position = machine.domain.computed([subject])
         if name == "lastIndexOf" and type(sought) is str and len(sought) == 1:
             position |= {label.derived(_LAST + sought) for label in position}
-        return one(Opaque(FOUND_AT, (), (answer, at_start)), position)
+        return one(Opaque(FOUND_AT, (), Search(answer, at_start)), position)
     if name not in ("match", "exec", "matchAll", "test"):
         return answer
     captured = regexes.when_matched(Regex(f"^(?:{_groups(sought)})$", "")) if type(sought) is Regex else None

@@ -16,6 +16,7 @@ from crossguard.review.flow.facts import (
     Passed,
     Proof,
     Requires,
+    Tested,
     join,
     knows_caller,
     passed,
@@ -288,6 +289,11 @@ class Tracker:
     def splice(self, part: Value, before: str, after: str, node: Node) -> Labels:
         return texts.spliced(self.context, part, before, after, node)
 
+    def of_some(self, facts: Facts, element: Value) -> Facts:
+        keys = {label.key for label in own_labels(element)}
+        proofs = (fact for fact in facts if type(fact) is Proof or type(fact) is Tested)
+        return facts.difference([fact for fact in proofs if any(fact.key[: len(k)] == k for k in keys)])
+
     def computed(self, operands: Sequence[Value]) -> Labels:
         labels = NONE.union(*map(own_labels, operands))
         return frozenset(
@@ -312,9 +318,10 @@ class Tracker:
             is_answer = type(atom.thing) is bool or any(
                 label.kind is Kind.IDENTITY or label.query for label in atom.labels
             )
-            refusals.no_effect(
-                self.context, Fault.NOT_AWAITED, atom.facts if is_answer else NONE, atom.pending
-            )
+            facts = atom.facts if is_answer else NONE
+            if any(x.key == ME and x.source and x.source.node is atom.pending.node for x in atom.labels):
+                facts |= conditions.assume(self.context, atom, True, node)
+            refusals.no_effect(self.context, Fault.NOT_AWAITED, facts, atom.pending)
             return NONE
         return self.context.relate(conditions.assume(self.context, atom, truth, node))
 

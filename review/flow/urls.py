@@ -6,6 +6,7 @@ from crossguard.resolver.body import Node
 from crossguard.review.flow import safety
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.labels import DECODED, Kind, Label
+from crossguard.review.routes.paths import ends_in_parameter
 from crossguard.review.values.machine import Invocation
 from crossguard.review.values.things import HOLE, UNKNOWN, Atom, Opaque, Text, Value, argument, one
 
@@ -63,7 +64,6 @@ def member(context: Context, owner: Atom, name: str, node: Node) -> Value:
     state = owner.thing.state if type(owner.thing) is Opaque else None
     sample = state[1] if state else owner.thing.sample if type(owner.thing) is Text else None
     is_map = name in ("searchParams", "query")
-    return one(
-        Opaque(is_object=True) if is_map else Text(HOLE, sample if name == "pathname" else None),
-        frozenset(found),
-    )
+    open_after = "" if context.route and ends_in_parameter(context.route.pattern) else None
+    text = Text(HOLE, sample, open_after) if name == "pathname" else Text(HOLE)
+    return one(Opaque(is_object=True) if is_map else text, frozenset(found))

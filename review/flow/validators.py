@@ -111,7 +111,7 @@ def matched(context: Context, row: Row, name: str, call: Invocation) -> Value:
     for part in (SourceKind.BODY, SourceKind.QUERY, SourceKind.PARAMS, SourceKind.HEADERS):
         shape = parts.get(part)
         if is_open and part is SourceKind.BODY:
-            shape = Shape(fields=shape and shape.fields, is_open=True)
+            shape = Shape(fields=shape.fields if shape else None, is_open=True)
         if shape:
             spread_into(
                 context.machine, made, schemas.constrained(context, context.source(part, node), shape), node

@@ -61,7 +61,7 @@ Action = Literal[
     "next", "store", "load", "metadata", "emit", "listen", "assert", "equal", "policy", "wrap", "join", "url",
     "pick", "omit", "get", "set-header", "schema", "parse", "safe-parse", "check", "check-result", "table",
     "condition", "sql", "builder", "authenticate", "compose", "model", "ambient", "dispatch",
-    "matched", "sessions", "record",
+    "matched", "sessions", "record", "sift",
 ]  # fmt: skip
 
 
@@ -85,6 +85,8 @@ class Row(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     """From a place to the constants, parted by spaces, with which the guard refuses nobody."""
     decided_by: str = ""
     """The place of a callback whose answer takes the place of the guard's own."""
+    spares: tuple[str, ...] = ()
+    """The starts of the paths that such a guard always lets through."""
     sink: Hazard | None = None
     at: tuple[str, ...] = ("0",)
     needs: Literal["", "markup", "sql", "composed", "text", "no-root", "page", "joined", "no-options"] = ""

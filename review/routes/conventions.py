@@ -11,9 +11,10 @@ from crossguard.resolver.source import Source
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.libraries.catalogue import Catalogue
 from crossguard.review.libraries.rows import Convention
-from crossguard.review.routes.paths import from_file, joined, matcher_covers
+from crossguard.review.routes.paths import ends_in_parameter, from_file, joined, matcher_covers
 from crossguard.review.routes.route import ANY, Role, Route, Step, has_code
 from crossguard.review.values import bounds
+from crossguard.review.values.builtins import FILE_ENDINGS
 from crossguard.review.values.evaluator import Evaluator
 from crossguard.review.values.modules import Module
 from crossguard.review.values.reads import Read
@@ -101,12 +102,21 @@ def convention_routes(machine: Evaluator, files: Sequence[tuple[str, Convention]
             yield route
             continue
         for home, other, middleware in reversed(before):
-            matchers = middleware.metadata.get("matcher")
-            is_matched = not matchers or any(matcher_covers(m, route.pattern) for m in strings(matchers))
-            if other.family == row.family and root == home and is_matched:
-                route.read.shared.add(middleware.read)
-                route = replace(route, steps=(*middleware.steps, *route.steps))
+            if other.family == row.family and root == home:
+                route = _behind(middleware, route)
         yield route
+
+
+def _behind(middleware: Route, route: Route) -> Route:
+    """A caller gets around a matcher that asks about headers, or that leaves out the names of files."""
+    matchers, firm = (strings(middleware.metadata.get(name, ())) for name in ("matcher", "firm"))
+    if middleware.metadata.get("matcher") and not any(matcher_covers(m, route.pattern) for m in matchers):
+        return route
+    route.read.shared.add(middleware.read)
+    endings = ("", *FILE_ENDINGS) if ends_in_parameter(route.pattern) else ("",)
+    if matchers and not all(any(matcher_covers(m, route.pattern + end) for m in firm) for end in endings):
+        return replace(route, unseen=(*route.unseen, "whether the middleware's matcher covers every request"))
+    return replace(route, steps=(*middleware.steps, *route.steps))
 
 
 def _of_table(machine: Evaluator, table: Module, row: Convention) -> Iterator[tuple[str, Route]]:
@@ -153,14 +163,22 @@ def _declared(
         method = (named_method or method).upper()
         if row.is_middleware:
             steps = tuple(Step(Role.MIDDLEWARE, part, site, row.handlers) for part in flattened([value]))
-            matchers = tuple(a for m in flattened([slot(config, "matcher")]) for a in slot(m, "source") or m)
-            yield Route("middleware", ANY, "/*", site, steps, read, metadata={"matcher": matchers})
+            yield Route("middleware", ANY, "/*", site, steps, read, metadata=_matchers(config))
             continue
         for suffix, handler in _handlers(value):
             step = Step(Role.HANDLER, handler, site, row.handlers)
             pattern = path + suffix if path or row.kind != "action" else ""
             group = folder_of(file.path) if path else file.path
             yield Route(row.kind, method, pattern, site, (step,), read, group=group)
+
+
+def _matchers(config: Value) -> dict[object, Value]:
+    every = list(flattened([slot(config, "matcher")]))
+    firm = [matcher for matcher in every if not (slot(matcher, "has") or slot(matcher, "missing"))]
+    return {
+        name: tuple(atom for matcher in found for atom in slot(matcher, "source") or matcher)
+        for name, found in (("matcher", every), ("firm", firm))
+    }
 
 
 def _handlers(value: Value) -> Iterator[tuple[str, Value]]:

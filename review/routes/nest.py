@@ -179,7 +179,10 @@ class Nest:
                     self._handler(made, owner, member, [*app.pipes, *_arguments_of(both, "UsePipes")])
                 )
             method, site = _METHODS[own.name][verb.name], Site(owner.file, verb.site.node)
-            metadata = {_key(d): d.arguments[-1] for d in both if _key(d) is not None and d.arguments}
+            metadata: dict[object, Value] = {}
+            for target, given in (("getClass", outer), ("getHandler", decorators)):
+                for d in (d for d in given if _key(d) is not None and d.arguments):
+                    metadata[_key(d)] = metadata[_key(d), target] = d.arguments[-1]
             metadata |= self._handlers
             if any(d.name == "Redirect" for d in decorators):
                 metadata[REDIRECTS] = TRUE

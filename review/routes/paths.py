@@ -51,6 +51,10 @@ def sample(path: str) -> str | None:
     return re.sub(r":\w+\??", SAMPLE, path)
 
 
+def ends_in_parameter(path: str) -> bool:
+    return path.rpartition("/")[2].startswith(":")
+
+
 def covers(prefix: str | Regex, path: str, *, is_whole: bool = False) -> bool:
     """Whether every request to `path` starts with `prefix`, or with `is_whole` is it."""
     if isinstance(prefix, Regex):

@@ -282,26 +282,37 @@ class Registry:
             for schema in at([value], f"0.{place}")
         ]
         steps = (*steps[:-1], *schemas, replace(steps[-1], role=Role.HANDLER))
+        config = next(filter(None, (slot(value, "config") for value in options)), ())
         for path in paths:
             for method in methods:
                 spelled = _METHODS.get(method.lower(), method.upper())
                 router.layers.append(
-                    replace(self._layer(path, call, steps), method=spelled, is_public=is_public)
+                    replace(
+                        self._layer(path, call, steps), method=spelled, is_public=is_public, config=config
+                    )
                 )
 
     def _plugin(self, router: Router, row: Row, call: Invocation) -> None:
         prefix = _prefix(argument(call.arguments, 0)) if paths_in(argument(call.arguments, 0)) else ""
         options = argument(call.arguments, 1) if objects(argument(call.arguments, 1)) else UNKNOWN
         prefix = prefix or _prefix(slot(options, "prefix") or slot(slot(options, "routes"), "prefix"))
+        # Elysia's `guard` gives its hooks to the routes of its callback, or else to all later ones.
+        hooks = self._steps(router, [slot(value, "beforeHandle") for value in call.arguments], call)
+        before = [self._layer("", call, hooks)] if hooks else []
+        router.layers += before if not any(map(closures, call.arguments)) else []
         for value in flattened(call.arguments):
             plugin = slot(value, "plugin") or value
             if inner := router_in(plugin):
                 inner.is_mounted = True
                 router.layers.append(replace(self._layer(prefix, call), router=inner))
+            own = self._catalogue.row(thing.type, ()) if type(thing := plugin[0].thing) is Opaque else None
+            if own and own.guard and not any(atom.thing is False for atom in slot(options, "addHook")):
+                self._use(router, own, call)
             if not closures(plugin) and objects(plugin) == []:
                 plugin = self._machine.member(plugin, "default", call.site.node)
             for function in closures(slot(plugin, "register") or plugin):
                 target = call.this if function.role == _SHARED else self._child(router, row, prefix, call)
+                objects(target)[0].role.layers += before
                 self._machine.call(one(function), UNDEFINED, [target, options, UNKNOWN], call.site)
 
     def _connection(self, router: Router, row: Row, call: Invocation) -> None:

@@ -23,6 +23,8 @@ _GUARD_NAME = re.compile(
 ANY = "ANY"
 REDIRECTS = "redirects"
 """In the metadata of a route whose result names the `url` to go to."""
+CONFIG = "config"
+"""In the metadata of a route, what it was registered with for its hooks to read."""
 SERVES_FILES = "serves files"
 """In the metadata of a hook, if the application serves a folder."""
 UNREACHED = "function"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from crossguard.review.libraries.rows import Handlers
 from crossguard.review.routes.paths import covers, joined
-from crossguard.review.routes.route import ANY, Role, Route, Step, has_code
+from crossguard.review.routes.route import ANY, CONFIG, Role, Route, Step, has_code
 from crossguard.review.values import bounds
 from crossguard.review.values.reads import Read
 from crossguard.review.values.things import HOLE, Regex, Site, Value
@@ -27,6 +27,7 @@ class Layer:
     kind: str = "http"
     is_public: bool = False
     """It opts out of the framework's own authentication."""
+    config: Value = ()
 
 
 @dataclass(eq=False)
@@ -94,14 +95,20 @@ class _Walk:
         read = Read()
         read.shared.add(layer.read)
         steps: list[Step] = []
+        # Only where paths are exact does `/a/*` stand for `/a` too.
+        below = None if self._styles[router.handlers].is_exact or path == "/" else joined(path, "*")
         for before in earlier:
-            if covers(before.path, path, is_whole=before.is_whole):
+            if before.path != below and covers(before.path, path, is_whole=before.is_whole):
                 read.shared.add(before.read)
                 steps += [s for s in before.steps if not (layer.is_public and not has_code(s.value))]
         steps = [step for step in steps if step.role is not Role.PARAMETER or f":{step.name}" in path]
         # `app.post("/x", guard)` before `app.post("/x", handler)` guards it.
         for pattern, other in (*self._wildcards, *self._by_path.get(path, [])[-bounds.UNROLLED_IN_ROUTE :]):
-            if other.method in (ANY, layer.method) and covers(pattern, path, is_whole=True):
+            if (
+                other.method in (ANY, layer.method)
+                and pattern != below
+                and covers(pattern, path, is_whole=True)
+            ):
                 read.shared.add(other.read)
                 steps += [replace(s, role=Role.MIDDLEWARE) for s in other.steps if s.role is not Role.SCHEMA]
         if layer.method and self._styles[router.handlers].leaks and HOLE not in path.lstrip(HOLE):
@@ -119,7 +126,8 @@ class _Walk:
             read,
             self._unseen,
             group,
-            {name: value for one in routers for name, value in one.decorations.items()},
+            {name: value for one in routers for name, value in one.decorations.items()}
+            | ({CONFIG: layer.config} if layer.config else {}),
             mounts=tuple(site for _, site in way),
         )
 

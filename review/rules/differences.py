@@ -1,12 +1,13 @@
 """What one route had before a change, and lacks after it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
 from crossguard.review.access.policy import HIGH_RIGHT, column_name
-from crossguard.review.access.rows import Access, Check, Data, Exposure, Flow, From, Guard, Row
+from crossguard.review.access.rows import Access, Check, Condition, Data, Exposure, Flow, From, Guard, Row
 from crossguard.review.flow.conditions import is_id
-from crossguard.review.flow.facts import Requires
+from crossguard.review.flow.facts import BY_TABLE, Requires
 from crossguard.review.flow.labels import is_credential_name
 from crossguard.review.flow.safety import HARMLESS
 
@@ -110,14 +111,19 @@ def is_surely_lost(old: Row, new: Row, check: Check) -> bool:
         other.requires is check.requires and other.is_of_caller and other.is_shared == check.is_shared
         for other in new.checks
     )
-    is_lowered = check.requires is Requires.ROLE and any(
-        requires is Requires.ROLE for requires, _ in now - was
-    )
-    return check.is_of_caller and is_same_work and is_gone and (not has_like or is_lowered)
+    come = [detail for requires, detail in now - was if requires is check.requires is Requires.ROLE]
+    # The name of a role cannot be held against a rank or a right that a table gives.
+    is_alike = all((BY_TABLE in detail) == (BY_TABLE in check.detail) for detail in come)
+    return check.is_of_caller and is_same_work and is_gone and is_alike and (not has_like or bool(come))
 
 
 def _owners(data: Data) -> set[str]:
-    return {column_name(c.column) for c in data.conditions if c.origin in (From.IDENTITY, From.CHECKED)}
+    return {_column(c) for c in data.conditions if c.origin in (From.IDENTITY, From.CHECKED)}
+
+
+def _column(condition: Condition) -> str:
+    """Prisma's `owner: { id }` is `ownerId`."""
+    return column_name(re.sub(r"\.id$", "Id", condition.column))
 
 
 def _written(data: Data) -> set[str]:
@@ -141,9 +147,7 @@ def untied(old: Row, new: Row) -> Iterator[tuple[Data, set[str]]]:
         kept = [other for other in new.data if (other.table, other.operation) == (data.table, data.operation)]
         kept = [other for other in kept if data.written and _written(other) == _written(data)] or kept
         had = [other for other in alike if other.operation == data.operation]
-        columns = set().union(*map(_owners, had)) - {
-            column_name(c.column) for other in kept for c in other.conditions
-        }
+        columns = set().union(*map(_owners, had)) - {_column(c) for other in kept for c in other.conditions}
         columns -= _compared(new) - _compared(old) if data.is_tied else set()
         is_added = len(kept) > len(had) and any(other.is_tied for other in kept)
         if (not data.is_tied and (is_picked or columns) and not is_added) or (

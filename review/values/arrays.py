@@ -1,8 +1,8 @@
 """The methods of arrays, sets and maps."""
 
 from crossguard.resolver.body import ELEMENT
-from crossguard.review.values.comparisons import FOUND_AT, compare
-from crossguard.review.values.machine import Machine
+from crossguard.review.values.comparisons import FOUND_AT, Search, compare
+from crossguard.review.values.machine import Invocation, Machine
 from crossguard.review.values.members import assign_member, indexed
 from crossguard.review.values.statements import keys, rounds_of
 from crossguard.review.values.things import (
@@ -12,6 +12,7 @@ from crossguard.review.values.things import (
     UNKNOWN,
     Atom,
     Facts,
+    Filtered,
     Obj,
     Opaque,
     Site,
@@ -22,6 +23,7 @@ from crossguard.review.values.things import (
     items,
     objects,
     one,
+    string,
     with_facts,
 )
 
@@ -65,7 +67,7 @@ def array_method(machine: Machine, atom: Atom, name: str, arguments: list[Value]
         case "includes" | "has":
             return _contains(machine, array, first, site)
         case "indexOf":
-            return one(Opaque(FOUND_AT, (), (_contains(machine, array, first, site), NONE)))
+            return _position(machine, array, first, site)
         case "reduce":
             total = argument(arguments, 1)
             for element in rounds_of(machine, array, node)[0]:
@@ -140,18 +142,48 @@ def _search(machine: Machine, array: Value, name: str, predicate: Value, site: S
             misses.append(state.joined([atom.facts for atom in falsy]))
         is_decided |= is_exact and not (truthy if name == "every" else falsy)
     if name == "filter":
-        return machine.new_array(passing) if is_exact else _loose(machine, state.union(passing))
+        kept = machine.new_array(passing) if is_exact else _loose(machine, state.union(passing))
+        if any(misses) and not is_decided:
+            objects(kept)[0].role = Filtered(NONE.union(*misses))
+        return kept
     if name == "every":
         hits, misses = misses, hits
+    hits = hits if is_exact else [machine.domain.of_some(facts, rounds[0]) for facts in hits]
     found = [Atom(name != "every", NONE, state.joined(hits))] if hits else []
     none = [] if is_decided else [Atom(name == "every", NONE, NONE.union(*misses))]
     if name == "findIndex":
-        return one(Opaque(FOUND_AT, (), ((*found, *none), NONE)))
+        return one(Opaque(FOUND_AT, (), Search((*found, *none))))
     if name in ("some", "every"):
         return (*found, *none)
     return (
         state.union([*map(awaited, passing), tuple(Atom(None, NONE, atom.facts) for atom in none)]) or UNKNOWN
     )
+
+
+def sifted(machine: Machine, call: Invocation, *, is_kept: bool) -> Value:
+    """The elements of one list that another holds, or those that it lacks."""
+    own, other = (argument(call.arguments, position) for position in (0, 1))
+    if is_kept and not any(array.is_array and items(array) for array in objects(other)):
+        own, other = other, own
+    element = machine.elements(own, call.site.node) or UNKNOWN
+    answers = _contains(machine, other, element, call.site)
+    if_held = NONE.union(*[answer.facts for answer in answers if answer.thing])
+    result = _loose(machine, with_facts(element, if_held) if is_kept else element)
+    objects(result)[0].role = None if is_kept else Filtered(if_held)
+    return result
+
+
+def _position(machine: Machine, array: Value, wanted: Value, site: Site) -> Value:
+    known = items(objects(array)[0]) if len(array) == 1 and objects(array) else None
+    names = [string(value) for value in known or ()]
+    if all(names) and (name := string(wanted)) in names:
+        return one(float(names.index(name)))
+
+    def is_from(start: int) -> Value:
+        return _contains(machine, machine.new_array((known or [])[start:]), wanted, site)
+
+    search = Search(_contains(machine, array, wanted, site), NONE, is_from if known else None)
+    return one(Opaque(FOUND_AT, (), search))
 
 
 def _contains(machine: Machine, array: Value, wanted: Value, site: Site) -> Value:

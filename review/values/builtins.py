@@ -43,6 +43,8 @@ from crossguard.review.values.things import (
     with_facts,
 )
 
+FILE_ENDINGS = (".png", ".css", ".js")
+"""Those that middleware often lets through as static files."""
 _SETTLE = "settle"
 _TEXT_METHODS: dict[str, Callable[..., str | bool | float | list[str]]] = {
     "toLowerCase": str.lower,
@@ -97,8 +99,10 @@ def call_method(machine: Machine, atom: Atom, name: str, arguments: list[Value],
     if type(thing) is Opaque and name in ARRAY_METHODS and _is_array_call(atom, name, arguments):
         return array_method(machine, atom, name, arguments, site)
     if (
-        type(thing) is Regex and name == "test" and (text := _known_text(argument(arguments, 0))) is not None
-    ) and ((answer := matches(thing, text)) is not None):
+        type(thing) is Regex
+        and name == "test"
+        and (answer := _matched(thing, argument(arguments, 0))) is not None
+    ):
         return one(answer)
     if type(thing) in (str, Text, Regex, float, bool):
         return _text_method(machine, atom, name, arguments, site)
@@ -115,7 +119,7 @@ def _is_array_call(atom: Atom, name: str, arguments: list[Value]) -> bool:
     first = argument(arguments, 0)
     return is_data and (
         bool(closures(first))
-        or (name in ("map", "filter") and getattr(first[0].thing, "type", "") == "global")
+        or (name in ("map", "filter", "every", "some") and getattr(first[0].thing, "type", "") == "global")
     )
 
 
@@ -124,12 +128,34 @@ def _known_text(value: Value) -> str | None:
     return thing if type(thing) is str else thing.sample if type(thing) is Text else None
 
 
+def _other_samples(value: Value, *sought: Thing) -> list[str]:
+    """What else the caller may send for a text whose end they choose."""
+    thing = value[0].thing
+    if type(thing) is not Text or thing.sample is None or thing.open_after is None:
+        return []
+    own = (part for part in sought if type(part) is str and (thing.open_after or "/" not in part))
+    return [thing.sample + thing.open_after + end for end in (*FILE_ENDINGS, *own)]
+
+
+def _matched(pattern: Regex, value: Value) -> bool | None:
+    if (text := _known_text(value)) is None:
+        return None
+    answer = matches(pattern, text)
+    return None if not answer and any(matches(pattern, other) for other in _other_samples(value)) else answer
+
+
 def _text_method(machine: Machine, atom: Atom, name: str, arguments: list[Value], site: Site) -> Value:
     text = _known_text((atom,))
     constants = [value[0].thing for value in arguments if len(value) == 1 and not value[0].labels]
+    if name in ("includes", "endsWith", "indexOf") and text and (part := string(argument(arguments, 0))):
+        text = (
+            None
+            if part not in text and any(part in other for other in _other_samples((atom,), part))
+            else text
+        )
     if text is not None and len(constants) == len(arguments):
         if (name == "match" and constants and type(constants[0]) is Regex) and (
-            (answer := matches(constants[0], text)) is not None
+            (answer := _matched(constants[0], (atom,))) is not None
         ):
             return one(SOME_TEXT, atom.labels) if answer else UNDEFINED
         try:

@@ -1,6 +1,8 @@
 """What a comparison answers, and what a test leaves of the variables in it."""
 
 import re
+from collections.abc import Callable
+from typing import NamedTuple
 
 from crossguard.resolver.body import Assign, Binary, Block, Cast, If, Literal, Member, Name, Node, Unary
 from crossguard.resolver.parsed import ParsedFile
@@ -8,6 +10,7 @@ from crossguard.review.values.machine import Machine
 from crossguard.review.values.things import (
     HOLE,
     NONE,
+    POSITIVE,
     PRIMITIVES,
     Atom,
     Closure,
@@ -28,8 +31,16 @@ from crossguard.review.values.things import (
 
 COMPARISONS = frozenset({"===", "==", "!==", "!=", "<", "<=", ">", ">=", "in", "instanceof"})
 FOUND_AT = "found at"
-"""The type of what `indexOf` gives. Its state is the answer of `includes`, and the facts of a match at 0."""
+"""The type of what `indexOf` gives. Its state is a `Search`."""
 _OPPOSITES = {"!==": "===", "!=": "=="}
+
+
+class Search(NamedTuple):
+    is_found: Value
+    at_start: Facts = NONE
+    """What follows from a match at 0."""
+    is_from: Callable[[int], Value] | None = None
+    """For a known list, such as one of ranks: whether it is found at a position or later."""
 
 
 def compare(machine: Machine, operator: str, left: Value, right: Value, node: Node) -> Value:
@@ -60,9 +71,11 @@ def compare(machine: Machine, operator: str, left: Value, right: Value, node: No
     )
 
 
-def _against_position(operator: str, search: tuple[Value, Facts], position: Thing) -> dict[bool, list[Facts]]:
+def _against_position(operator: str, search: Search, position: Thing) -> dict[bool, list[Facts]]:
     """`list.indexOf(x) !== -1` is `list.includes(x)`, and `text.indexOf(x) === 0` is `text.startsWith(x)`."""
-    is_found, at_start = search
+    is_found, at_start, is_from = search
+    if is_from and operator[0] in "<>" and type(position) is float and position >= 0:
+        is_found = is_from(int(position) + (operator in (">", "<=")))
     if operator[0] == "=" and position == 0:
         return {True: [at_start], False: [NONE]}
     means_found = operator[0] == ">" or (operator[0] == "=" and position != -1)
@@ -78,9 +91,9 @@ def last_found(positions: list[Value]) -> Value | None:
     if not searches or len(searches) < len(things):
         return None
     missing = NONE.union(
-        *[atom.facts for is_found, _ in searches for atom in is_found if atom.thing is False]
+        *[atom.facts for search in searches for atom in search.is_found if atom.thing is False]
     )
-    return one(Opaque(FOUND_AT, (), (boolean(NONE, missing), NONE)), NONE.union(*map(own_labels, positions)))
+    return one(Opaque(FOUND_AT, (), Search(boolean(NONE, missing))), NONE.union(*map(own_labels, positions)))
 
 
 def _against_truth(machine: Machine, value: Value, constant: Thing, node: Node) -> dict[bool, list[Facts]]:
@@ -113,6 +126,9 @@ def _answer(operator: str, left: Thing, right: Thing) -> bool | None:
         left = left.sample
     if type(right) is Text and right.sample is not None:
         right = right.sample
+    if left == POSITIVE and type(right) is float and operator[0] in "<>=":
+        answers = {_answer(operator, count, right) for count in (1.0, max(right, 1.0), max(right, 1.0) + 1)}
+        return answers.pop() if len(answers) == 1 else None
     if operator in ("===", "=="):
         return _equal(left, right, is_strict=operator == "===")
     if type(left) is float and type(right) is float and operator[0] in "<>":

@@ -152,6 +152,9 @@ class Domain(Protocol):
     def splice(self, part: Value, before: str, after: str, node: Node) -> Labels:
         """The labels that `part` gives to the text that it is put into."""
 
+    def of_some(self, facts: Facts, element: Value) -> Facts:
+        """What is left of facts about an element, if they hold of only some in its list."""
+
     def computed(self, operands: Sequence[Value]) -> Labels:
         """The labels of a number that is computed from these."""
 

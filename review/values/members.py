@@ -5,13 +5,16 @@ from crossguard.review.values import bounds
 from crossguard.review.values.machine import Machine
 from crossguard.review.values.modules import Modules
 from crossguard.review.values.things import (
+    NONE,
     NUMBER,
+    POSITIVE,
     SERVING,
     UNDEFINED,
     UNKNOWN,
     Atom,
     Closure,
     Constructor,
+    Filtered,
     Injected,
     Namespace,
     Obj,
@@ -89,7 +92,11 @@ def _of_atom(
             return _held(machine, thing, value, holder, node)
         if thing.is_array and name == "length":
             known = items(thing) if thing.born >= SERVING or not machine.is_serving else None
-            return one(float(len(known))) if known else _length(machine, thing)
+            return (
+                one(float(len(known)))
+                if known and type(thing.role) is not Filtered
+                else _length(machine, thing)
+            )
         if name == "prototype" and type(thing) is not Obj:
             if type(thing) is Constructor:
                 return one(thing.prototype)
@@ -136,7 +143,12 @@ def _length(machine: Machine, array: Obj) -> Value:
     if not held:
         return one(NUMBER)
     facts = machine.state.joined([atom.facts for atom in held])
-    return Atom(NUMBER, machine.domain.computed([tuple(held)]), facts), Atom(0.0)
+    labels = machine.domain.computed([tuple(held)])
+    if type(array.role) is Filtered:
+        return Atom(POSITIVE, labels, machine.domain.of_some(facts, tuple(held))), Atom(
+            0.0, NONE, array.role.if_empty
+        )
+    return Atom(NUMBER, labels, facts), Atom(0.0)
 
 
 def _held(machine: Machine, owner: Obj, value: Value, holder: Value, node: Node) -> Value:

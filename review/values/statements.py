@@ -27,7 +27,7 @@ from crossguard.resolver.body import (
 from crossguard.review.values import bounds
 from crossguard.review.values.comparisons import compare, deleted_if_present
 from crossguard.review.values.expressions import Expressions, Rule, is_blank
-from crossguard.review.values.machine import Before, Catch, Machine
+from crossguard.review.values.machine import Before, Catch, Machine, Side
 from crossguard.review.values.members import spread_into
 from crossguard.review.values.state import Path
 from crossguard.review.values.things import (
@@ -178,14 +178,26 @@ class Statements(Expressions):
                 missed = missed | miss[0].facts if miss else None
         entries[None] = [] if missed is None else [Path({}, missed)]
         falling: list[Path] = []
+        sides: dict[Node | None, Side] = (
+            {None: Side(missed, missed, True, None)} if missed is not None else {}
+        )
         for case in node.cases:
             ways, falling = falling + entries.pop(case.test, []), []
             if ways:
                 state.merge(mark, ways)
+                given, exits, jumps = state.facts, len(self.frame.exits), len(ends.paths)
                 self.execute(case.body.statements, inner)
+                last = len(self.frame.exits) - 1 if exits < len(self.frame.exits) else None
+                if case.body.statements:
+                    sides[case.test] = Side(
+                        given, state.facts, state.is_alive or jumps < len(ends.paths), last
+                    )
                 state.end(mark, falling)
         self.run.breaks.pop()
         state.merge(mark, ends.paths + falling + entries.get(None, []))
+        for test, side in sides.items():
+            if test is not None and None in sides:
+                self.domain.branched(test, mark.facts, [side, sides[None]])
         return UNDEFINED
 
     def _loop(self, node: Loop, scope: Scope) -> Value:

@@ -118,6 +118,14 @@ class Text(Struct, frozen=True):
 
     shape: str
     sample: str | None = None
+    open_after: str | None = None
+    """Whatever the caller likes may follow the sample and this."""
+
+
+class Filtered(Struct, frozen=True):
+    """The role of an array that `filter` has made."""
+
+    if_empty: Facts
 
 
 class Regex(Struct, frozen=True):
@@ -164,6 +172,8 @@ FALSE: Value = (Atom(False),)
 BOOLEAN: Value = TRUE + FALSE
 GLOBAL = "global"
 NUMBER = Opaque(GLOBAL, ("Number", "()"))
+POSITIVE = Opaque(GLOBAL, ("Number", "()"), is_object=True)
+"""A count of one or more."""
 PRIMITIVES = frozenset({str, float, bool, type(None)})
 
 

@@ -224,3 +224,34 @@ ESCAPED = {
 def test_escaping_is_in_doubt_where_a_text_is_run(application, running, inert):
     assert application.findings(handler(f"x = _.escape(x); res.send(`{running}`)")) == ["xss warning"]
     assert not application.findings(handler(f"x = _.escape(x); res.send(`{inert}`)"))
+
+
+IN_LIST = "db.query(`SELECT * FROM a WHERE id IN (${x.join()})`)"
+OF_KEYS = "db.query(`SELECT ${Object.keys(x).join()} FROM a`)"
+STRICT = "z.object({ a: z.string() })%s.parse(x)"
+WHOLES = {
+    "each element": (
+        "if (!x.some(Number.isInteger)) return",
+        "if (!x.every(Number.isInteger)) return",
+        IN_LIST,
+    ),
+    "the names that are not allowed": (
+        "if (Object.keys(x).filter((k) => !['a'].includes(k)).length > 1) return",
+        "if (Object.keys(x).filter((k) => !['a'].includes(k)).length > 0) return",
+        OF_KEYS,
+    ),
+    "a difference": (
+        "if (!_.difference(x, ['a']).length) return",
+        "if (_.difference(x, ['a']).length) return",
+        IN_LIST,
+    ),
+    "an intersection": ("x = _.intersection(x, req.body.y)", "x = _.intersection(['a'], x)", IN_LIST),
+    "a strict schema": (STRICT % "", STRICT % ".strict()", OF_KEYS),
+    "a range": ("if (x <= 0 || x > 100) return", "if (!(x > 0 && x <= 100)) return", SORT),
+}
+
+
+@table("short, enough, sink", WHOLES)
+def test_a_test_may_hold_for_a_whole_list_or_range(application, short, enough, sink):
+    assert application.findings(handler(f"{short}; {sink}"))
+    assert not application.findings(handler(f"{enough}; {sink}"))

@@ -224,3 +224,15 @@ def test_one_missing_return_is_one_finding(application):
 def test_a_query_of_no_table_sends_no_setting(application):
     code = 'app.get("/health", async (req, res) => res.json(await prisma.$queryRawUnsafe("SELECT 1")));'
     assert application.findings(express(code)) == []
+
+
+def test_a_handler_may_ask_whether_a_refusal_was_sent(application):
+    code = express("""
+        function check(req, res) { if (req.user.role !== "admin") res.sendStatus(403); }
+        app.post("/purge", signedIn, async (req, res) => {
+          check(req, res);
+          if (res.headersSent) return;
+          await prisma.log.deleteMany();
+        });""")
+    assert application.findings(code) == []
+    assert application.findings(replaced(code, "if (res.headersSent) return;", "")) == ["authz error"]

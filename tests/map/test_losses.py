@@ -67,6 +67,29 @@ NO_LOSSES = {
         "findUnique({ where: {": "findFirst({ where: { ownerId: req.user.id,",
         "file.ownerId !== req.user.id": "!file",
     },
+    "a comparison turned into a relation's filter": {
+        "if (file.ownerId !== req.user.id) return res.sendStatus(403);": "",
+        "findUnique({ where: {": "findFirstOrThrow({ where: { owner: { id: req.user.id },",
+    },
+    "a comparison turned into an assertion": {
+        "if (file.ownerId !== req.user.id) return res.sendStatus(403);": (
+            'require("node:assert").strictEqual(file.ownerId, req.user.id);'
+        )
+    },
+    **{
+        f"a role tested {how}": {
+            'if (req.user.role !== "admin") return res.sendStatus(403);\n  next();': code
+        }
+        for how, code in {
+            "by a switch": """switch (req.user.role) {
+                case "admin": return next(); default: res.sendStatus(403); }""",
+            "in the argument of next": 'next(req.user.role === "admin" ? undefined : new Error());',
+            "by what is missing": """const lacking = ["admin"].filter((role) => req.user.role !== role);
+                lacking.length > 0 ? res.sendStatus(403) : next();""",
+            "by its rank in a list": """const ranks = ["guest", "admin"];
+                ranks.indexOf(req.user.role) >= ranks.indexOf("admin") ? next() : res.sendStatus(403);""",
+        }.items()
+    },
     "a renamed route": {'"/notes/:id"': '"/memos/:id"'},
 }
 
@@ -253,6 +276,10 @@ def test_an_owners_check_may_change_its_form(application, old, new):
 UNSURE = {
     "a second role in the same test": (
         {'!== "admin"': '!== "admin" && req.user.role !== "editor"'},
+        "staff refuses less than before",
+    ),
+    "a role that is looked up in a table": (
+        {'req.user.role !== "admin"': "!({ guest: 1, admin: 2 }[req.user.role] >= 2)"},
         "staff refuses less than before",
     ),
     "a guard that gives way to an unknown package": (

@@ -18,6 +18,20 @@ import { withAuth } from "next-auth/middleware";
 export default withAuth(%s);
 //- app/a/route.ts
 export function GET() { return Response.json([]); }"""
+MATCHED = """//- package.json
+{ "dependencies": { "next": "16" } }
+//- middleware.ts
+export { default } from "next-auth/middleware";
+export const config = { matcher: [%s] };
+//- app/a/[id]/route.ts
+export function GET() { return Response.json([]); }"""
+TESTED = express("""%s
+    app.get("/a", async (req, res) => { const caller = %s; caller ? res.json([]) : res.sendStatus(401); });
+""")
+SKIPPED = express("""
+    app.use((req, res, next) => OPTION ? next() : signedIn(req, res, next));
+    app.get("/a/:name", (req, res) => res.json([]));
+""")
 SESSION = express("""
     import session from "express-session";
     app.use(session({ secret: process.env.KEY }));
@@ -56,6 +70,98 @@ TWINS = {
         NEXT % "(req) => {}, OPTION",
         "{ callbacks: { authorized: () => true } }",
         "{}",
+    ),
+    "NextAuth's own pages": ((NEXT % "{}").replace("app/a/", "app/api/OPTION/"), "auth", "notes"),
+    "a matcher that asks about a header": (MATCHED % "{ source: '/a/:id', OPTION }", "missing: [{}]", ""),
+    "a matcher that leaves out files": (MATCHED % "OPTION", "'/((?!.*[.]).*)'", "'/((?!_next).*)'"),
+    "Auth.js as middleware": (
+        NEXT.replace(
+            'import { withAuth } from "next-auth/middleware"', 'import NextAuth from "next-auth"'
+        ).replace("withAuth(%s)", "NextAuth({ callbacks: { authorized: ({ auth }) => OPTION } }).auth"),
+        "true",
+        "!!auth?.user",
+    ),
+    "a session that is not awaited": (
+        TESTED % ('import { getServerSession } from "next-auth";', "OPTION getServerSession()"),
+        "",
+        "await",
+    ),
+    "a token that is verified later": (
+        express("""
+            import { jwtVerify } from "jose";
+            app.get("/a", async (req, res) => { OPTION jwtVerify(req.headers.authorization); res.json([]); });
+        """),
+        "",
+        "await",
+    ),
+    "Clerk's object": (
+        TESTED % ('import { auth } from "@clerk/nextjs/server";', "(await auth())OPTION"),
+        "",
+        ".userId",
+    ),
+    "Supabase's answer": (
+        TESTED
+        % ('import { createClient } from "@supabase/ssr";', "(await createClient().auth.getUser())OPTION"),
+        ".data",
+        ".data.user",
+    ),
+    "a public path that the query can name": (
+        SKIPPED,
+        'req.url.includes("/login")',
+        'req.path.includes("/login")',
+    ),
+    "static files that a parameter can name": (
+        SKIPPED,
+        r"/\.png$/.test(req.path)",
+        r"/^\/img\//.test(req.path)",
+    ),
+    "Express's star below a path": (
+        express("app.use(OPTION, signedIn);" + ROUTE.replace("GUARD, ", "")),
+        '"/a/*"',
+        '"/a"',
+    ),
+    "Fastify's config of a route": (
+        """import Fastify from "fastify";
+        const app = Fastify();
+        app.addHook("onRequest", async (req) => {
+          if (!req.routeOptions.config.isOpen) await req.jwtVerify();
+        });
+        app.get("/a", { OPTION }, async () => []);""",
+        "config: { isOpen: true }",
+        "",
+    ),
+    "Fastify's bearer plugin": (
+        """import Fastify from "fastify";
+        import bearer from "@fastify/bearer-auth";
+        Fastify().register(bearer, { OPTION }).get("/a", async () => []);""",
+        "addHook: false",
+        "",
+    ),
+    "Elysia's guard": (
+        """import { Elysia } from "elysia";
+        import jwt from "jsonwebtoken";
+        function beforeHandle({ headers, set }) {
+          try { jwt.verify(headers.authorization, process.env.KEY); } catch { set.status = 401; return "no"; }
+        }
+        new Elysia().guard({ beforeHandle }OPTION).get("/a", () => []);""",
+        ", (app) => app",
+        "",
+    ),
+    "Nest's metadata on the class": (
+        """import { Controller, Get, Module, SetMetadata, UseGuards } from "@nestjs/common";
+        import { NestFactory, Reflector } from "@nestjs/core";
+        class Roles {
+          constructor(private reflector: Reflector) {}
+          canActivate(context) {
+            const role = this.reflector.get("role", context.OPTION());
+            return !role || context.switchToHttp().getRequest().user.role === role;
+          }
+        }
+        @Controller("a") @UseGuards(Roles) @SetMetadata("role", "admin") class Notes { @Get() list() {} }
+        @Module({ controllers: [Notes] }) class Root {}
+        NestFactory.create(Root);""",
+        "getHandler",
+        "getClass",
     ),
     "a session that everyone has": (SESSION, "!req.session", "!req.session.user"),
     "a cart in the session": (SESSION, "!req.session.cart", "!req.session.isLoggedIn"),
