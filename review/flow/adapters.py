@@ -265,7 +265,11 @@ def _wrap(context: Context, row: Row, name: str, call: Invocation) -> Value | No
 
 def _confined_if_rooted(label: Label) -> Label:
     is_rooted = label.safe & safety.NORMALISED and (label.safe & safety.ROOTED or label.lead == "/")
-    return replace(label, safe=label.safe | safety.CONFINED) if is_rooted else label
+    return replace(label, safe=(label.safe | (safety.CONFINED if is_rooted else 0)) & ~safety.RESTARTS)
+
+
+def _restarting(label: Label) -> Label:
+    return label if label.lead else replace(label, safe=label.safe | safety.RESTARTS)
 
 
 def _set_header(context: Context, row: Row, name: str, call: Invocation) -> None:
@@ -276,8 +280,9 @@ def _join(context: Context, row: Row, name: str, call: Invocation) -> Value:
     """`path.join`. A rooted path that is already normalised cannot climb out of what it is joined to."""
     parts: list[tuple[Value, Node]] = []
     for value in call.arguments:
-        held = context.relabelled(value, _confined_if_rooted)
-        parts += [(one("/"), call.site.node), (held if parts and name == "join" else value, call.site.node)]
+        if parts:
+            value = context.relabelled(value, _confined_if_rooted if name == "join" else _restarting)
+        parts += [(one("/"), call.site.node), (value, call.site.node)]
     if len(parts) > 2 and string(parts[1][0]) == "/":
         del parts[2]
     text = context.machine.compose(parts[1:]) if parts else one(Text(HOLE))

@@ -308,6 +308,11 @@ def compare(context: Context, operator: str, left: Value, right: Value, node: No
         if_true, if_false = (NONE.union(*[atom.facts for atom in side]) for side in both)
         return if_true | outcomes[True], if_false
     if operator in ("===", "==") and [atom.thing for atom in right] == [0.0]:
+        if held := frozenset(label for label in own if label.key == DIGEST):
+            # A comparison in constant time sums up the differences.
+            same, apart = (secret_check(own - held, held, site, truth) for truth in (True, False))
+            if same and apart:
+                return frozenset({same}), frozenset({apart})
         truthy, falsy = context.machine.split(left, node)
         return NONE.union(*[atom.facts for atom in falsy]), NONE.union(*[atom.facts for atom in truthy])
     constants = tuple(sorted({shape_of(a.thing) for a in right if type(a.thing) in PRIMITIVES}))[:_CONSTANTS]

@@ -1,12 +1,14 @@
 """The value that a row of the catalogue describes: a source, the identity or a constant."""
 
+import re
+
 from msgspec.structs import replace
 
 from crossguard.resolver.body import Node
 from crossguard.review.flow import safety
 from crossguard.review.flow.context import Context
 from crossguard.review.flow.facts import RESPONDED, Refused, passed
-from crossguard.review.flow.labels import OPEN_SESSION
+from crossguard.review.flow.labels import FLAT, OPEN_SESSION
 from crossguard.review.libraries.rows import Row
 from crossguard.review.routes.route import CONFIG
 from crossguard.review.values.things import (
@@ -17,6 +19,9 @@ from crossguard.review.values.things import (
     one,
 )
 
+_FOLDER = re.compile(r"(?:^|/)routes(/.*)?/\+")
+"""SvelteKit names a route by its folder, groups and brackets included."""
+
 
 def described(context: Context, row: Row, name: str, node: Node) -> Value:
     """What a row says a member, or a call's result, is. Empty if it says nothing."""
@@ -25,6 +30,8 @@ def described(context: Context, row: Row, name: str, node: Node) -> Value:
         return context.part(row.part)
     if row.source:
         value, gained = context.source(row.source, node), safety.qualities(row.makes)
+        if "flat" in row.makes:
+            return context.relabelled(value, lambda x: replace(x, shape=x.shape or FLAT))
         return context.relabelled(value, lambda x: replace(x, safe=x.safe | gained)) if gained else value
     if row.identity and name == "session" and context.events.has_sessions:
         return context.identity(node, OPEN_SESSION)
@@ -40,6 +47,9 @@ def described(context: Context, row: Row, name: str, node: Node) -> Value:
         return one(route.method.lower() if route and route.kind == "procedure" else SOME_TEXT)
     if row.constant == "config":
         return route.metadata.get(CONFIG) or one(context.machine.new_object()) if route else UNKNOWN
+    if row.constant == "folder":
+        folder = _FOLDER.search(route.site.file.path) if route else None
+        return one((folder[1] or "/") if folder else SOME_TEXT)
     if row.constant == "sent":
         return _is_sent(context)
     if row.constant == "route":

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from crossguard.resolver.body import ELEMENT, Node
 from crossguard.resolver.parsed import ParsedFile
-from crossguard.review.flow.safety import HARMLESS, URL_PART
+from crossguard.review.flow.safety import HARMLESS, SCALAR, URL_PART
 from crossguard.review.values import bounds
 from crossguard.review.values.machine import Frame
 from crossguard.review.values.things import Site
@@ -90,6 +90,10 @@ class Shape:
 
     def closed(self) -> Shape:
         return dataclasses.replace(self, is_open=False)
+
+
+FLAT = Shape(element=Shape(SCALAR), is_open=True)
+"""Of a form or a query whose parser does not nest."""
 
 
 class Label(Struct, frozen=True, cache_hash=True):

@@ -23,7 +23,7 @@ from crossguard.review.flow.labels import Kind, Label, Shape
 from crossguard.review.flow.unknown import NEXT
 from crossguard.review.libraries.rows import Handlers, Hazard, Row, SourceKind
 from crossguard.review.routes.registry import recorded
-from crossguard.review.routes.route import ANY, REDIRECTS, Argument, Role, Route, Step, has_code
+from crossguard.review.routes.route import ANY, REDIRECTS, Argument, Constraint, Role, Route, Step, has_code
 from crossguard.review.values import bounds
 from crossguard.review.values.evaluator import Evaluator
 from crossguard.review.values.machine import Catch
@@ -89,6 +89,7 @@ def _run(machine: Evaluator, context: Context, route: Route, steps: list[Step], 
     context.route = route
     with machine.serving(route.site.file, read):
         run = _Request(machine, context, route)
+        run.constrain_parameters()
         if route.kind == "component":
             run.component()
         for step in steps:
@@ -112,6 +113,13 @@ class _Request:
         self._context = context
         self._route = route
         self._events = context.request
+
+    def constrain_parameters(self) -> None:
+        text, known = Shape(safety.SCALAR), self._route.metadata.items()
+        if fields := {
+            k.parameter: schemas.matching(text, value) for k, value in known if type(k) is Constraint
+        }:
+            self._events.shapes[SourceKind.PARAMS] = [Shape(fields=fields, is_open=True)]
 
     def component(self) -> None:
         """Its script runs for each visitor, and its template with it."""

@@ -29,6 +29,8 @@ LOCAL = ROOTED | ONE_SLASH | NO_SLASH_BACKSLASH
 NORMALISED, RELATIVE, JSON, AMONG_WORDS, MARKUP, SCREENED, URL_PART, OVERRIDES, UNROOTED = (
     1 << position for position in range(32, 41)
 )
+RESTARTS = 1 << 41
+"""It is a later argument of `path.resolve`, which drops all that stands before an absolute path."""
 
 QUALITIES: dict[Quality, int] = {
     "harmless": HARMLESS,
@@ -138,7 +140,8 @@ def is_safe(hazard: Hazard, safe: int, lead: str) -> bool:
             return lacks("(`")
         case Hazard.PATH:
             # With nothing before it, `/etc/passwd` needs no dots.
-            is_below = bool(lead or safe & UNROOTED) and (bool(safe & NO_DOT_DOT) or lacks("."))
+            is_inside = (lead and not safe & RESTARTS) or safe & UNROOTED
+            is_below = bool(is_inside) and (bool(safe & NO_DOT_DOT) or lacks("."))
             return is_below or lacks("/") or ("?" in lead and not safe & NORMALISED) or "://" in lead
         case Hazard.REQUEST:
             return lacks(".:") or (lacks("/") and not lead)

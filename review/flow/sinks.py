@@ -55,6 +55,8 @@ def sink(context: Context, row: Row, arguments: list[Value], node: Node) -> None
         values = [value for value in values if any(safety.is_sql(shape_of(a.thing)) for a in value)][:1]
     if hazard is Hazard.MAIL:
         context.reach(Hazard.PATH, context.labels(*at(arguments, "0.attachments.*.path")), node)
+    if row.needs == "no-root":
+        context.reach(Hazard.PATH, context.labels(*at(arguments, "*.root")), node)
     if row.kind == "upload" and context.route and SERVES_FILES in context.route.metadata:
         ends = (atom for value in values for atom in value if shape_of(atom.thing).endswith(HOLE))
         context.reach(Hazard.UPLOAD, context.labels(tuple(ends)), node)

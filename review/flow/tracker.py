@@ -177,7 +177,7 @@ class Tracker:
                 found.append(label)
             elif name == "length":
                 found.append(replace(label.derived("#length"), safe=safety.HARMLESS, shape=None))
-            elif label.key[0] == "files" and name == "filename" and self._is_multer():
+            elif label.key[0] == "files" and name == "filename" and self._is_multer(label):
                 continue
             elif inner := label.member(name.lower() if label.key == ("headers",) else name):
                 # Multer keeps only the last segment of a file's name.
@@ -189,9 +189,10 @@ class Tracker:
                 found.append(replace(inner, safe=safety.QUALITIES["segment"]) if is_cut else inner)
         return thinned(frozenset(found))
 
-    def _is_multer(self) -> bool:
-        step = self.context.events.step
-        return step is not None and step.handlers in ("express", "nest")
+    def _is_multer(self, label: Label) -> bool:
+        """A parser that the handler calls itself gives the name as it was sent."""
+        step, is_called = self.context.events.step, label.source and type(label.source.node) is Call
+        return not is_called and step is not None and step.handlers in ("express", "nest")
 
     def index(self, owner: Value, key: Value, found: Value, node: Node) -> Value:
         labels = self.context.labels(key)
@@ -297,7 +298,9 @@ class Tracker:
     def computed(self, operands: Sequence[Value]) -> Labels:
         labels = NONE.union(*map(own_labels, operands))
         return frozenset(
-            replace(label, safe=safety.HARMLESS, shape=None) for label in labels if label.kind <= Kind.ROW
+            replace(label, safe=safety.HARMLESS, shape=None)
+            for label in labels
+            if label.kind <= Kind.ROW or label.key == conditions.DIGEST
         )
 
     def defaulted(self, value: Value, default: Value, node: Node) -> Value:

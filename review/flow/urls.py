@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from crossguard.resolver.body import Node
 from crossguard.review.flow import safety
 from crossguard.review.flow.context import Context
-from crossguard.review.flow.labels import DECODED, Kind, Label
+from crossguard.review.flow.labels import DECODED, FLAT, Kind, Label
 from crossguard.review.routes.paths import ends_in_parameter
 from crossguard.review.values.machine import Invocation
 from crossguard.review.values.things import HOLE, UNKNOWN, Atom, Opaque, Text, Value, argument, one
@@ -37,6 +37,7 @@ def member(context: Context, owner: Atom, name: str, node: Node) -> Value:
                     ("query",) if is_own else (*label.key, DECODED),
                     label.source,
                     doubt=label.doubt,
+                    shape=FLAT if name == "searchParams" else None,
                     query=label.query,
                 )
             )

@@ -51,7 +51,7 @@ class SourceKind(StrEnum):
 Quality = Literal[
     "harmless", "scalar", "html-text", "html", "sql", "shell", "regex", "file-name", "segment",
     "percent-encoded", "url-encoded", "json", "normalised", "relative", "confined", "host", "decoded", "part",
-    "digest", "url", "markup", "media-type", "unrooted",
+    "digest", "url", "markup", "media-type", "unrooted", "flat",
 ]  # fmt: skip
 Operation = Literal["read", "list", "create", "update", "delete", "upsert"]
 Action = Literal[

@@ -11,7 +11,7 @@ from crossguard.resolver.source import Source
 from crossguard.resolver.workspace import Workspace
 from crossguard.review.libraries.catalogue import Catalogue
 from crossguard.review.libraries.rows import Convention
-from crossguard.review.routes.paths import ends_in_parameter, from_file, joined, matcher_covers
+from crossguard.review.routes.paths import constraints, ends_in_parameter, from_file, joined, matcher_covers
 from crossguard.review.routes.route import ANY, Role, Route, Step, has_code
 from crossguard.review.values import bounds
 from crossguard.review.values.builtins import FILE_ENDINGS
@@ -165,11 +165,17 @@ def _declared(
             steps = tuple(Step(Role.MIDDLEWARE, part, site, row.handlers) for part in flattened([value]))
             yield Route("middleware", ANY, "/*", site, steps, read, metadata=_matchers(config))
             continue
-        for suffix, handler in _handlers(value):
-            step = Step(Role.HANDLER, handler, site, row.handlers)
+        # h3 takes `{ onRequest, handler }` too.
+        inner_handler = slot(value, "handler") if row.kind == "http" else ()
+        hooks = flattened([slot(value, "onRequest")]) if inner_handler else ()
+        before = [Step(Role.MIDDLEWARE, hook, site, row.handlers) for hook in hooks if hook]
+        for suffix, handler in _handlers(inner_handler or value):
+            steps = (*before, Step(Role.HANDLER, handler, site, row.handlers))
             pattern = path + suffix if path or row.kind != "action" else ""
             group = folder_of(file.path) if path else file.path
-            yield Route(row.kind, method, pattern, site, (step,), read, group=group)
+            yield Route(
+                row.kind, method, pattern, site, steps, read, group=group, metadata=constraints(file.path)
+            )
 
 
 def _matchers(config: Value) -> dict[object, Value]:

@@ -2,8 +2,9 @@
 
 import re
 
+from crossguard.review.routes.route import Constraint
 from crossguard.review.values.builtins import matches
-from crossguard.review.values.things import HOLE, Regex, Text, Value, flattened
+from crossguard.review.values.things import HOLE, UNKNOWN, Regex, Text, Value, flattened, one
 
 _BRACED = re.compile(r"\{(\w+)[?*]?\}")
 _CONSTRAINT = re.compile(r"(:\w+)(\{[^/]*\}|\([^/]*\))")
@@ -26,6 +27,14 @@ def joined(*parts: str) -> str:
     path = _BRACED.sub(r":\1", _CONSTRAINT.sub(r"\1", "/".join(parts)))
     segments = "/".join(segment for segment in path.split("/") if segment)
     return segments if segments.startswith(HOLE) else "/" + segments
+
+
+def constraints(path: str) -> dict[object, Value]:
+    r"""Of `:id(\d+)` and `:id{\d+}`. The matcher of SvelteKit's `[id=number]` is not read."""
+    found: dict[object, Value] = {Constraint(own[2]): UNKNOWN for own in _BRACKETED.finditer(path) if own[3]}
+    for name, pattern in _CONSTRAINT.findall(path):
+        found[Constraint(name[1:])] = one(Regex(f"^(?:{pattern[1:-1].strip('^$')})$", ""))
+    return found
 
 
 def from_file(path: str, *, is_flat: bool) -> str:

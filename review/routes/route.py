@@ -37,6 +37,12 @@ class Decoration(NamedTuple):
     name: str
 
 
+class Constraint(NamedTuple):
+    """In a route's metadata, a parameter that the router holds against a pattern."""
+
+    parameter: str
+
+
 class Role(StrEnum):
     CONTEXT = "context"
     """Makes the object that middleware and handler share."""

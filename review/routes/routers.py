@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from crossguard.review.libraries.rows import Handlers
-from crossguard.review.routes.paths import covers, joined
+from crossguard.review.routes.paths import constraints, covers, joined
 from crossguard.review.routes.route import ANY, CONFIG, Role, Route, Step, has_code
 from crossguard.review.values import bounds
 from crossguard.review.values.reads import Read
@@ -127,6 +127,7 @@ class _Walk:
             self._unseen,
             group,
             {name: value for one in routers for name, value in one.decorations.items()}
+            | (constraints(layer.path) if isinstance(layer.path, str) else {})
             | ({CONFIG: layer.config} if layer.config else {}),
             mounts=tuple(site for _, site in way),
         )

@@ -51,9 +51,10 @@ def array_method(machine: Machine, atom: Atom, name: str, arguments: list[Value]
                 machine.state.add(atom.thing, str(len(atom.thing.slots)) if is_exact else ELEMENT, value)
             return array if name == "add" else one(NUMBER)
         case "concat" | "flat":
-            return _of(
-                machine, list(flattened([array, *arguments] if name == "concat" else [array], 2)), array
-            )
+            parts = [array, *arguments] if name == "concat" else [array]
+            # Start-up code needs the order of its middleware more than their number.
+            added = (a for value in parts[1:] for a in value if type(a.thing) is Obj and a.thing.is_array)
+            return _of(machine, list(flattened(parts, 2)), (atom, *added) if machine.is_serving else array)
         case "slice" | "splice" | "entries":
             held = machine.elements(array, node) or UNKNOWN
             return _loose(machine, machine.new_array([UNKNOWN, held]) if name == "entries" else held)
@@ -96,7 +97,7 @@ def map_method(machine: Machine, owner: Obj, name: str, arguments: list[Value], 
 
 
 def _of(machine: Machine, elements: list[Value], source: Value) -> Value:
-    is_exact = all(items(array) is not None for array in objects(source)) and objects(source)
+    is_exact = objects(source[:1]) and all(items(array) is not None for array in objects(source))
     return machine.new_array(elements) if is_exact else _loose(machine, machine.state.union(elements))
 
 

@@ -255,3 +255,60 @@ WHOLES = {
 def test_a_test_may_hold_for_a_whole_list_or_range(application, short, enough, sink):
     assert application.findings(handler(f"{short}; {sink}"))
     assert not application.findings(handler(f"{enough}; {sink}"))
+
+
+PLACES = {
+    "resolve takes an absolute path": (
+        "if (x.includes('..')) return; fs.readFileSync(path.%s('/srv', x))",
+        "resolve",
+        "join",
+    ),
+    "the root of sendFile": ("res.sendFile('a', { root: '/srv/' + %s })", "x", "Number(x)"),
+    "an upload that is moved": ("req.files.a.mv('/srv/' + %s)", "x", "Number(x)"),
+    "pieces that are put together again": (
+        "fs.readFileSync(['/srv'].concat(%s).join('/'))",
+        "x.split('/')",
+        "['a']",
+    ),
+    "a promisified module": ("require('bluebird').promisifyAll(fs).readFileAsync(%s)", "x", "'a'"),
+    "parseurl": ("fs.readFileSync('/srv/' + %s)", "require('parseurl')(req).query", "'a'"),
+    "busboy's name of a file": (
+        "require('busboy')({}).on('file', (a, b, info) => fs.createWriteStream('/srv/' + info.%s))",
+        "filename",
+        "size",
+    ),
+    "sharp": ("require('sharp')(%s).resize(9)", "'/srv/' + x", "x"),
+    "a proxy's target": (
+        "require('http-proxy').createProxyServer().web(req, res, { %s: x })",
+        "target",
+        "auth",
+    ),
+    "needle's method first": ("require('needle')(%s)", "'get', x", "x, '/a'"),
+    "tedious": ("new (require('tedious').Request)('SELECT ' + %s)", "x", "Number(x)"),
+}
+
+
+@table("code, faulty, safe", PLACES)
+def test_a_value_is_followed_to_its_place(application, code, faulty, safe):
+    assert application.findings(handler(code % faulty))
+    assert not application.findings(handler(code % safe))
+
+
+def test_a_router_may_hold_a_parameter_against_a_pattern(application):
+    code = express('app.get("/a/:id([0-9]+)", (req) => prisma.$queryRawUnsafe("SELECT " + req.params.id));')
+    assert application.findings(code) == []
+    assert application.findings(replaced(code, "[0-9]+", ".+")) == ["sqli error"]
+
+
+@table(
+    "fields",
+    {"a form": "await request.formData()", "a query": "new URL(request.url).searchParams"},
+)
+def test_a_flat_field_holds_no_operator(application, fields):
+    code = """import mongoose from "mongoose";
+    export async function POST(request) {
+      const { email } = Object.fromEntries(FIELDS);
+      await mongoose.model("User").exists({ email });
+    }"""
+    assert application.findings(replaced(code, "FIELDS", fields)) == []
+    assert application.findings(replaced(code, "Object.fromEntries(FIELDS)", "await request.json()"))

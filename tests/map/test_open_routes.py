@@ -163,6 +163,38 @@ TWINS = {
         "getHandler",
         "getClass",
     ),
+    "SvelteKit's groups": (
+        """//- src/hooks.server.ts
+import { error } from "@sveltejs/kit";
+export function handle({ event, resolve }) {
+  if (event.route.id.startsWith(OPTION) && !event.locals.user) error(401);
+  return resolve(event);
+}
+//- src/routes/(own)/a/+server.ts
+export function GET() { return Response.json([]); }""",
+        '"/a"',
+        '"/(own)"',
+    ),
+    "h3's hooks of a handler": (
+        """//- package.json
+{ "dependencies": { "nuxt": "4" } }
+//- server/api/a.get.ts
+export default defineEventHandler({ onRequest: [OPTION], handler: () => [] });""",
+        "",
+        "async (event) => { await requireUserSession(event); }",
+    ),
+    "a comparison in constant time": (
+        express("""
+            import { createHmac } from "node:crypto";
+            app.post("/a", (req, res) => {
+              const given = req.get("x-signature"), own = createHmac("sha256", process.env.KEY).digest("hex");
+              let apart = 0;
+              for (let i = 0; i < own.length; i++) apart |= own.charCodeAt(i) ^ OPTION.charCodeAt(i);
+              apart !== 0 ? res.sendStatus(403) : res.end();
+            });"""),
+        "own",
+        "given",
+    ),
     "a session that everyone has": (SESSION, "!req.session", "!req.session.user"),
     "a cart in the session": (SESSION, "!req.session.cart", "!req.session.isLoggedIn"),
     "a token against forged requests": (
