@@ -205,16 +205,16 @@ def _of_label(label: Label, truth: bool, site: Site) -> Iterator[object]:
             yield Passed(Requires.SIGN_IN, site, False)
 
 
-def _signed_in(labels: "Labels | list[Label]", site: Site, truth: bool) -> Passed:
+def _signed_in(labels: "Labels | list[Label]", site: Site, truth: bool, *asked: str) -> Passed:
     """A session also holds what anonymous callers put there, such as a cart. That may or may not guard."""
     known = [label for label in labels if label.kind is Kind.IDENTITY]
-    is_doubtful = truth and bool(known) and all(map(_may_be_anyones, known))
+    is_doubtful = truth and bool(known) and all(_may_be_anyones(label, *asked) for label in known)
     is_casual = any(label.key[:1] == BEARER for label in labels)
     return Passed(Requires.SIGN_IN, site, truth, is_casual=is_casual, is_partial=is_doubtful)
 
 
-def _may_be_anyones(label: Label) -> bool:
-    words = " ".join(label.key)
+def _may_be_anyones(label: Label, *asked: str) -> bool:
+    words = " ".join((*label.key, *asked))
     return label.doubt == OPEN_SESSION and not (_OF_SIGN_IN.search(words) or is_right(words))
 
 
@@ -330,7 +330,9 @@ def _numeric(value: Value, limit: Value) -> Iterator[Proof]:
     """A text that is no number is neither less nor more than one."""
     if all(type(atom.thing) is float for atom in limit):
         sent = (x for x in own_labels(value) if x.kind is Kind.INPUT and x.key == x.origin and not x.splice)
-        yield from (Proof(label.key, safety.HARMLESS) for label in sent if not label.doubt)
+        yield from (
+            Proof(label.key, safety.HARMLESS) for label in sent if label.is_dangerous and not label.doubt
+        )
 
 
 def _of_type(context: Context, value: Value, names: list[str], node: Node) -> tuple[Facts, Facts]:
@@ -397,7 +399,7 @@ def _of_caller(
     elif Kind.IDENTITY in kinds:
         if not all(is_id(label.field) for label in both if label.kind is Kind.IDENTITY):
             yield Passed(_about(both, constants), site, truth, detail=(*_details(both), *constants))
-        yield _signed_in(both, site, truth)
+        yield _signed_in(both, site, truth, *constants)
     elif Kind.ROW in kinds:
         keys = NONE.union(*[query_ties(label.query) for label in both if label.kind is Kind.ROW])
         if keys:

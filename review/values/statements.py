@@ -179,13 +179,13 @@ class Statements(Expressions):
         entries[None] = [] if missed is None else [Path({}, missed)]
         falling: list[Path] = []
         sides: dict[Node | None, Side] = (
-            {None: Side(missed, missed, True, None)} if missed is not None else {}
+            {None: Side(missed - mark.facts, missed, True, None)} if missed is not None else {}
         )
         for case in node.cases:
             ways, falling = falling + entries.pop(case.test, []), []
             if ways:
                 state.merge(mark, ways)
-                given, exits, jumps = state.facts, len(self.frame.exits), len(ends.paths)
+                given, exits, jumps = state.facts - mark.facts, len(self.frame.exits), len(ends.paths)
                 self.execute(case.body.statements, inner)
                 last = len(self.frame.exits) - 1 if exits < len(self.frame.exits) else None
                 if case.body.statements:

@@ -247,6 +247,7 @@ WHOLES = {
     ),
     "an intersection": ("x = _.intersection(x, req.body.y)", "x = _.intersection(['a'], x)", IN_LIST),
     "a strict schema": (STRICT % "", STRICT % ".strict()", OF_KEYS),
+    "a count": ("x = [...x]; if (!(x.length > 0)) return", "x = x.map(Number)", IN_LIST),
     "a range": ("if (x <= 0 || x > 100) return", "if (!(x > 0 && x <= 100)) return", SORT),
 }
 

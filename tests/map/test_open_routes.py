@@ -196,6 +196,11 @@ export default defineEventHandler({ onRequest: [OPTION], handler: () => [] });""
         "given",
     ),
     "a session that everyone has": (SESSION, "!req.session", "!req.session.user"),
+    "a name that the session is asked for": (
+        SESSION,
+        '!req.session.has("cart")',
+        '!req.session.has("userId")',
+    ),
     "a cart in the session": (SESSION, "!req.session.cart", "!req.session.isLoggedIn"),
     "a token against forged requests": (
         SESSION,
