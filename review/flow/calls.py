@@ -141,7 +141,7 @@ class Calls:
         if thing.type in ("Validation", "ValidationChain"):
             machine.state.learn(state[0])
             context.events.asked |= state[1]
-            context.events.validated.update(*state[2:])
+            context.events.validated.update(*state[3:])
         elif thing.type not in ("Guard", "Middleware") or not machine.is_serving:
             return None
         run_callbacks(self._context, call, UNDEFINED, ())

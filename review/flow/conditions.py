@@ -83,7 +83,7 @@ _RIGHT = re.compile(
     r"(?i)role|admin|perm|scope|right|privil|owner|staff|super|manager|moderat|editor|access|^can|level|root|sudo"
 )
 _OF_SIGN_IN = re.compile(
-    r"(?i)user|(?<!o)auth|log(ged|in)|signed|session|claims|org|account|member|customer|email|passport|[^a-z]uid|(?<!srf)(?<!srf_)token"
+    r"(?i)user|(?<!o)auth|log(ged|in)|signed|session|jwt|profile|claims|org|account|member|customer|email|passport|[^a-z]uid|(?<!srf)(?<!srf_)token"
 )
 _AT_START = {
     ("0", "/"): (safety.ROOTED, safety.UNROOTED),

@@ -176,7 +176,9 @@ def method(context: Context, name: str, call: Invocation) -> Value:
     if name == "toString" and string(first) in ("hex", "base64", "base64url"):
         return one(SOME_TEXT, frozenset(replace(label, safe=safety.HARMLESS) for label in labels))
     if name == "join":
-        labels = frozenset(_tested_element(context, label) or label for label in labels)
+        labels = frozenset(_tested_element(context, label) or label for label in labels) | context.labels(
+            first
+        )
         labels = frozenset((x.shape and x.shape.element and x.member(ELEMENT)) or x for x in labels)
     labels = (
         frozenset(replace(label, safe=label.safe | safety.SCALAR) for label in labels) if is_text else labels

@@ -1,5 +1,7 @@
 """The adapters of packages that validate a request."""
 
+import re
+
 from crossguard.resolver.body import ELEMENT
 from crossguard.review.flow import safety, schemas
 from crossguard.review.flow.context import Context
@@ -84,25 +86,27 @@ def check(context: Context, row: Row, name: str, call: Invocation) -> Value:
             name, [name]
         )
         names = [text for value in flattened(call.arguments[:1]) for text in strings(value)]
-        state = (
-            NONE,
-            NONE,
-            tuple((kind, *field.replace("*", ELEMENT).split(".")) for kind in kinds for field in names),
-        )
-    made, asked, keys = state
+        ways = [re.findall(r"[^.\[\]]+", field) for field in names]
+        named = [
+            (kind, *(ELEMENT if step == "*" else step for step in way)) for kind in kinds for way in ways
+        ]
+        # A chain with no known field proves nothing, and may match any.
+        state = NONE, NONE, tuple(named), tuple(named or [(kind,) for kind in kinds])
+    made, asked, keys, given = state
     proves = safety.qualities(row.proves or ())
     if name == "matches":
         proves = schemas.matching(Shape(), argument(call.arguments, 0)).safe
     made |= {Proof(key, safety.qualities(row.makes)) for key in keys if row.makes}
     asked |= {Proof(key, proves) for key in keys if proves}
-    return one(Opaque("ValidationChain", (), (made, asked, keys), is_object=True))
+    return one(Opaque("ValidationChain", (), (made, asked, keys, given), is_object=True))
 
 
 def matched(context: Context, row: Row, name: str, call: Invocation) -> Value:
     """The fields that chains were given and have accepted, from whichever part of the request."""
     events, node, made = context.events, call.site.node, context.machine.new_object()
     safety_of = dict.fromkeys(sorted(events.validated), 0)
-    for proof in events.asked:
+    is_unchecked = any(atom.thing is False for atom in slot(argument(call.arguments, 1), "onlyValidData"))
+    for proof in () if is_unchecked else events.asked:
         if type(proof) is Proof and proof.key in safety_of:
             safety_of[proof.key] |= proof.safe
     # Middleware that was not read may have validated more of the body.

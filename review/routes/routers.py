@@ -87,7 +87,14 @@ class _Walk:
                 if any(has_code(step.value) and step.role is Role.MIDDLEWARE for step in steps):
                     covered = spelled if is_whole else joined(spelled, "*")
                     yield self._route(router, replace(layer, steps=steps), covered, own, way)
-                own.append(_Earlier(path, steps, layer.read, is_whole))
+                own.append(
+                    _Earlier(
+                        prefix if _is_bare_star(layer) else path,
+                        steps,
+                        layer.read,
+                        is_whole and not _is_bare_star(layer),
+                    )
+                )
 
     def _route(
         self, router: Router, layer: Layer, path: str, earlier: list[_Earlier], way: tuple[_Mount, ...]
@@ -106,7 +113,7 @@ class _Walk:
         for pattern, other in (*self._wildcards, *self._by_path.get(path, [])[-bounds.UNROLLED_IN_ROUTE :]):
             if (
                 other.method in (ANY, layer.method)
-                and pattern != below
+                and (pattern != below or _is_bare_star(other))
                 and covers(pattern, path, is_whole=True)
             ):
                 read.shared.add(other.read)
@@ -131,6 +138,11 @@ class _Walk:
             | ({CONFIG: layer.config} if layer.config else {}),
             mounts=tuple(site for _, site in way),
         )
+
+
+def _is_bare_star(layer: Layer) -> bool:
+    """A router is given the path without its prefix, so this matches the prefix itself too."""
+    return layer.path in ("*", "/*")
 
 
 def routes_of(routers: list[Router], styles: Mapping[str, Handlers]) -> Iterator[Route]:

@@ -313,3 +313,22 @@ def test_a_flat_field_holds_no_operator(application, fields):
     }"""
     assert application.findings(replaced(code, "FIELDS", fields)) == []
     assert application.findings(replaced(code, "Object.fromEntries(FIELDS)", "await request.json()"))
+
+
+@table(
+    "chain, read",
+    {
+        "the whole body": ("body().isObject()", "matchedData(req).b"),
+        "an element": ("body('b[0]').notEmpty()", "matchedData(req).b[0]"),
+        "what was refused": ("body('b').isInt()", "matchedData(req, { onlyValidData: false }).b"),
+    },
+)
+def test_matched_data_loses_no_field(application, chain, read):
+    code = f"""import {{ body, matchedData }} from "express-validator";
+    app.post("/a", body("a").isInt(), {chain}, (req) => eval({read}));"""
+    assert application.findings(express(code)) == ["command error"]
+
+
+def test_the_separator_is_part_of_what_is_joined(application):
+    code = "if (!x.every(Number.isInteger)) return; eval(x.join(req.body.y))"
+    assert application.findings(handler(code)) == ["command error"]

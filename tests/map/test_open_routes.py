@@ -219,3 +219,10 @@ def test_an_open_route_is_not_called_guarded(application, code, opening, closing
 
     assert access(opening) != "guarded"
     assert access(closing) == "guarded"
+
+
+@table("guard", {verb: f'inner.{verb}("*", signedIn);' for verb in ("use", "all")})
+def test_a_routers_own_star_covers_its_index(application, guard):
+    code = f"""const inner = express.Router(); {guard}
+    inner.get("/", (req, res) => res.json([])); app.use("/a", inner);"""
+    assert [row.access for row in application.routes(express(code)) if row.path == "/a"] == ["guarded"]
