@@ -65,6 +65,11 @@ def data_of(route: Route, events: Events, query: Query, known: Ties) -> Data:
     )
 
 
+def foreign_key(column: str) -> str:
+    """Prisma's `team: { connect: { id } }` is `teamId`."""
+    return re.sub(r"\.id$", "Id", column)
+
+
 def ids_of(events: Events, known: Ties) -> Iterator[Id]:
     found: dict[Key, Id] = {}
 
@@ -79,8 +84,7 @@ def ids_of(events: Events, known: Ties) -> Iterator[Id]:
         tied = known.in_branch_of(query)
         for column in (*query.conditions, *query.data):
             is_written = column in query.data or query.operation == "upsert"
-            # Prisma's `team: { connect: { id } }` is `teamId`.
-            name = re.sub(r"\.id$", "Id", column.name).rpartition(".")[2]
+            name = foreign_key(column.name).rpartition(".")[2]
             for label in sorted(column.labels, key=lambda label: label.key):
                 if label.kind is Kind.INPUT and label.splice is None:
                     take(name, label.origin, query.spot, tied, is_written=is_written)

@@ -73,7 +73,7 @@ def decide(context: Context, guard: Guarding, call: Invocation) -> None:
     given = machine.new_object(req=request, request=request, token=caller, auth=caller)
     answers = awaited(machine.call(guard.decides, UNDEFINED, [one(given)], call.site))
     answer = tuple(Atom(False, NONE, atom.facts) if is_response(atom) else atom for atom in answers)
-    _assert(context, Row(), "", Invocation(call.callee, UNDEFINED, [answer], call.site))
+    _demand(context, answer, call.site.node)
 
 
 def go_on(context: Context, row: Row, name: str, call: Invocation) -> Value:
@@ -207,15 +207,19 @@ def _dispatch(context: Context, row: Row, name: str, call: Invocation) -> Value 
 def _assert(context: Context, row: Row, name: str, call: Invocation) -> Value:
     machine, node = context.machine, call.site.node
     first, second = argument(call.arguments, 0), argument(call.arguments, 1)
-    truthy, falsy = machine.split(
-        compare(machine, "===", first, second, node) if row.kind == "equal" else first, node
-    )
+    _demand(context, compare(machine, "===", first, second, node) if row.kind == "equal" else first, node)
+    return UNDEFINED
+
+
+def _demand(context: Context, answer: Value, node: Node) -> None:
+    """The request is refused unless the answer is true."""
+    machine = context.machine
+    truthy, falsy = machine.split(answer, node)
     if falsy:
         machine.may_throw(machine.state.joined([atom.facts for atom in falsy]))
     if truthy:
         machine.state.learn(facts := machine.state.joined([atom.facts for atom in truthy]))
         context.acted_on(passed(facts), context.spot(node), is_refusal=bool(falsy))
-    return UNDEFINED
 
 
 def _equal(context: Context, row: Row, name: str, call: Invocation) -> Value:

@@ -159,8 +159,12 @@ def outlives_escape(safe: int, lead: str) -> bool:
     if place and place["address"]:
         return not (safe & (HOST | ROOTED | NO_OPTION) or _lacks(safe, ":"))
     script = _IN_SCRIPT.search(lead)
-    is_bare = script and _STARTS_EXPRESSION.search(lead) and not open_quote(script[0].partition(">")[2][-80:])
+    is_bare = script and _STARTS_EXPRESSION.search(lead) and not _quote_in(script)
     return bool(place or is_bare) and not is_safe(Hazard.CODE, safe, lead)
+
+
+def _quote_in(script: re.Match[str]) -> str:
+    return open_quote(script[0].partition(">")[2][-80:])
 
 
 def _lacks(safe: int, characters: str) -> bool:
@@ -171,7 +175,7 @@ def _needed_in_markup(lead: str) -> str:
     if tag := _IN_TAG.search(lead):
         return open_quote(tag[0]) or " >"
     if script := _IN_SCRIPT.search(lead):
-        return "<" + open_quote(script[0].partition(">")[2][-80:])
+        return "<" + _quote_in(script)
     return "<" + (
         open_quote(lead[-40:]) if re.search(r"[=(:]\s*['\"`]\Z", lead) and ">" not in lead[-12:] else ""
     )

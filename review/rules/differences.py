@@ -1,9 +1,9 @@
 """What one route had before a change, and lacks after it."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
+from crossguard.review.access.data import foreign_key
 from crossguard.review.access.policy import HIGH_RIGHT, column_name
 from crossguard.review.access.rows import Access, Check, Condition, Data, Exposure, Flow, From, Guard, Row
 from crossguard.review.flow.conditions import is_id
@@ -20,7 +20,7 @@ def lost_checks(old: Row, new: Row) -> list[Check]:
         return []
     words = {word for _, detail in after for word in detail}
     is_tightened = any(check.is_of_caller and (check.requires, check.detail) in come for check in new.checks)
-    moved = _conditioned(new) - _conditioned(old)
+    moved = {column for _, column in _conditioned(new) - _conditioned(old)}
     lost = []
     # A test that may guard nothing is not missed where a real guard has come.
     for check in (check for check in old.checks if check.is_of_caller or not is_tightened):
@@ -35,7 +35,7 @@ def lost_checks(old: Row, new: Row) -> list[Check]:
         )
         if (
             own in gone
-            and not (check.requires is Requires.RELATION and _compares(check, moved))
+            and not (check.requires is Requires.RELATION and _compared_by(check) & moved)
             and not is_repeat
             and (not likes or is_weaker or (is_outnumbered and not set(check.detail) <= words))
         ):
@@ -53,11 +53,11 @@ def _conditioned(row: Row) -> set[tuple[str, str]]:
 def _compared(row: Row) -> set[str]:
     """The columns that it holds against the caller once a row is loaded."""
     checks = (check for check in row.checks if check.requires is Requires.RELATION and check.is_of_caller)
-    return {column_name(word) for check in checks for word in check.detail} - {"id"}
+    return set[str]().union(*map(_compared_by, checks))
 
 
-def _compares(check: Check, columns: set[tuple[str, str]]) -> bool:
-    return not {column for _, column in columns if column != "id"}.isdisjoint(map(column_name, check.detail))
+def _compared_by(check: Check) -> set[str]:
+    return set(map(column_name, check.detail)) - {"id"}
 
 
 def lost_gates(old: Row, new: Row) -> list[Check]:
@@ -122,8 +122,7 @@ def _owners(data: Data) -> set[str]:
 
 
 def _column(condition: Condition) -> str:
-    """Prisma's `owner: { id }` is `ownerId`."""
-    return column_name(re.sub(r"\.id$", "Id", condition.column))
+    return column_name(foreign_key(condition.column))
 
 
 def _written(data: Data) -> set[str]:
@@ -132,6 +131,7 @@ def _written(data: Data) -> set[str]:
 
 def untied(old: Row, new: Row) -> Iterator[tuple[Data, set[str]]]:
     """The queries that an owner's condition has left, with its columns."""
+    compared = _compared(new) - _compared(old)
     for data in sorted(new.data, key=lambda data: data.is_tied):
         is_picked = data.operation == "list" or any(c.origin is From.CALLER for c in data.conditions)
         alike = [other for other in old.data if (other.table, other.is_write) == (data.table, data.is_write)]
@@ -148,7 +148,7 @@ def untied(old: Row, new: Row) -> Iterator[tuple[Data, set[str]]]:
         kept = [other for other in kept if data.written and _written(other) == _written(data)] or kept
         had = [other for other in alike if other.operation == data.operation]
         columns = set().union(*map(_owners, had)) - {_column(c) for other in kept for c in other.conditions}
-        columns -= _compared(new) - _compared(old) if data.is_tied else set()
+        columns -= compared if data.is_tied else set()
         is_added = len(kept) > len(had) and any(other.is_tied for other in kept)
         if (not data.is_tied and (is_picked or columns) and not is_added) or (
             data.is_tied and columns - {"id", "?", ""} and len(kept) <= len(had)
@@ -163,10 +163,11 @@ def less_narrow(old: Row, new: Row) -> Iterator[tuple[Data, str]]:
         alike = (d for d in row.data if (d.table, d.operation) == (like.table, like.operation))
         return [{c.column for c in d.conditions if is_id(c.column)} for d in alike]
 
+    compared = _compared(new) - _compared(old)
     for data in new.data:
         before, after = ids(old, data), ids(new, data)
         gone = set[str]().union(*before).difference(*after)
-        gone = {name for name in gone if column_name(name) not in _compared(new) - _compared(old)}
+        gone = {name for name in gone if column_name(name) not in compared}
         come = set[str]().union(*after).difference(*before)
         if gone and not come and len(before) == len(after) and any(c.key for c in data.conditions):
             yield data, min(gone)
